@@ -1,0 +1,29 @@
+"""The entry point: gathers the commands and shows a user's mistake without a traceback."""
+
+import errno
+import os
+from typing import Any
+
+import click
+
+from p2app_orchestration.cli.discovery import commands_in
+from p2app_orchestration.schema.errors import InputError
+
+
+class _PlainErrorGroup(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        # The matrices are small: idle BLAS and OpenMP threads would only spin. Work is spread over folds instead.
+        for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+            os.environ.setdefault(variable, "1")
+        try:
+            return super().invoke(ctx)
+        except (InputError, OSError) as error:
+            if getattr(error, "errno", None) == errno.EPIPE:
+                raise
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=_PlainErrorGroup, commands=commands_in("p2app_orchestration.cli.commands"))
+@click.version_option(package_name="p2app")
+def main() -> None:
+    """Predict whether a drug that has finished phase 2 will be approved for an indication."""

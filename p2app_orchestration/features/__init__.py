@@ -1,0 +1,1 @@
+"""What is known about a pair on a date."""

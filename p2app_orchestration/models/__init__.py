@@ -1,0 +1,1 @@
+"""Whatever is fitted to pairs."""

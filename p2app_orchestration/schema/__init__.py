@@ -1,0 +1,1 @@
+"""Tables, columns, vocabularies and settings."""

@@ -1,0 +1,25 @@
+"""An extract in memory."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Extract:
+    """The five tables, each with every declared column in its declared type, and sorted by its key."""
+
+    snapshot: date
+    source: str
+    drugs: pd.DataFrame
+    indications: pd.DataFrame
+    pairs: pd.DataFrame
+    trials: pd.DataFrame
+    trial_pairs: pd.DataFrame
+    # The only cutoff of a pre-split extract, whose pairs come divided into training and test.
+    presplit_cutoff: int | None = None
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.source.casefold().startswith("simulated")

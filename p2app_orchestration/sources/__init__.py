@@ -1,0 +1,1 @@
+"""Readers, importers and the simulator."""

@@ -1,0 +1,1 @@
+"""General statistical tools that know nothing of drugs."""

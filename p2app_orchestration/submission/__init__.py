@@ -1,0 +1,1 @@
+"""Ensembles, post-processing and result tables."""

@@ -1,0 +1,1 @@
+"""Runs SQL files in DuckDB and keeps tables on disk."""

@@ -1,0 +1,1 @@
+"""What joins several stages without Dagster."""
