@@ -79,7 +79,6 @@ TRIALS = Table(
         Column("patient_population", "text", "Who is studied"),
         Column("exclusion_criteria", "text", "Who is excluded"),
         Column("primary_endpoint", "text", "Primary endpoint"),
-        Column("end_year", "year", "Year in which the trial ended", presplit_only=True),
         Column("duration_days", "count", "Length of the trial", unit="days", presplit_only=True),
     ),
 )
@@ -92,6 +91,7 @@ TRIAL_PAIRS = Table(
         _DRUG_ID,
         _INDICATION_ID,
         Column("row_id", "id", "The row's id in the submission; else numbered from 1 in key order"),
+        Column("end_year", "year", "Year in which phase 2 ended", presplit_only=True),
         Column("prior_approval", "count", "1 if the drug was approved for another indication", presplit_only=True),
         *(Column(name, "count", "Supplied track record", presplit_only=True) for name in TRACK_RECORD_COLUMNS),
     ),
