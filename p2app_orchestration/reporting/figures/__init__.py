@@ -1,0 +1,1 @@
+"""Figures. Each function takes plain results and returns a matplotlib figure drawn on `canvas`."""
