@@ -19,6 +19,8 @@ class Extract:
     trial_pairs: pd.DataFrame
     # The only cutoff of a pre-split extract, whose pairs come divided into training and test.
     presplit_cutoff: int | None = None
+    # What is odd but usable, such as an unknown trial outcome: to be shown to the user.
+    warnings: tuple[str, ...] = ()
 
     @property
     def is_simulated(self) -> bool:

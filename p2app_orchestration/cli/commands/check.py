@@ -1,0 +1,24 @@
+"""p2app check: is this extract fit to run?"""
+
+from pathlib import Path
+
+import click
+
+
+@click.command("check")
+@click.argument("extract", type=click.Path(path_type=Path))
+@click.option(
+    "--date-order",
+    type=click.Choice(["day-first", "month-first"]),
+    help="How to read 03/04/2015. To keep it for runs, set date_order in extract.toml.",
+)
+def command(extract: Path, date_order: str | None) -> None:
+    """Check an extract, and report all its problems at once."""
+    from p2app_orchestration.sources.extract import read_extract
+    from p2app_orchestration.sources.summary import describe_extract
+
+    checked = read_extract(extract, date_order)
+    click.echo(describe_extract(checked))
+    for warning in checked.warnings:
+        click.echo(f"Warning: {warning}", err=True)
+    click.echo(f"{extract} is a valid extract.")

@@ -1,0 +1,64 @@
+"""The small tables through which users correct how their files are read."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from p2app_orchestration.schema.columns import Column, Table
+from p2app_orchestration.sources.layout import CORRECTIONS_FOLDER, HEADER_CORRECTIONS, VALUE_CORRECTIONS, table_file
+from p2app_orchestration.sources.reader.conversion import ValueCorrections, dtype_of
+from p2app_orchestration.sources.reader.table import read_table
+
+HEADERS = Table(
+    HEADER_CORRECTIONS,
+    key=("table", "header"),
+    columns=(
+        Column("table", "id", "The extract's table, or the kind of export", required=True),
+        Column("header", "id", "The header in the user's file", required=True),
+        Column("means", "id", "The documented header that it stands for", required=True),
+    ),
+)
+
+VALUES = Table(
+    VALUE_CORRECTIONS,
+    key=("column", "value"),
+    columns=(
+        Column("column", "id", "The column", required=True),
+        Column("value", "id", "The value in the user's file", required=True),
+        Column("means", "text", "The documented value that it stands for; empty for none", required=True),
+    ),
+)
+
+
+def read_corrections(extract_folder: Path, table: Table, date_order: str | None = None) -> pd.DataFrame:
+    """One of an extract's correction tables; without rows if the user has none."""
+    path = table_file(extract_folder / CORRECTIONS_FOLDER, table.name)
+    return read_table(path, table, date_order=date_order) if path else _without_rows(table)
+
+
+def blank_corrections(extract_folder: Path, tables: Iterable[Table]) -> dict[str, pd.DataFrame]:
+    """Header-only files for the correction tables that the user does not have yet, to pass to `write_extract`."""
+    return {
+        f"{CORRECTIONS_FOLDER}/{table.name}.csv": _without_rows(table)
+        for table in tables
+        if table_file(extract_folder / CORRECTIONS_FOLDER, table.name) is None
+    }
+
+
+def header_corrections(extract_folder: Path, table_name: str) -> dict[str, str]:
+    rows = read_corrections(extract_folder, HEADERS)
+    rows = rows[rows["table"].str.lower() == table_name]
+    return dict(zip(rows["header"], rows["means"], strict=True))
+
+
+def value_corrections(extract_folder: Path) -> ValueCorrections:
+    rows = read_corrections(extract_folder, VALUES).fillna("")
+    return {
+        str(column): dict(zip(group["value"], group["means"], strict=True))
+        for column, group in rows.groupby(rows["column"].str.lower())
+    }
+
+
+def _without_rows(table: Table) -> pd.DataFrame:
+    return pd.DataFrame({column.name: pd.Series(dtype=dtype_of(column)) for column in table.columns})

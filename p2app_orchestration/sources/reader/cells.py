@@ -1,0 +1,173 @@
+"""The text cells under a file's header: CSV with any usual separator, Excel or Parquet."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.sources.reader import limits
+from p2app_orchestration.sources.reader.columnar import open_parquet, parquet_texts, series_text
+from p2app_orchestration.sources.reader.delimited import delimited_rows
+from p2app_orchestration.sources.reader.header import Header
+from p2app_orchestration.sources.reader.spelling import spelling_key
+from p2app_orchestration.sources.reader.workbook import workbook_rows
+from p2app_orchestration.sources.spreadsheet_text import ESCAPED_FORMULA
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls")
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ROWS_PER_BATCH = 20_000
+
+
+@dataclass(frozen=True)
+class Cells:
+    path: Path
+    # Stripped text, NaN where empty, indexed by the row number that a spreadsheet shows.
+    frame: pd.DataFrame
+    # Each column's header as the file spells it, and the headers that were not asked for.
+    spellings: Mapping[str, str]
+    unknown_headers: tuple[str, ...] = ()
+    # False where the file may come from a country that writes a thousand as 1.000.
+    point_is_decimal: bool = True
+
+
+def read_cells(
+    path: Path,
+    headers: Iterable[str] | Mapping[str, str] = (),
+    *,
+    sheet: str | None = None,
+    only_known: bool = False,
+    data: bytes | None = None,
+) -> Cells:
+    """Read a table as text.
+
+    `headers` are those to look for, in any case, spacing or punctuation: a list of names, or a mapping from
+    spelling to name in which the earlier spelling wins. Other columns keep their header, unless `only_known`.
+    `sheet` is used if the workbook has it. `data` is the content of a file that is not on disk, as in a zip.
+    """
+    spellings = headers if isinstance(headers, Mapping) else {name: name for name in headers}
+    known: dict[str, str] = {}
+    for spelling, name in spellings.items():
+        known.setdefault(spelling_key(spelling), name)
+    data = _read_bytes(path) if data is None else data
+    separator = ","
+    if data.startswith(b"PAR1") or path.suffix.lower() == ".parquet":
+        file = open_parquet(path, data)
+        titles = file.schema_arrow.names
+        names = _name_columns(path, titles, known, only_known)
+        arrays = parquet_texts(path, file, [titles[position] for position in names])
+        row_numbers: Iterable[int] = range(1, file.metadata.num_rows + 1)
+    else:
+        if data.startswith(_WORKBOOK_SIGNATURES) or path.suffix.lower() == ".xlsx":
+            header, rows = workbook_rows(path, data, known, sheet)
+        else:
+            header, rows, separator = delimited_rows(path, data, known)
+        if header is None:
+            # Reading on shows whether it is damage that hid the header.
+            next(rows, None)
+            raise InputError(f"{path}: the file is empty; it needs at least a header row.")
+        titles = header.cells
+        names = _name_columns(path, titles, known, only_known)
+        is_ended = (separator == "," and data.startswith(_WORKBOOK_SIGNATURES)) or data.rstrip(b"\0").endswith(
+            (b"\n", b"\r")
+        )
+        row_numbers, arrays = _gather(path, _body(path, header, rows, is_ended), list(names))
+    frame = _tidy_frame(path, dict(zip(names.values(), arrays, strict=True)), row_numbers)
+    unknown = tuple(title for title in titles if title and spelling_key(title) not in known)
+    return Cells(path, frame, {name: titles[at] or name for at, name in names.items()}, unknown, separator in ",|")
+
+
+def cells_of_frame(label: str, frame: pd.DataFrame) -> Cells:
+    """A data frame's values as cells, with its rows numbered from 1."""
+    texts = {name: series_text(frame[name]) for name in frame.columns}
+    tidy = _tidy_frame(Path(label), texts, range(1, len(frame) + 1), unescape=False)
+    return Cells(Path(label), tidy, {name: name for name in texts})
+
+
+def _read_bytes(path: Path) -> bytes:
+    if not path.is_file():
+        raise InputError(f"{path}: {'is not a file' if path.exists() else 'no such file'}.")
+    limits.check_size(path, path.stat().st_size, limits.MAX_FILE_BYTES, "bytes in a file")
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}).") from error
+
+
+def _name_columns(path: Path, titles: list[str], known: Mapping[str, str], only_known: bool) -> dict[int, str]:
+    """The name of each column to keep, by its position."""
+    limits.check_size(path, len(titles), limits.MAX_COLUMNS, "columns")
+    keys = [spelling_key(title) for title in titles]
+    names: dict[int, str] = {}
+    for key, name in known.items():
+        if key in keys and name not in names.values():
+            if keys.count(key) > 1:
+                raise InputError(f"{path}, column {titles[keys.index(key)]}: the header appears more than once.")
+            names[keys.index(key)] = name
+    if not only_known:
+        taken = set(names.values())
+        for position, title in enumerate(titles):
+            if title and position not in names:
+                names[position] = f"{title} (column {position + 1})" if title in taken else title
+                taken.add(title)
+    return dict(sorted(names.items()))
+
+
+def _body(path: Path, header: Header, rows: Iterator[list[str]], is_ended: bool) -> Iterator[tuple[int, list[str]]]:
+    """The numbered rows of data, each as wide as the header."""
+    width = len(header.cells)
+    lead = next(position for position, title in enumerate(header.cells) if title)
+    header_keys = [spelling_key(title) for title in header.cells]
+    lead_title = header.cells[lead].casefold()
+    short_rows: list[int] = []
+    number = 0
+    for number, row in islice(enumerate(rows, start=1), header.position + 1, None):
+        if number > limits.MAX_ROWS + header.position + 1:
+            limits.refuse_size(path, limits.MAX_ROWS, "rows")
+        if not any(map(str.strip, row)):
+            continue
+        if len(row) < width:
+            short_rows.append(number)
+            row = row + [""] * (width - len(row))
+        elif len(row) > width and any(map(str.strip, row[width:])):
+            raise InputError(
+                f"{path}, row {number}: {len(row)} cells under a header of {width}. "
+                "Put quotation marks around a value that contains the separator."
+            )
+        if row[lead].strip(" \ufeff").casefold() == lead_title and list(map(spelling_key, row[:width])) == header_keys:
+            continue
+        yield number, row
+    if short_rows == [number] and not is_ended:
+        raise InputError(f"{path}, row {number}: the file is cut off: it ends in the middle of this row.")
+
+
+def _gather(
+    path: Path, body: Iterator[tuple[int, list[str]]], positions: list[int]
+) -> tuple[list[int], list[pa.Array]]:
+    """Turn rows into columns a batch at a time, so that few Python strings live at once."""
+    numbers: list[int] = []
+    chunks: list[list[pa.Array]] = [[] for _ in positions]
+    while batch := list(islice(body, _ROWS_PER_BATCH)):
+        numbers.extend(number for number, _ in batch)
+        for column, position in zip(chunks, positions, strict=True):
+            column.append(pa.array([row[position] for _, row in batch], pa.large_string()))
+    return numbers, [pa.chunked_array(column, pa.large_string()).combine_chunks() for column in chunks]
+
+
+def _tidy_frame(path: Path, texts: Mapping[str, pa.Array], rows: Iterable[int], unescape: bool = True) -> pd.DataFrame:
+    index = pd.Index(rows, dtype="int64", name="row")
+    columns = {}
+    for name, text in texts.items():
+        too_long = pc.index(pc.greater(pc.utf8_length(text), limits.MAX_CELL_CHARACTERS), True).as_py()
+        if too_long >= 0:
+            where = f"{path}, row {index[too_long]}, column {name}"
+            limits.refuse_size(where, limits.MAX_CELL_CHARACTERS, "characters in a cell")
+        if unescape and pc.any(pc.starts_with(text, "'")).as_py():
+            text = pc.replace_substring_regex(text, ESCAPED_FORMULA, r"\1")
+        text = pc.utf8_trim_whitespace(text)
+        columns[name] = pd.array(pc.if_else(pc.equal(text, ""), None, text), dtype="str")
+    return pd.DataFrame(columns, index=index)

@@ -1,0 +1,34 @@
+"""What counts as the same word, and what counts as nothing."""
+
+import re
+import unicodedata
+
+MISSING_MARKERS = frozenset(
+    {"", "n/a", "(n/a)", "#n/a", "n.a.", "na", "<na>", "null", "\\n", "nan", "()", "-", "–", "—"}
+)
+# Words in a text, but no date, number or code.
+_MISSING_VALUE_MARKERS = MISSING_MARKERS | {"none", "nat", "unknown", "not available", "tbd", "--", ".", "?"}
+
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+
+
+def is_missing_text(text: str) -> bool:
+    return text.casefold() in MISSING_MARKERS
+
+
+def is_missing_value(text: str) -> bool:
+    return text.casefold() in _MISSING_VALUE_MARKERS
+
+
+def spelling_key(text: str) -> str:
+    """The letters and digits alone, for matching headers and vocabularies.
+
+    >>> spelling_key("Trial.ID") == spelling_key(" trial id")
+    True
+    """
+    return _NOT_ALPHANUMERIC.sub("", unicodedata.normalize("NFKC", text).casefold())
+
+
+def name_key(text: str) -> str:
+    """A name without its case and spacing. Punctuation stays: HER2+ is not HER2-."""
+    return "".join(text.casefold().split())

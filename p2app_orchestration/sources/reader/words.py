@@ -1,0 +1,106 @@
+"""Ids, coded values and lists."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from functools import cache
+
+import pandas as pd
+
+from p2app_orchestration.schema import vocabularies
+from p2app_orchestration.schema.columns import LIST_SEPARATOR, Column
+from p2app_orchestration.sources.reader import limits
+from p2app_orchestration.sources.reader.spelling import is_missing_text, is_missing_value, name_key, spelling_key
+
+_EXPONENT_ID = r"\d(?:[.,]\d+)?[eE]\+\d\d"
+_FORMATTED_INTEGER = r"(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.0+)?|\d+,00?"
+
+_VOCABULARIES = {
+    "outcomes": tuple(vocabularies.OUTCOME_SCORES),
+    "therapeutic_area": vocabularies.THERAPEUTIC_AREAS,
+    "therapeutic_areas": vocabularies.THERAPEUTIC_AREAS,
+    "sponsor_types": vocabularies.SPONSOR_TYPES,
+    "gender": ("Both", "Female", "Male"),
+}
+_ROMAN = {"1": "I", "2": "II", "3": "III", "4": "IV"}
+
+
+def plain_ids(ids: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Ids without the number format that a spreadsheet gave them, and those of them whose digits it rounded away."""
+    if not ids.str.contains(r"[.,+]").any():
+        return ids, ids.iloc[:0]
+    exponents = ids[ids.str.fullmatch(_EXPONENT_ID)]
+    numbers = [Decimal(text.replace(",", ".")) for text in exponents]
+    is_exact = pd.Series([number.as_tuple().exponent == 0 for number in numbers], exponents.index, dtype=bool)
+    ids = ids.mask(is_exact.reindex(ids.index, fill_value=False), pd.Series(map(str, numbers), exponents.index, "str"))
+    # 1.0 is the number 1, unless it stands among ids such as 1.1.
+    numerals = ids[ids.str.fullmatch(r"[\d.,]+")]
+    if numerals.str.fullmatch(_FORMATTED_INTEGER).all():
+        ids = ids.mask(ids.index.isin(numerals.index), numerals.str.replace(r"[.,]00?$|\.0+$|,", "", regex=True))
+    return ids, exponents[~is_exact]
+
+
+@cache
+def vocabulary_of(column: Column) -> dict[str, str]:
+    """The canonical values of a column, by the spelling keys of the ways in which they are written."""
+    values = column.choices or _VOCABULARIES.get(column.name, ())
+    if column.name in ("disease_types", "disease_group"):
+        values = tuple(row[column.name.removesuffix("s")] for row in vocabularies.disease_types())
+    spellings = {value: value for value in values}
+    if values == vocabularies.PHASES:
+        for phase in values:
+            for digits in (phase.split("/"), [_ROMAN[digit] for digit in phase.split("/")]):
+                for spelling in ("/".join(digits), "phase" + "/".join(digits), "phase" + "/phase".join(digits)):
+                    spellings[spelling] = phase
+    elif column.name.endswith("age_unit"):
+        spellings |= {unit.removesuffix("s"): unit for unit in values}
+    return {spelling_key(spelling): value for spelling, value in spellings.items()}
+
+
+def parse_choice(text: str, column: Column, corrections: Mapping[str, str]) -> str | None:
+    text = corrections.get(name_key(text), text)
+    text = re.sub(r"^(\d)[.,]0+$", r"\1", text)
+    choice = vocabulary_of(column).get(spelling_key(text))
+    # Without its punctuation, 12 or 1.2 would pass for phase 1/2.
+    if choice and not re.fullmatch(r"\d[.,]?\d|-\d", text):
+        return choice
+    if is_missing_value(text):
+        return None
+    hint = ". A spreadsheet may have turned 1/2 or 2/3 into a date" if _is_phase_as_date(text, column) else ""
+    raise ValueError(f"is not one of {', '.join(column.choices)}{hint}")
+
+
+def _is_phase_as_date(text: str, column: Column) -> bool:
+    return column.choices == vocabularies.PHASES and bool(re.search(r"\d{4}|jan|feb|mar", text.casefold()))
+
+
+def parse_text(text: str, vocabulary: Mapping[str, str], corrections: Mapping[str, str]) -> str | None:
+    if corrections:
+        text = corrections.get(name_key(text), text)
+    if is_missing_text(text):
+        return None
+    return vocabulary.get(spelling_key(text), text) if vocabulary else text
+
+
+def split_list(text: str) -> list[str]:
+    members = text.split(LIST_SEPARATOR, limits.MAX_LIST_MEMBERS)
+    if len(members) > limits.MAX_LIST_MEMBERS:
+        raise ValueError(f"is over the limit of {limits.MAX_LIST_MEMBERS:,} values in a list")
+    return members
+
+
+def member_spellings(cells: Iterable[str], column: Column, corrections: Mapping[str, str]) -> dict[str, str | None]:
+    """One spelling for each member of these lists: the vocabulary's, else the commonest of its case and spacing."""
+    counts = Counter(LIST_SEPARATOR.join(cells).split(LIST_SEPARATOR))
+    vocabulary = vocabulary_of(column)
+    commonest: dict[str, str] = {}
+    spellings: dict[str, str | None] = {}
+    for member in sorted(counts, key=lambda member: (-counts[member], member.isupper(), member)):
+        text = parse_text(" ".join(member.split()), vocabulary, corrections)
+        spellings[member] = text and commonest.setdefault(name_key(text), text)
+    return spellings
+
+
+def parse_list(text: str, spellings: Mapping[str, str | None]) -> str | None:
+    return LIST_SEPARATOR.join(dict.fromkeys(filter(None, map(spellings.__getitem__, split_list(text))))) or None

@@ -1,0 +1,35 @@
+"""Writes CSV files that are safe to open in a spreadsheet."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+# A spreadsheet runs a cell that begins with one of these, unless an apostrophe comes first. Text that already
+# has such apostrophes gets one more, so that the reader can always take exactly one away.
+_FORMULA_START = r"'*\s*[=+\-@]"
+ESCAPED_FORMULA = rf"^'({_FORMULA_START})"
+_FORMULA = re.compile(_FORMULA_START)
+_NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
+
+
+def as_spreadsheet_text(value: object) -> object:
+    """The value, with an apostrophe before it if a spreadsheet would take it for a formula."""
+    is_formula = isinstance(value, str) and _FORMULA.match(value) and not _NEGATIVE_NUMBER.fullmatch(value)
+    return f"'{value}" if is_formula else value
+
+
+def write_csv(frame: pd.DataFrame, path: Path, *, float_format: str | None = None, for_editing: bool = False) -> None:
+    """Write UTF-8 with no index. A table `for_editing` gets the byte order mark by which Excel knows UTF-8."""
+    safe = frame.reset_index(drop=True).rename(columns=as_spreadsheet_text)
+    for position in range(safe.shape[1]):
+        values = safe.iloc[:, position]
+        if values.dtype.kind == "O" and values.astype("str").str.match(_FORMULA_START).any():
+            safe.isetitem(position, values.astype(object).map(as_spreadsheet_text))
+    safe.to_csv(
+        path,
+        index=False,
+        encoding="utf-8-sig" if for_editing else "utf-8",
+        lineterminator="\n",
+        float_format=float_format,
+    )
