@@ -1,0 +1,1 @@
+"""A seeded drug industry whose truth is known."""

@@ -1,0 +1,25 @@
+"""The ways in which one simulated industry may differ from another."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Regime:
+    # Multiplies the length of phase 3 and of regulatory review.
+    approval_lag_factor: float = 1.0
+    # Multiplies the hidden effects of mechanism, drug, sponsor and disease.
+    effect_factor: float = 1.0
+    # Change in a programme's promise, on the logit scale, for each decade of its start.
+    drift_per_decade: float = 0.0
+    # Median time from a programme's last result to the record of its failure.
+    failure_lag_years: float = 0.5
+    undated_failure_share: float = 0.55
+
+
+REGIMES = {
+    "usual": Regime(),
+    "slow_reviews": Regime(approval_lag_factor=1.6),
+    "weak_effects": Regime(effect_factor=0.5),
+    "drifting_rates": Regime(drift_per_decade=-0.6),
+    "late_failures": Regime(failure_lag_years=2.5, undated_failure_share=0.1),
+}
