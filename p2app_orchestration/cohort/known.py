@@ -1,0 +1,83 @@
+"""Splits an extract at a cutoff into what was known then, the holdout's own trials, and the later outcomes."""
+
+import pandas as pd
+
+from p2app_orchestration.schema.cutoff import Cutoff
+from p2app_orchestration.schema.vocabularies import disease_types
+from p2app_orchestration.warehouse.sql import Tables, run_sql
+
+
+def known_at(industry: Tables, cutoff: Cutoff) -> Tables:
+    """The joined and filtered tables without any row dated after the cutoff, and without hindsight."""
+    day = pd.Timestamp(cutoff.date)
+    trials = _up_to(industry["trials"], "known_date", day)
+    outcomes = _up_to(industry["pair_outcomes"], "known_date", day)
+    links = _among(industry["trial_pairs"], trials, "trial_id").drop(columns="row_id", errors="ignore")
+    pairs = industry["pairs"].assign(orphan_date=lambda rows: rows.orphan_date.where(rows.orphan_date <= day))
+    pairs = pairs[pairs.pair_id.isin(links.pair_id) | pairs.pair_id.isin(outcomes.pair_id) | pairs.orphan_date.notna()]
+    known = {
+        "drugs": _among(industry["drugs"], pairs, "drug_id"),
+        "indications": industry["indications"],
+        "pairs": pairs.reset_index(drop=True),
+        "trials": trials,
+        "trial_pairs": links,
+        "trial_results": _up_to(industry["trial_results"], "end_date", day),
+        "usable_trials": _up_to(industry["usable_trials"], "end_date", day),
+        "supplied_histories": _among(industry["supplied_histories"], trials, "trial_id"),
+        "pair_outcomes": outcomes,
+    }
+    known["known_pairs"] = run_sql("cohort/known_pairs", tables=known)
+    known["indication_classes"] = classify_indications(known)
+    return known
+
+
+def holdout_at(industry: Tables, known: Tables, cutoff: Cutoff) -> Tables:
+    """The pairs resolved after the cutoff, each with its own trials and nothing of its outcome.
+
+    Features read those trials only up to the pair's prediction date.
+    """
+    rows = run_sql("cohort/holdout_rows", tables=industry, cutoff_date=cutoff.date)
+    links = _among(industry["trial_pairs"], rows, "pair_id")
+    links = links.merge(rows[["pair_id", "prediction_date"]].drop_duplicates(), on="pair_id", validate="many_to_one")
+    links = links.merge(industry["trials"][["trial_id", "known_date"]], on="trial_id", validate="many_to_one")
+    links = links.loc[links.known_date <= links.prediction_date, ["trial_id", "pair_id"]]
+    unseen = _among(industry["pairs"], rows, "pair_id").loc[lambda pairs: ~pairs.pair_id.isin(known["pairs"].pair_id)]
+    pairs = pd.concat([known["pairs"], unseen.assign(orphan_date=unseen.orphan_date.where(unseen.pair_id.isna()))])
+    own = {
+        "holdout_rows": rows,
+        "drugs": _among(industry["drugs"], rows, "drug_id"),
+        "indications": industry["indications"],
+        "pairs": _among(pairs, rows, "drug_id"),
+        "trial_pairs": links.reset_index(drop=True),
+        "trials": _among(industry["trials"], links, "trial_id"),
+        "trial_results": _among(industry["trial_results"], links, "trial_id"),
+        "usable_trials": _among(industry["usable_trials"], rows, "pair_id"),
+        "supplied_histories": _among(industry["supplied_histories"], rows, "pair_id"),
+    }
+    return own | {"indication_classes": extend_classes(known["indication_classes"], own)}
+
+
+def later_outcomes_at(industry: Tables, cutoff: Cutoff) -> pd.DataFrame:
+    """Outcomes after the cutoff, for evaluation alone. `is_approved` is missing where it is withheld."""
+    outcomes = industry["pair_outcomes"]
+    later = outcomes[outcomes.known_date > pd.Timestamp(cutoff.date)]
+    return later[["pair_id", "is_approved", "outcome_date"]].reset_index(drop=True)
+
+
+def classify_indications(tables: Tables) -> pd.DataFrame:
+    return run_sql("cohort/indication_classes", tables=tables | {"disease_groups": pd.DataFrame(disease_types())})
+
+
+def extend_classes(known_classes: pd.DataFrame, own: Tables) -> pd.DataFrame:
+    """The known classes, and for an indication without a known trial, those that the given trials suggest."""
+    classes = pd.concat([known_classes[known_classes.is_classified], classify_indications(own)])
+    return classes.drop_duplicates("indication_id").reset_index(drop=True)
+
+
+def _up_to(table: pd.DataFrame, column: str, day: pd.Timestamp) -> pd.DataFrame:
+    return table[table[column] <= day].reset_index(drop=True)
+
+
+def _among(table: pd.DataFrame, others: pd.DataFrame, key: str) -> pd.DataFrame:
+    # An index looks keys up in a hash table; `isin` is several times slower on text.
+    return table[pd.Index(others[key].unique()).get_indexer(table[key]) >= 0].reset_index(drop=True)

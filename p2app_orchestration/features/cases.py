@@ -1,0 +1,59 @@
+"""Describes cases: pairs on an as-of date. Training, holdout, open and users' own pairs all come through here."""
+
+import pandas as pd
+
+from p2app_orchestration.schema.cutoff import Cutoff
+from p2app_orchestration.warehouse.sql import Tables, run_sql, run_sql_steps
+
+# The oldest anniversary of the cutoff at which open pairs are described.
+MAX_YEARS_BACK = 25
+
+PAIR_SQL = (
+    "history/pair_holders",
+    "history/trial_holders",
+    "features/case_trials",
+    "history/read_dates",
+    "history/track_records",
+    "history/holder_counts",
+    "features/programmes",
+    "features/drug_records",
+    "features/pair_features",
+)
+TRIAL_SQL = ("features/trial_rows", "features/mechanism_counts")
+
+
+def describe_cases(
+    cases: pd.DataFrame, own: Tables, histories: Tables, cutoff: Cutoff, *, with_trials: bool = False
+) -> Tables:
+    """Features of `cases` (pair_id, as_of_date and any columns to carry along).
+
+    A pair's own trials are read from `own` up to its as-of date, and all else from `histories` up to the earlier
+    of that date and the cutoff.
+    """
+    steps = PAIR_SQL + TRIAL_SQL if with_trials else PAIR_SQL
+    if cutoff.is_presplit:
+        steps = tuple(name.replace("history/track_records", "history/supplied/track_records") for name in steps)
+    cases = cases.reset_index(drop=True).reset_index(names="case_id")
+    return run_sql_steps(
+        steps, keep=steps[len(PAIR_SQL) - 1 :], tables=own | histories | {"cases": cases}, cutoff_date=cutoff.date
+    )
+
+
+def describe_known_pairs(known: Tables, histories: Tables, cutoff: Cutoff) -> Tables:
+    """Training and open pairs, each at its prediction date and with its course up to the cutoff."""
+    cases = known["known_pairs"].rename(columns={"prediction_date": "as_of_date"}).drop(columns="first_end_date")
+    cases = cases.merge(run_sql("features/courses", tables=known), on="pair_id", validate="one_to_one")
+    return describe_cases(cases, known, histories, cutoff, with_trials=True)
+
+
+def describe_holdout_pairs(holdout: Tables, histories: Tables, cutoff: Cutoff) -> Tables:
+    """Holdout pairs, each at its prediction date."""
+    cases = holdout["holdout_rows"][["pair_id", "prediction_date"]].drop_duplicates().sort_values("pair_id")
+    cases = cases.rename(columns={"prediction_date": "as_of_date"})
+    return describe_cases(cases, holdout, histories, cutoff, with_trials=True)
+
+
+def describe_landmarks(known: Tables, histories: Tables, cutoff: Cutoff) -> pd.DataFrame:
+    """Every pair on each anniversary of the cutoff on which it was open; `years_back` 0 is the cutoff itself."""
+    cases = run_sql("features/landmarks", tables=known, cutoff_date=cutoff.date, max_years_back=MAX_YEARS_BACK)
+    return describe_cases(cases, known, histories, cutoff)["pair_features"]

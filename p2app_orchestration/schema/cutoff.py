@@ -1,0 +1,25 @@
+"""A cutoff: the year at whose end predictions are made."""
+
+from dataclasses import dataclass
+from datetime import date
+
+DAYS_PER_YEAR = 365.25
+
+
+@dataclass(frozen=True)
+class Cutoff:
+    year: int
+    snapshot: date
+    is_presplit: bool = False
+
+    @property
+    def date(self) -> date:
+        return min(date(self.year, 12, 31), self.snapshot)
+
+    @property
+    def is_live(self) -> bool:
+        return self.date == self.snapshot
+
+    def moved_back(self, years: int) -> "Cutoff":
+        """A rehearsal: an earlier cutoff that has this one's date as its snapshot."""
+        return Cutoff(self.year - years, snapshot=self.date)

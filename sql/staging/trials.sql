@@ -1,0 +1,63 @@
+-- One row per trial: its plan, which is known from its start or, failing that, its end.
+-- A trial with neither date is never known, and is left out.
+with planned as (
+    select
+        source_trials.*,
+        least(source_trials.start_date::date, trial_ends.end_date) as known_date,
+        replace(replace(lower(design_keywords), 'non-randomi', ''), 'nonrandomi', '') as keywords,
+        min_age * coalesce(min_units.years, 1) as min_age_years,
+        max_age * coalesce(max_units.years, 1) as max_age_years
+    from source_trials
+    left join trial_ends using (trial_id)
+    left join age_units as min_units on min_age_unit = min_units.unit
+    left join age_units as max_units on max_age_unit = max_units.unit
+)
+
+select
+    trial_id,
+    known_date,
+    -- A mixed phase that the settings do not count as phase 2 belongs to its other half.
+    case
+        when list_contains($phase2_phases::varchar[], phase) then 2
+        when phase = '2/3' then 3
+        else phase[1]::int
+    end as phase,
+    phase = '2/3' as is_phase_2_3,
+    target_accrual,
+    sites,
+    gender,
+    min_age_years,
+    max_age_years,
+    sponsors,
+    sponsor_types,
+    investigators,
+    disease_types,
+    therapeutic_areas,
+    locations,
+    attributes,
+    patient_segments,
+    design_keywords,
+    design,
+    patient_population,
+    exclusion_criteria,
+    primary_endpoint,
+    mentions(sponsor_types, 'top 20') as has_top20_sponsor,
+    mentions(sponsor_types, 'industry') as has_industry_sponsor,
+    mentions(sponsor_types, 'academic') as has_academic_sponsor,
+    mentions(attributes, 'biomarker|pharmacogenomic') as uses_biomarker,
+    mentions(keywords, 'efficacy') as tests_efficacy,
+    mentions(keywords, 'randomi[sz]ed') as is_randomized,
+    mentions(keywords, 'blind') as is_blinded,
+    mentions(keywords, 'placebo|active comparator|\bcontrol') as is_controlled,
+    mentions(keywords, 'pharmacokinetic') as is_pharmacokinetic,
+    mentions(concat_ws(' ', keywords, attributes, design), 'basket|umbrella|adaptive') as is_innovative_design,
+    len(regexp_extract_all(
+        coalesce(keywords, ''),
+        'efficacy|randomi[sz]ed|double blind|placebo|active comparator|multiple arm|superiority|non-inferiority'
+    )) - len(regexp_extract_all(
+        coalesce(keywords, ''),
+        'open label|single arm|pharmacokinetic|pharmacodynamic|dose response|ascending dose|bioavailability'
+    )) as design_score
+from planned
+where known_date is not null
+order by trial_id
