@@ -1,13 +1,16 @@
 """The small tables through which users correct how their files are read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import pandas as pd
 
 from p2app_orchestration.schema.columns import Column, Table
+from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.sources.layout import CORRECTIONS_FOLDER, HEADER_CORRECTIONS, VALUE_CORRECTIONS, table_file
 from p2app_orchestration.sources.reader.conversion import ValueCorrections, dtype_of
+from p2app_orchestration.sources.reader.problems import quoted
+from p2app_orchestration.sources.reader.spelling import spelling_key
 from p2app_orchestration.sources.reader.table import read_table
 
 HEADERS = Table(
@@ -50,6 +53,18 @@ def header_corrections(extract_folder: Path, table_name: str) -> dict[str, str]:
     rows = read_corrections(extract_folder, HEADERS)
     rows = rows[rows["table"].str.lower() == table_name]
     return dict(zip(rows["header"], rows["means"], strict=True))
+
+
+def with_corrected_headers(documented: Mapping[str, str], extract_folder: Path, export: str) -> dict[str, str]:
+    """An importer's mapping from header to column, led by the user's own headers for this kind of export."""
+    names = {spelling_key(header): name for header, name in documented.items()}
+    corrected = {}
+    for header, means in header_corrections(extract_folder, export).items():
+        if spelling_key(means) not in names:
+            path = table_file(extract_folder / CORRECTIONS_FOLDER, HEADERS.name)
+            raise InputError(f"{path}, column means: {quoted(means)} is not a header that this import reads.")
+        corrected[header] = names[spelling_key(means)]
+    return corrected | {header: name for header, name in documented.items() if header not in corrected}
 
 
 def value_corrections(extract_folder: Path) -> ValueCorrections:

@@ -18,7 +18,7 @@ from p2app_orchestration.schema.tables import EXTRACT_TABLES, PAIRS, TRIAL_PAIRS
 from p2app_orchestration.schema.vocabularies import WITHHELD
 from p2app_orchestration.sources import layout
 from p2app_orchestration.sources.corrections import header_corrections, value_corrections
-from p2app_orchestration.sources.extract_checks import check_tables, unknown_outcome_warnings
+from p2app_orchestration.sources.extract_checks import check_tables, settle_untidy_dates, unknown_outcome_warnings
 from p2app_orchestration.sources.extract_links import match_id_spellings
 from p2app_orchestration.sources.folder_swap import replacing_extract
 from p2app_orchestration.sources.reader.cells import cells_of_frame
@@ -53,7 +53,7 @@ def read_extract(folder: Path, date_order: str | None = None) -> Extract:
                 )
             declared = _declared(table, is_presplit=bool(manifest and manifest.presplit_cutoff))
             frames[table.name], paths[table.name] = read(path, declared, aliases=aliases), path
-    frames = match_id_spellings(frames)
+    frames = settle_untidy_dates(match_id_spellings(frames), paths, problems)
     check_tables(frames, paths, manifest, problems)
     problems.raise_if_any()
     assert manifest is not None

@@ -29,6 +29,26 @@ def check_tables(
         _check_pairs(frames["pairs"], paths["pairs"], manifest, problems)
 
 
+def settle_untidy_dates(
+    frames: Mapping[str, pd.DataFrame], paths: Mapping[str, Path], problems: Problems
+) -> dict[str, pd.DataFrame]:
+    """Mend, with a warning, the dates that look wrong but have one plain meaning."""
+    settled = dict(frames)
+    if "pairs" in frames:
+        outcome = frames["pairs"]["outcome_date"]
+        is_idle = (frames["pairs"]["status"] == "active") & outcome.notna()
+        problems.warn_rows(paths["pairs"], "outcome_date", outcome[is_idle].dt.date, "is not used: the pair is active")
+        settled["pairs"] = frames["pairs"].assign(outcome_date=outcome.mask(is_idle))
+    if "trials" in frames:
+        # A start that is known only to the month stands for its last day.
+        start, end = frames["trials"]["start_date"], frames["trials"]["end_date"]
+        is_rough = start.dt.is_month_end & (end < start) & ((start - end).dt.days < start.dt.day)
+        cause = "is after the trial's end in the same month, and is read as that day"
+        problems.warn_rows(paths["trials"], "start_date", start[is_rough].dt.date, cause)
+        settled["trials"] = frames["trials"].assign(start_date=start.mask(is_rough, end))
+    return settled
+
+
 def unknown_outcome_warnings(trials: pd.DataFrame, path: Path | None) -> list[str]:
     cells = trials["outcomes"].dropna()
     unknown: dict[str, list[str]] = {}
@@ -98,8 +118,6 @@ def _check_pairs(pairs: pd.DataFrame, path: Path, manifest: Manifest, problems: 
     outcome, orphan, is_active = pairs["outcome_date"], pairs["orphan_date"], pairs["status"] == "active"
     problems.add_rows(path, "outcome_date", outcome[~is_active & (outcome > snapshot)].dt.date, late)
     problems.warn_rows(path, "orphan_date", orphan[orphan > snapshot].dt.date, f"{late}, and is not used")
-    dated = outcome[is_active & outcome.notna()].dt.date
-    problems.warn_rows(path, "outcome_date", dated, "is not used, since the pair is active")
     if manifest.presplit_cutoff:
         status, split = pairs["status"], pairs["split"]
         problems.add_rows(path, "split", split[split.isna()], "is empty; a pre-split extract needs train or test")

@@ -13,12 +13,11 @@ from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.sources.reader import limits
 from p2app_orchestration.sources.reader.columnar import open_parquet, parquet_texts, series_text
 from p2app_orchestration.sources.reader.delimited import delimited_rows
-from p2app_orchestration.sources.reader.header import Header
+from p2app_orchestration.sources.reader.rows import data_rows
 from p2app_orchestration.sources.reader.spelling import spelling_key
 from p2app_orchestration.sources.reader.workbook import workbook_rows
 from p2app_orchestration.sources.spreadsheet_text import ESCAPED_FORMULA
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls")
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ROWS_PER_BATCH = 20_000
 
@@ -72,10 +71,8 @@ def read_cells(
             raise InputError(f"{path}: the file is empty; it needs at least a header row.")
         titles = header.cells
         names = _name_columns(path, titles, known, only_known)
-        is_ended = (separator == "," and data.startswith(_WORKBOOK_SIGNATURES)) or data.rstrip(b"\0").endswith(
-            (b"\n", b"\r")
-        )
-        row_numbers, arrays = _gather(path, _body(path, header, rows, is_ended), list(names))
+        is_ended = data.rstrip(b"\0").endswith((b"\n", b"\r"))
+        row_numbers, arrays = _gather(path, data_rows(path, header, rows, is_ended), list(names))
     frame = _tidy_frame(path, dict(zip(names.values(), arrays, strict=True)), row_numbers)
     unknown = tuple(title for title in titles if title and spelling_key(title) not in known)
     return Cells(path, frame, {name: titles[at] or name for at, name in names.items()}, unknown, separator in ",|")
@@ -115,34 +112,6 @@ def _name_columns(path: Path, titles: list[str], known: Mapping[str, str], only_
                 names[position] = f"{title} (column {position + 1})" if title in taken else title
                 taken.add(title)
     return dict(sorted(names.items()))
-
-
-def _body(path: Path, header: Header, rows: Iterator[list[str]], is_ended: bool) -> Iterator[tuple[int, list[str]]]:
-    """The numbered rows of data, each as wide as the header."""
-    width = len(header.cells)
-    lead = next(position for position, title in enumerate(header.cells) if title)
-    header_keys = [spelling_key(title) for title in header.cells]
-    lead_title = header.cells[lead].casefold()
-    short_rows: list[int] = []
-    number = 0
-    for number, row in islice(enumerate(rows, start=1), header.position + 1, None):
-        if number > limits.MAX_ROWS + header.position + 1:
-            limits.refuse_size(path, limits.MAX_ROWS, "rows")
-        if not any(map(str.strip, row)):
-            continue
-        if len(row) < width:
-            short_rows.append(number)
-            row = row + [""] * (width - len(row))
-        elif len(row) > width and any(map(str.strip, row[width:])):
-            raise InputError(
-                f"{path}, row {number}: {len(row)} cells under a header of {width}. "
-                "Put quotation marks around a value that contains the separator."
-            )
-        if row[lead].strip(" \ufeff").casefold() == lead_title and list(map(spelling_key, row[:width])) == header_keys:
-            continue
-        yield number, row
-    if short_rows == [number] and not is_ended:
-        raise InputError(f"{path}, row {number}: the file is cut off: it ends in the middle of this row.")
 
 
 def _gather(

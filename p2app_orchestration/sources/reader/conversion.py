@@ -59,7 +59,8 @@ def convert_cells(
 
     converted = {}
     for column in columns:
-        codes, parsed = np.full(len(cells.frame), -1), []
+        codes = np.full(len(cells.frame), -1)
+        parsed: list[Any] = []
         if column in present:
             texts, title = cells.frame[column.name], cells.spellings[column.name]
             if column.kind == "id":

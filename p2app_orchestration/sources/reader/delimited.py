@@ -13,16 +13,20 @@ from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.sources.reader import limits
 from p2app_orchestration.sources.reader.header import ROWS_SEARCHED, Header, find_header
 
-# Left to choose among all code pages, the detector takes a short Western file for a Baltic or Central European one.
-ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+# In order of preference. Left to rank all code pages, the detector takes a short Western file for a Baltic one.
+ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be"]
 SEPARATORS = "\t;,|"
 
 
 def decode(path: Path, data: bytes) -> str:
-    match = from_bytes(data, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False).best()
-    if match is None or "\0" in str(match):
-        raise InputError(f"{path}: damaged, or not text in UTF-8, UTF-16 or Windows-1252. Save it again as CSV UTF-8.")
-    return str(match).removeprefix("\ufeff")
+    if not data:
+        return ""
+    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
+    for match in sorted(matches, key=lambda match: min(map(ENCODINGS.index, match.could_be_from_charset))):
+        # Any even number of bytes decodes as UTF-16, but only the right reading has lines.
+        if "\0" not in str(match) and (b"\0" not in data or "\n" in str(match) or "\r" in str(match)):
+            return str(match).removeprefix("\ufeff")
+    raise InputError(f"{path}: damaged, or not text in UTF-8, UTF-16 or Windows-1252. Save it again as CSV UTF-8.")
 
 
 def delimited_rows(path: Path, data: bytes, known: Mapping[str, str]) -> tuple[Header | None, Iterator[list[str]], str]:
@@ -39,9 +43,9 @@ def delimited_rows(path: Path, data: bytes, known: Mapping[str, str]) -> tuple[H
     return header, _checked_rows(path, content, separator, header), separator
 
 
-def _split(content: bytes, separator: str, lines_read: list[str] | None = None) -> Iterator[list[str]]:
+def _split(content: bytes, separator: str, strict: bool = False) -> Iterator[list[str]]:
     lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8")
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=lines_read is not None)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _first_rows(content: bytes, separator: str) -> list[list[str]]:
@@ -55,12 +59,11 @@ def _first_rows(content: bytes, separator: str) -> list[list[str]]:
 def _checked_rows(path: Path, content: bytes, separator: str, header: Header | None) -> Iterator[list[str]]:
     number = 0
     try:
-        for row in _split(content, separator, []):
+        for row in _split(content, separator, strict=True):
             number += 1
             yield row
     except csv.Error as error:
         if "field limit" in str(error):
             limits.refuse_size(f"{path}, row {number + 1}", limits.MAX_CELL_CHARACTERS, "characters in a cell")
-        raise InputError(
-            f"{path}, row {number + 1}: a quotation mark is not closed, so the file is cut off or damaged."
-        ) from error
+        cause = "is never closed" if "end of data" in str(error) else "is closed in the middle of a cell"
+        raise InputError(f"{path}, row {number + 1}: cut off or damaged: a quotation mark {cause}.") from error

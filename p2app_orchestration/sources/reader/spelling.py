@@ -31,4 +31,4 @@ def spelling_key(text: str) -> str:
 
 def name_key(text: str) -> str:
     """A name without its case and spacing. Punctuation stays: HER2+ is not HER2-."""
-    return "".join(text.casefold().split())
+    return "".join(unicodedata.normalize("NFC", text).casefold().split())

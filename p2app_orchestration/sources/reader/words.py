@@ -23,7 +23,9 @@ _VOCABULARIES = {
     "sponsor_types": vocabularies.SPONSOR_TYPES,
     "gender": ("Both", "Female", "Male"),
 }
-_ROMAN = {"1": "I", "2": "II", "3": "III", "4": "IV"}
+_PHASE_NUMERAL = r"(?:(?:phase|ph\.?)[\s_]*)?([1-4]|iv|i{1,3})[ab]?"
+_PHASE = re.compile(rf"{_PHASE_NUMERAL}(?:[.,]0+|\s*[/\\_–-]\s*{_PHASE_NUMERAL})?")
+_DIGITS = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
 
 
 def plain_ids(ids: pd.Series) -> tuple[pd.Series, pd.Series]:
@@ -48,22 +50,27 @@ def vocabulary_of(column: Column) -> dict[str, str]:
     if column.name in ("disease_types", "disease_group"):
         values = tuple(row[column.name.removesuffix("s")] for row in vocabularies.disease_types())
     spellings = {value: value for value in values}
-    if values == vocabularies.PHASES:
-        for phase in values:
-            for digits in (phase.split("/"), [_ROMAN[digit] for digit in phase.split("/")]):
-                for spelling in ("/".join(digits), "phase" + "/".join(digits), "phase" + "/phase".join(digits)):
-                    spellings[spelling] = phase
-    elif column.name.endswith("age_unit"):
+    if column.name.endswith("age_unit"):
         spellings |= {unit.removesuffix("s"): unit for unit in values}
     return {spelling_key(spelling): value for spelling, value in spellings.items()}
 
 
+def phase_in_digits(text: str) -> str:
+    """A phase in digits; other text as it is. Phases cannot be matched by their letters: I/II would be III.
+
+    >>> phase_in_digits("Phase I/II"), phase_in_digits("IIb")
+    ('1/2', '2')
+    """
+    match = _PHASE.fullmatch(text.casefold())
+    return "/".join(_DIGITS.get(numeral, numeral) for numeral in match.groups() if numeral) if match else text
+
+
 def parse_choice(text: str, column: Column, corrections: Mapping[str, str]) -> str | None:
     text = corrections.get(name_key(text), text)
-    text = re.sub(r"^(\d)[.,]0+$", r"\1", text)
-    choice = vocabulary_of(column).get(spelling_key(text))
-    # Without its punctuation, 12 or 1.2 would pass for phase 1/2.
-    if choice and not re.fullmatch(r"\d[.,]?\d|-\d", text):
+    code = phase_in_digits(text) if column.choices == vocabularies.PHASES else re.sub(r"^(\d)[.,]0+$", r"\1", text)
+    # A word is known by its letters; a number only as it stands, or -1 would be 1.
+    choice = vocabulary_of(column).get(spelling_key(code)) if spelling_key(code).isalpha() else code
+    if choice in column.choices:
         return choice
     if is_missing_value(text):
         return None

@@ -1,0 +1,1 @@
+"""Imports Trialtrove and Pharmaprojects exports."""
