@@ -110,23 +110,17 @@ def write_extract(
 
 
 def _declared(table: Table, is_presplit: bool) -> Table:
-    if not is_presplit:
+    if not is_presplit or table is not PAIRS:
         return table
-    if table is TRIAL_PAIRS:
-        # Every test row is submitted, so a trial may stand twice for a pair.
-        return replace(table, key=())
-    if table is PAIRS:
-        columns = (replace(c, choices=(*c.choices, WITHHELD)) if c.name == "status" else c for c in table.columns)
-        return replace(table, columns=tuple(columns))
-    return table
+    columns = (replace(c, choices=(*c.choices, WITHHELD)) if c.name == "status" else c for c in table.columns)
+    return replace(table, columns=tuple(columns))
 
 
 def _assemble(manifest: layout.Manifest, frames: Mapping[str, pd.DataFrame], warnings: list[str]) -> Extract:
     tables = {}
     for table in EXTRACT_TABLES:
         frame = frames[table.name]
-        key = [*table.key, "row_id"] if table is TRIAL_PAIRS else table.key
-        order = np.lexsort([_id_ranks(frame[name]) for name in reversed(key)])
+        order = np.lexsort([_id_ranks(frame[name]) for name in reversed(table.key)])
         tables[table.name] = frame.iloc[order].reset_index(drop=True)
     links = tables[TRIAL_PAIRS.name]
     if links["row_id"].isna().all():
@@ -150,8 +144,7 @@ def _check_before_writing(extract: Extract, manifest: layout.Manifest) -> None:
     frames = {table.name: getattr(extract, table.name).rename(index=lambda row: row + 2) for table in EXTRACT_TABLES}
     paths = {name: Path(name) for name in frames}
     for table in EXTRACT_TABLES:
-        key = _declared(table, extract.presplit_cutoff is not None).key
-        check_key(paths[table.name], frames[table.name], key, problems)
+        check_key(paths[table.name], frames[table.name], table.key, problems)
     check_tables(frames, paths, manifest, problems)
     problems.raise_if_any()
 

@@ -46,6 +46,7 @@ def import_challenge(
         ],
         ignore_index=True,
     )
+    rows = _with_repeats_apart(rows, report)
     drugs, drug_conflicts = _one_row_each(rows, DRUGS)
     trials, trial_conflicts = _one_row_each(rows, TRIALS)
     conflicts = pd.DataFrame(drug_conflicts + trial_conflicts, columns=["table", "id", "column", "value_kept"])
@@ -92,6 +93,16 @@ def _distinct_training_rows(training: pd.DataFrame, test: pd.DataFrame, report: 
     dropped = training[_LINK].assign(reason=reason).dropna(subset="reason").sort_index().reset_index()
     report.list_rows("dropped_training_rows", dropped, "Training rows left out")
     return training[reason.isna()].copy()
+
+
+def _with_repeats_apart(rows: pd.DataFrame, report: ImportReport) -> pd.DataFrame:
+    """Every test row needs a prediction, so one that repeats a trial and pair becomes a trial of its own."""
+    rows = rows.sort_values("row_id")
+    is_repeat = rows.duplicated(_LINK)
+    rows["trial_id"] = rows["trial_id"].mask(is_repeat, rows["trial_id"] + " (row " + rows["row_id"] + ")")
+    repeats = rows.loc[is_repeat, ["row_id", *_LINK]]
+    report.list_rows("repeated_test_rows", repeats, "Test rows that repeat a trial and pair, kept under a new trial id")
+    return rows
 
 
 def _one_row_each(rows: pd.DataFrame, table: Table) -> tuple[pd.DataFrame, list[tuple[str, str, str, object]]]:

@@ -17,7 +17,7 @@ from p2app_orchestration.sources.citeline.diseases import Crosswalk, Mentions, s
 from p2app_orchestration.sources.citeline.drugs import DrugNames, all_drugs, fill_from_trials, read_drug_view, read_feed
 from p2app_orchestration.sources.citeline.events import read_events
 from p2app_orchestration.sources.citeline.exports import DRUG_VIEW, PROGRAMME_FEED, TRIALTROVE, members, read_exports
-from p2app_orchestration.sources.citeline.links import correct_links, link_trials
+from p2app_orchestration.sources.citeline.links import correct_links, link_trials, uncertain_links
 from p2app_orchestration.sources.citeline.outcomes import correct_outcomes, date_outcomes, outcomes_as_of
 from p2app_orchestration.sources.citeline.reading import Reading
 from p2app_orchestration.sources.citeline.statuses import PAIR, pair_statuses
@@ -156,6 +156,11 @@ def _link(
 ) -> pd.DataFrame:
     linking = link_trials(trials, pairs, names, corrections.drugs, crosswalk)
     links = correct_links(linking, corrections.links)
+    report.list_rows(
+        "uncertain_links",
+        uncertain_links(links[~links["trial_id"].isin(corrections.links["trial_id"].tolist())]),
+        "Links of trials with several drugs and several diseases, which may not test every pair",
+    )
     linked = set(links["trial_id"].tolist())
     report.say(f"Trials linked to a pair: {len(linked):,} of {len(trials):,}. All count in sponsors' track records.")
     misses = pd.DataFrame(linking.misses, columns=["trial_id", "trialtrove_drug", "trialtrove_disease", "reason"])

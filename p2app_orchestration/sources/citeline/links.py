@@ -84,3 +84,9 @@ def correct_links(linking: Linking, corrections: pd.DataFrame) -> pd.DataFrame:
     links = pd.DataFrame(linking.links, columns=LINK, dtype="str")
     kept = links[~links["trial_id"].isin(corrections["trial_id"].tolist())]
     return pd.concat([kept, corrections[LINK].dropna()]).drop_duplicates(ignore_index=True)
+
+
+def uncertain_links(links: pd.DataFrame) -> pd.DataFrame:
+    """The links of trials for which the exports do not say which drug was tested in which disease."""
+    counts = links.groupby("trial_id")[PAIR].transform("nunique")
+    return links[(counts > 1).all(axis="columns")].sort_values(LINK)

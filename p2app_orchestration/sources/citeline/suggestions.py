@@ -43,7 +43,8 @@ def unmatched_diseases(
     trial_counts: Counter[str], crosswalk: Crosswalk, indications: list[str], nearby: Mapping[str, Counter[str]]
 ) -> pd.DataFrame:
     """A suggestion rests on likeness of words, and on what the drugs of the disease's trials are developed for."""
-    texts, rows = [" ".join(words_of(name)) for name in indications], []
+    texts = [" ".join(words_of(name)) for name in indications]
+    rows: list[tuple[str, str, str, int]] = []
     for disease, count in _by_count(trial_counts):
         if crosswalk.same(disease) or crosswalk.narrower(disease) or crosswalk.corrected(disease) is not None:
             continue
