@@ -1,0 +1,69 @@
+"""Compares extracts' labels with well-known approvals and failures in solid tumours.
+
+    python -m benchmarks.public_labels EXTRACT [EXTRACT ...] [--list "held back"] [--details]
+
+public_labels.csv is model-labelled, from memory: the month of first approval in any market, for a drug's `first`
+or a `later` indication, and pairs that were `never` approved. It was split at random before the importer was
+written. Rules are developed on the development list alone.
+"""
+
+from pathlib import Path
+
+import click
+import pandas as pd
+
+from p2app_orchestration.sources.extract import read_extract
+from p2app_orchestration.sources.public.drug_names import plain_drug_name
+
+REFERENCE = Path(__file__).with_suffix(".csv")
+# The reference has months, so twelve months apart still counts.
+WITHIN_MONTHS = 12
+
+
+def labels_of(folder: Path, reference: pd.DataFrame) -> pd.DataFrame:
+    """The reference, with each pair's status and the months by which its date is late."""
+    extract = read_extract(folder)
+    pairs = extract.pairs.assign(
+        drug=extract.pairs["drug_id"].map(extract.drugs.set_index("drug_id")["name"].map(plain_drug_name)),
+        indication=extract.pairs["indication_id"].map(extract.indications.set_index("indication_id")["name"]),
+    )
+    # Where salts of a drug stand apart, the extract is credited with the best of them.
+    pairs = pairs.assign(is_approved=pairs["status"] == "approved")
+    pairs = pairs.sort_values(["is_approved", "outcome_date"], ascending=[False, True])
+    pairs = pairs.drop_duplicates(["drug", "indication"])[["drug", "indication", "status", "outcome_date"]]
+    labels = reference.merge(pairs, how="left", validate="one_to_one")
+    true, found = pd.to_datetime(labels["month"]).dt, labels["outcome_date"].where(labels["status"] == "approved").dt
+    return labels.assign(months_late=(found.year - true.year) * 12 + found.month - true.month)
+
+
+def scores(labels: pd.DataFrame) -> dict[str, str]:
+    approvals, never = labels[labels["kind"] != "never"], labels[labels["kind"] == "never"]
+    is_close = approvals["months_late"].abs() <= WITHIN_MONTHS
+    checks = {
+        "approvals found": approvals["status"] == "approved",
+        "dated within a year": is_close,
+        "  first indications": is_close[approvals["kind"] == "first"],
+        "  later indications": is_close[approvals["kind"] == "later"],
+        "over a year early": approvals["months_late"] < -WITHIN_MONTHS,
+        "over a year late": approvals["months_late"] > WITHIN_MONTHS,
+        "approvals called failed": approvals["status"] == "failed",
+        "failures called failed": never["status"] == "failed",
+        "failures called approved": never["status"] == "approved",
+    }
+    return {name: f"{passed.sum()} of {len(passed)}" for name, passed in checks.items()}
+
+
+@click.command(help=__doc__)
+@click.argument("extracts", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--list", "chosen", type=click.Choice(["development", "held back"]), default="development")
+@click.option("--details", is_flag=True, help="Show every pair.")
+def main(extracts: tuple[Path, ...], chosen: str, details: bool) -> None:
+    reference = pd.read_csv(REFERENCE).query("list == @chosen").drop(columns="list")
+    labels = {str(folder): labels_of(folder, reference) for folder in extracts}
+    for folder, rows in labels.items() if details else ():
+        click.echo(f"{folder}\n{rows.to_string(index=False)}\n")
+    click.echo(pd.DataFrame({folder: scores(rows) for folder, rows in labels.items()}).to_string())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+"""p2app import public: a trial registry, regulators' lists and drug dictionaries."""
+
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+import click
+
+from p2app_orchestration.schema.vocabularies import THERAPEUTIC_AREAS
+
+
+@click.command("public")
+@click.argument("paths", metavar="FILE_OR_FOLDER...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--out", required=True, type=click.Path(path_type=Path), help="The extract's folder.")
+@click.option(
+    "--snapshot",
+    type=click.DateTime(["%Y-%m-%d"]),
+    metavar="YYYY-MM-DD",
+    help="The day on which the trials were downloaded.  [default: their last update]",
+)
+@click.option(
+    "--area",
+    "areas",
+    multiple=True,
+    type=click.Choice(THERAPEUTIC_AREAS, case_sensitive=False),
+    metavar="AREA",
+    help="Make pairs only in this therapeutic area, such as Oncology or CNS. Can be repeated.",
+)
+@click.option(
+    "--quiet-years",
+    type=click.FloatRange(0.5, 50),
+    default=3,
+    show_default=True,
+    help="A pair has failed after this long without a trial under way.",
+)
+@click.option("--all-diseases", is_flag=True, help="Keep diseases whose trials seem to be mostly missing.")
+@click.option("--keep-hindsight", is_flag=True, help="Keep mechanisms that are known mainly for drugs that did well.")
+@click.option("--date-order", type=click.Choice(["day-first", "month-first"]), help="How to read 03/04/2015.")
+def command(
+    paths: tuple[Path, ...],
+    out: Path,
+    snapshot: datetime | None,
+    areas: tuple[str, ...],
+    quiet_years: float,
+    all_diseases: bool,
+    keep_hindsight: bool,
+    date_order: str | None,
+) -> None:
+    """Import public files, each recognised by its content.
+
+    \b
+    Trials:     AACT's zip or tables, or ClinicalTrials.gov's JSON
+    Approvals:  the FDA's orphan list, the EMA's table of medicines,
+                or your own table (drug, indication, date)
+    Optional:   a drug dictionary (name, synonyms, mechanisms)
+    """
+    from p2app_orchestration.sources.folder_swap import check_destination
+    from p2app_orchestration.sources.import_report import save_import
+    from p2app_orchestration.sources.public.importer import CORRECTION_TABLES, Options, import_public
+
+    check_destination(out)
+    options = Options(
+        snapshot.date() if snapshot else None, date_order, quiet_years, areas, all_diseases, keep_hindsight
+    )
+    extract, report = import_public(paths, out, options, partial(click.echo, err=True))
+    click.echo(save_import(extract, report, out, CORRECTION_TABLES))
+    click.echo(f"Next: p2app run {out}")
