@@ -53,6 +53,8 @@ def read_extract(folder: Path, date_order: str | None = None) -> Extract:
                 )
             declared = _declared(table, is_presplit=bool(manifest and manifest.presplit_cutoff))
             frames[table.name], paths[table.name] = read(path, declared, aliases=aliases), path
+            if frames[table.name].empty:
+                problems.add(f"{path}: the table has a header but no rows")
     frames = settle_untidy_dates(match_id_spellings(frames), paths, problems)
     check_tables(frames, paths, manifest, problems)
     problems.raise_if_any()

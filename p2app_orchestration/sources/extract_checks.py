@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from p2app_orchestration.schema.columns import LIST_SEPARATOR
+from p2app_orchestration.schema.tables import PAIRS
 from p2app_orchestration.schema.vocabularies import OUTCOME_SCORES, WITHHELD
 from p2app_orchestration.sources.extract_links import ID_USERS, is_among
 from p2app_orchestration.sources.layout import CORRECTIONS_FOLDER, VALUE_CORRECTIONS, Manifest
@@ -18,9 +19,6 @@ def check_tables(
 ) -> None:
     """Check those of the tables that could be read. Each is indexed by its file's row numbers."""
     _check_links(frames, paths, problems)
-    for name, frame in frames.items():
-        if frame.empty:
-            problems.add(f"{paths[name]}: the table has a header but no rows")
     if "trial_pairs" in frames:
         _check_row_ids(frames["trial_pairs"], paths["trial_pairs"], manifest, problems)
     if manifest and "trials" in frames:
@@ -70,23 +68,21 @@ def unknown_outcome_warnings(trials: pd.DataFrame, path: Path | None) -> list[st
 
 def _check_links(frames: Mapping[str, pd.DataFrame], paths: Mapping[str, Path], problems: Problems) -> None:
     # A table whose id column is missing has been reported once; every link to it need not be as well.
-    is_linked = {}
+    unlinked_rows: list[int] = []
     for name, (owner, *users) in ID_USERS.items():
         if owner in frames and frames[owner][name].notna().any():
             for user in (user for user in users if user in frames):
                 ids = frames[user][name]
-                is_linked[user, name] = is_among(ids, frames[owner][name])
-                strays = ids[~is_linked[user, name]].dropna()
+                strays = ids[~is_among(ids, frames[owner][name])].dropna()
                 problems.add_rows(paths[user], name, strays, f"is not in {paths[owner].name}")
-    if "pairs" in frames and {("trial_pairs", "drug_id"), ("trial_pairs", "indication_id")} <= is_linked.keys():
-        pairs = frames["pairs"][["drug_id", "indication_id"]].dropna().drop_duplicates()
-        links = frames["trial_pairs"][is_linked["trial_pairs", "drug_id"] & is_linked["trial_pairs", "indication_id"]]
-        joined = links[list(pairs)].merge(pairs, how="left", indicator=True)
-        strays = links[(joined["_merge"] == "left_only").to_numpy()]
+                unlinked_rows += strays.index.tolist() if user == "trial_pairs" and name != "trial_id" else []
+    if "pairs" in frames and "trial_pairs" in frames:
+        pairs = frames["pairs"][list(PAIRS.key)].dropna().drop_duplicates()
+        links = frames["trial_pairs"][list(PAIRS.key)].drop(index=unlinked_rows).dropna()
+        strays = links[(links.merge(pairs, how="left", indicator=True)["_merge"] == "left_only").to_numpy()]
         if len(pairs):
             labels = strays["drug_id"] + ", " + strays["indication_id"]
-            cause = f"is not in {paths['pairs'].name}"
-            problems.add_rows(paths["trial_pairs"], "drug_id + indication_id", labels, cause)
+            problems.add_rows(paths["trial_pairs"], " + ".join(PAIRS.key), labels, f"is not in {paths['pairs'].name}")
 
 
 def _check_row_ids(links: pd.DataFrame, path: Path, manifest: Manifest | None, problems: Problems) -> None:

@@ -93,7 +93,9 @@ def fill_from_trials(drugs: pd.DataFrame, trials: pd.DataFrame, links: pd.DataFr
     sources = [f"tested_{name}" for name in TESTED_DRUG_LISTS]
     told = links.merge(alone[["trial_id", *sources]], on="trial_id").sort_values("trial_id").groupby("drug_id")[sources]
     first = told.first().reindex(drugs["drug_id"]).set_axis(drugs.index)
-    return drugs.assign(**{name: drugs[name].fillna(first[f"tested_{name}"]) for name in TESTED_DRUG_LISTS})
+    return drugs.assign(
+        **{name: drugs[name].astype("str").fillna(first[f"tested_{name}"]) for name in TESTED_DRUG_LISTS}
+    )
 
 
 def _with_columns(frame: pd.DataFrame, columns: Iterable[Column]) -> pd.DataFrame:

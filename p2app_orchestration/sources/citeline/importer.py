@@ -163,6 +163,8 @@ def _link(
     )
     linked = set(links["trial_id"].tolist())
     report.say(f"Trials linked to a pair: {len(linked):,} of {len(trials):,}. All count in sponsors' track records.")
+    if not linked:
+        report.say("Warning: the extract cannot be run until some drugs and diseases are matched.")
     misses = pd.DataFrame(linking.misses, columns=["trial_id", "trialtrove_drug", "trialtrove_disease", "reason"])
     misses["trial_is_linked_otherwise"] = [trial_id in linked for trial_id in misses["trial_id"].tolist()]
     report.list_rows("unlinked", misses, "Drugs and diseases of trials that gave no pair")

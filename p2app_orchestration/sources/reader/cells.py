@@ -1,5 +1,6 @@
 """The text cells under a file's header: CSV with any usual separator, Excel or Parquet."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -54,7 +55,8 @@ def read_cells(
         known.setdefault(spelling_key(spelling), name)
     data = _read_bytes(path) if data is None else data
     separator = ","
-    if data.startswith(b"PAR1") or path.suffix.lower() == ".parquet":
+    is_parquet = data.startswith(b"PAR1") or path.suffix.lower() == ".parquet"
+    if is_parquet:
         file = open_parquet(path, data)
         titles = file.schema_arrow.names
         names = _name_columns(path, titles, known, only_known)
@@ -69,11 +71,11 @@ def read_cells(
             # Reading on shows whether it is damage that hid the header.
             next(rows, None)
             raise InputError(f"{path}: the file is empty; it needs at least a header row.")
-        titles = header.cells
+        titles = [re.sub(ESCAPED_FORMULA, r"\1", title) for title in header.cells]
         names = _name_columns(path, titles, known, only_known)
         is_ended = data.rstrip(b"\0").endswith((b"\n", b"\r"))
         row_numbers, arrays = _gather(path, data_rows(path, header, rows, is_ended), list(names))
-    frame = _tidy_frame(path, dict(zip(names.values(), arrays, strict=True)), row_numbers)
+    frame = _tidy_frame(path, dict(zip(names.values(), arrays, strict=True)), row_numbers, not is_parquet)
     unknown = tuple(title for title in titles if title and spelling_key(title) not in known)
     return Cells(path, frame, {name: titles[at] or name for at, name in names.items()}, unknown, separator in ",|")
 
@@ -127,7 +129,7 @@ def _gather(
     return numbers, [pa.chunked_array(column, pa.large_string()).combine_chunks() for column in chunks]
 
 
-def _tidy_frame(path: Path, texts: Mapping[str, pa.Array], rows: Iterable[int], unescape: bool = True) -> pd.DataFrame:
+def _tidy_frame(path: Path, texts: Mapping[str, pa.Array], rows: Iterable[int], unescape: bool) -> pd.DataFrame:
     index = pd.Index(rows, dtype="int64", name="row")
     columns = {}
     for name, text in texts.items():

@@ -28,7 +28,10 @@ def workbook_rows(
             _check_unpacked_size(path, data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         named = [name for name in book.sheet_names if sheet and spelling_key(name) == spelling_key(sheet)]
-        sheets = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in named or book.sheet_names]
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in named or book.sheet_names
+        ]
     except (InputError, KeyboardInterrupt, MemoryError):
         raise
     # Damage shows as errors of zip, zlib and calamine, and as Rust panics, which are not even an Exception.
