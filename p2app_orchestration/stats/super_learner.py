@@ -37,6 +37,13 @@ def _best_weights(objective: Callable[[np.ndarray], tuple[float, np.ndarray]], s
     return weights / weights.sum()
 
 
+def _least_squares_weights(members: np.ndarray, y: np.ndarray) -> np.ndarray:
+    errors = (members - y[:, None]) / (y.std() or 1.0)
+    moments = errors.T @ errors / len(errors)
+    uniform = np.full(len(moments), 1 / len(moments))
+    return _best_weights(lambda weights: (weights @ moments @ weights, 2 * moments @ weights), uniform)
+
+
 class NonNegativeStack(TwoClassEstimator):
     """Blends probabilities, one column per member, with non-negative weights that sum to one.
 
@@ -223,6 +230,10 @@ class SuperLearner(_Stacked, TwoClassEstimator):
         members = self.predict_members(X)
         return self.stack_.predict_proba(members)
 
+    def reblend(self, members: np.ndarray, y: np.ndarray, new_members: np.ndarray) -> np.ndarray:
+        """The blend of `new_members` under weights learned from other level-one rows."""
+        return clone(self.stack_).fit(members, y).predict_proba(new_members)[:, 1]
+
 
 class SuperLearnerRegressor(RegressorMixin, _Stacked):
     """`SuperLearner` for a numeric outcome: the weights minimise the squared error."""
@@ -237,12 +248,13 @@ class SuperLearnerRegressor(RegressorMixin, _Stacked):
         X, y = self._checked(X, y, reset=True)
         y = y.astype(float)
         self._fit_members(X, y, groups)
-        errors = (self.level_one_ - y[self.level_one_rows_, None]) / (y.std() or 1.0)
-        moments = errors.T @ errors / len(errors)
-        uniform = np.full(len(moments), 1 / len(moments))
-        self.weights_ = _best_weights(lambda weights: (weights @ moments @ weights, 2 * moments @ weights), uniform)
+        self.weights_ = _least_squares_weights(self.level_one_, y[self.level_one_rows_])
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         """The blend of the members' predictions."""
         return self.predict_members(X) @ self.weights_
+
+    def reblend(self, members: np.ndarray, y: np.ndarray, new_members: np.ndarray) -> np.ndarray:
+        """The blend of `new_members` under weights learned from other level-one rows."""
+        return new_members @ _least_squares_weights(members, y)
