@@ -12,7 +12,7 @@ def known_at(industry: Tables, cutoff: Cutoff) -> Tables:
     day = pd.Timestamp(cutoff.date)
     trials = _up_to(industry["trials"], "known_date", day)
     outcomes = _up_to(industry["pair_outcomes"], "known_date", day)
-    links = _among(industry["trial_pairs"], trials, "trial_id").drop(columns="row_id", errors="ignore")
+    links = _among(industry["trial_pairs"], trials, "trial_id")[["trial_id", "pair_id"]]
     pairs = industry["pairs"].assign(orphan_date=lambda rows: rows.orphan_date.where(rows.orphan_date <= day))
     pairs = pairs[pairs.pair_id.isin(links.pair_id) | pairs.pair_id.isin(outcomes.pair_id) | pairs.orphan_date.notna()]
     known = {
@@ -26,9 +26,8 @@ def known_at(industry: Tables, cutoff: Cutoff) -> Tables:
         "supplied_histories": _among(industry["supplied_histories"], trials, "trial_id"),
         "pair_outcomes": outcomes,
     }
-    known["known_pairs"] = run_sql("cohort/known_pairs", tables=known)
-    known["indication_classes"] = classify_indications(known)
-    return known
+    known_pairs = run_sql("cohort/known_pairs", tables=known)
+    return {"known_pairs": known_pairs, "indication_classes": classify_indications(known), **known}
 
 
 def holdout_at(industry: Tables, known: Tables, cutoff: Cutoff) -> Tables:

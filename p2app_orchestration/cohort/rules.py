@@ -33,7 +33,7 @@ def filter_pairs(sources: Tables, joined: Tables, snapshot: date, settings: Coho
     """Each pair's outcome and usable trials, with the count and list of what each rule dropped."""
     return run_sql_steps(
         COHORT_SQL,
-        keep=[name for name in COHORT_SQL if name != "cohort/row_verdicts"],
+        keep=[*COHORT_SQL[2:], COHORT_SQL[0]],
         tables=sources | joined | {"drop_reasons": DROP_REASONS},
         snapshot=snapshot,
         phase2_phases=settings.phase2_phases,

@@ -45,3 +45,8 @@ def _deal(pairs: pd.DataFrame, is_eligible: np.ndarray, part_count: int, random:
     parts = np.full(len(pairs), -1)
     parts[order] = (np.arange(len(order)) + random.integers(part_count)) % part_count
     return parts
+
+
+def last_split(folds: pd.DataFrame) -> pd.DataFrame:
+    """The five folds that span all years. Models that do not stop early are validated on these alone."""
+    return folds[folds.fold >= FOLD_COUNT - 5]

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import date
 
 DAYS_PER_YEAR = 365.25
+# Years after the cutoff for which the forecast gives the probability of approval.
+FORECAST_HORIZONS = (3, 5)
 
 
 @dataclass(frozen=True)

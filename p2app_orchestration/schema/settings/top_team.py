@@ -49,11 +49,15 @@ class PostProcessingSettings(Section):
     """Rule 4: keep probabilities off zero."""
 
 
-class TopTeamSettings(Section):
-    xgboost_1: BoosterSettings = BoosterSettings()
-    xgboost_2: SecondBoosterSettings = SecondBoosterSettings()
-    post_processing: PostProcessingSettings = PostProcessingSettings()
+class TrainingSettings(Section):
     discard_early_years: bool = True
     """Train the boosters from min(2008, cutoff - 7) on, and the Bayesian model from min(2010, cutoff - 5) on."""
     use_cbps_weights: bool = True
     """Weigh the Bayesian model's pairs by their propensity to be in the holdout."""
+
+
+class TopTeamSettings(Section):
+    xgboost_1: BoosterSettings = BoosterSettings()
+    xgboost_2: SecondBoosterSettings = SecondBoosterSettings()
+    post_processing: PostProcessingSettings = PostProcessingSettings()
+    training: TrainingSettings = TrainingSettings()

@@ -1,0 +1,65 @@
+"""p2app run."""
+
+import re
+from pathlib import Path
+
+import click
+
+from p2app_orchestration.cli.options import config_option, extract_argument, home_option
+
+# By default the live forecast comes with a backtest from this many years before.
+BACKTEST_YEARS_BACK = 4
+
+
+def _parse_years(_: click.Context, __: click.Parameter, text: str | None) -> list[int]:
+    if text is None:
+        return []
+    match = re.fullmatch(r"\s*((?:19|20)\d\d)\s*(?:[-–]\s*((?:19|20)\d\d)\s*)?", text)
+    if not match or (match[2] or match[1]) < match[1]:
+        raise click.BadParameter(f"expected a year such as 2015 or a rising range such as 2012-2018, got {text!r}")
+    return list(range(int(match[1]), int(match[2] or match[1]) + 1))
+
+
+@click.command("run")
+@extract_argument
+@click.option("--cutoff", "years", callback=_parse_years, metavar="YEAR[-YEAR]", help="A cutoff year or a range.")
+@home_option
+@config_option
+@click.option("--force", is_flag=True, help="Compute again even what is current.")
+def command(extract: Path | None, years: list[int], home: Path, config: Path | None, force: bool) -> None:
+    """Make the forecast, submission, metrics and report for each cutoff.
+
+    With no EXTRACT, a simulated one is made. With no --cutoff, it runs the snapshot's year and a backtest from four
+    years before.
+    """
+    from p2app_orchestration.cli.run_summary import describe_result
+    from p2app_orchestration.schema.settings.run import read_settings
+    from p2app_orchestration.warehouse.results import is_current
+    from p2app_orchestration.workflows.project import Project
+
+    project = Project.open(extract, home, read_settings(config), force=force)
+    latest = project.latest
+    years = years or ([latest.year] if latest.is_presplit else [latest.year - BACKTEST_YEARS_BACK, latest.year])
+    stale = [year for year in years if force or not is_current(project.home, year, project.inputs)]
+    refused: dict[int, str] = {}
+    failed: dict[int, str] = {}
+    if stale:
+        from p2app_orchestration.cli.cutoff_runs import read_sources, run_cutoffs, unworkable
+        from p2app_orchestration.cli.progress import step_progress
+
+        with step_progress() as progress:
+            warnings = read_sources(project, progress)
+            refused = unworkable(project, stale)
+            if len(refused) < len(stale):
+                # A current report is drawn again too, since it gains the new backtests.
+                failed = run_cutoffs(project, [year for year in years if year not in refused], progress)
+        for warning in warnings:
+            click.echo(f"Warning: {warning}", err=True)
+
+    done = [year for year in years if year not in refused | failed]
+    for year in done:
+        click.echo(describe_result(project.home.results / str(year), was_current=year not in stale))
+    if failed or not done:
+        raise click.ClickException("\n".join((refused | failed).values()))
+    for cause in refused.values():
+        click.echo(cause, err=True)

@@ -1,0 +1,42 @@
+"""Materializes assets directly, on the instance that the UI shows."""
+
+import uuid
+from collections.abc import Callable
+
+import dagster as dg
+
+from p2app_orchestration.definitions import defs
+from p2app_orchestration.defs.instance import open_instance
+from p2app_orchestration.defs.resources import run_config_for
+from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.workflows.project import Project
+
+
+def keys_of(selection: dg.AssetSelection) -> list[dg.AssetKey]:
+    return sorted(selection.resolve(defs.resolve_asset_graph()))
+
+
+def materialize(
+    project: Project, job: str, keys: list[dg.AssetKey] | None, year: int | None, on_step: Callable[[str], None]
+) -> None:
+    """Runs a job, or those of its assets in `keys`, in this process. `on_step` gets each asset's name as it starts."""
+
+    def watch(entry: dg.EventLogEntry) -> None:
+        if entry.dagster_event is not None and entry.dagster_event.is_step_start:
+            on_step(str(entry.step_key))
+
+    # The instance keeps the whole log; the console would only drown the progress.
+    quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+    run_id = str(uuid.uuid4())
+    with open_instance(project.home) as instance:
+        instance.add_event_listener(run_id, watch)
+        try:
+            defs.resolve_job_def(job).execute_in_process(
+                run_config=run_config_for(project) | quiet,
+                run_id=run_id,
+                instance=instance,
+                partition_key=None if year is None else str(year),
+                asset_selection=keys,
+            )
+        except dg.Failure as failure:
+            raise InputError(failure.description) from failure

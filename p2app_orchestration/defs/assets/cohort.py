@@ -1,0 +1,43 @@
+"""The split at the cutoff. From here on, later outcomes live in one asset that only evaluation reads."""
+
+from p2app_orchestration.cohort.known import holdout_at, known_at, later_outcomes_at
+from p2app_orchestration.cohort.workable import require_workable
+from p2app_orchestration.defs.checks import keys_are_unique, nothing_is_dated_after_the_cutoff
+from p2app_orchestration.defs.stages import stage
+from p2app_orchestration.schema.cutoff import Cutoff
+from p2app_orchestration.warehouse.sql import Tables
+from p2app_orchestration.warehouse.store import Outputs
+
+
+@stage(
+    "cohort",
+    sql=("cohort/known_pairs", "cohort/indication_classes"),
+    checks=(keys_are_unique, nothing_is_dated_after_the_cutoff),
+    figures=lambda output: {
+        "training pairs": int(output["known_pairs"].is_approved.count()),
+        "approved training pairs": int(output["known_pairs"].is_approved.sum()),
+        "open pairs": int(output["known_pairs"].is_approved.isna().sum()),
+    },
+)
+def known_extract(joined_extract: Tables, filtered_pairs: Tables, cutoff: Cutoff, latest: Cutoff) -> Outputs:
+    """The extract as it stood on the cutoff date, with its training and open pairs. It holds no hindsight."""
+    require_workable(cutoff.year, filtered_pairs["training_counts"], latest)
+    return known_at(joined_extract | filtered_pairs, cutoff)
+
+
+@stage("cohort", sql=("cohort/holdout_rows",), checks=(keys_are_unique,))
+def holdout_pairs(joined_extract: Tables, filtered_pairs: Tables, known_extract: Tables, cutoff: Cutoff) -> Outputs:
+    """The pairs resolved between cutoff and snapshot, with their own trials but not which way or when."""
+    return holdout_at(joined_extract | filtered_pairs, known_extract, cutoff)
+
+
+@stage("cohort")
+def later_outcomes(filtered_pairs: Tables, cutoff: Cutoff) -> Outputs:
+    """Outcomes dated after the cutoff. No prediction is downstream of this."""
+    return {"outcomes": later_outcomes_at(filtered_pairs, cutoff)}
+
+
+@stage("cohort")
+def drug_hindsight(joined_extract: Tables) -> Outputs:
+    """Drugs' names, countries and media as of the snapshot. The submission may use them; a forecast may not."""
+    return {"drugs": joined_extract["drug_hindsight"]}

@@ -1,0 +1,15 @@
+"""The jobs that make results."""
+
+import dagster as dg
+
+SOURCES = dg.AssetSelection.groups("sources")
+EVERYTHING = dg.AssetSelection.assets("results", "cutoff_years").upstream()
+# What shows the backtests of all cutoffs, and so waits for the other cutoffs of a range.
+PUBLICATION = dg.AssetSelection.assets("backtests").downstream() & EVERYTHING
+
+read_extract_job = dg.define_asset_job(
+    "read_extract", SOURCES, description="Validates, joins and filters the extract, and finds its cutoff years."
+)
+run_cutoff_job = dg.define_asset_job(
+    "run_cutoff", EVERYTHING, description="Everything for one cutoff, from the extract to the published results."
+)

@@ -1,0 +1,47 @@
+"""Intervals for the differences between models, from resampling drugs: pairs of one drug rise and fall together."""
+
+import numpy as np
+import pandas as pd
+
+from p2app_orchestration.evaluation.scores import auc, row_log_losses
+
+RESAMPLES = 300
+# Resamples are drawn this many at a time, to bound memory.
+BATCH = 25
+COLUMNS = ["model", "reference", "measure", "difference", "lower", "upper"]
+
+
+def compare_models(
+    outcomes: np.ndarray,
+    probabilities: pd.DataFrame,
+    drug_ids: pd.Series,
+    weights: np.ndarray,
+    reference: str,
+    seed: int,
+) -> pd.DataFrame:
+    """Each column of `probabilities` less the reference column, per measure, with a 95% interval."""
+    drugs, distinct = pd.factorize(drug_ids, sort=True)
+    random = np.random.default_rng(seed)
+    chances = np.full(len(distinct), 1 / len(distinct))
+    batches = [_measures(outcomes, probabilities, weights[None])] + [
+        _measures(outcomes, probabilities, weights * random.multinomial(len(distinct), chances, BATCH)[:, drugs])
+        for _ in range(RESAMPLES // BATCH)
+    ]
+    values = pd.concat(batches, ignore_index=True)
+    rows = []
+    for model, measure in values:
+        if model != reference:
+            difference = values[model, measure] - values[reference, measure]
+            rows.append((model, reference, measure, difference[0], *difference[1:].quantile([0.025, 0.975])))
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _measures(outcomes: np.ndarray, probabilities: pd.DataFrame, weights: np.ndarray) -> pd.DataFrame:
+    shares = weights / weights.sum(axis=1, keepdims=True)
+    values = {}
+    for model, column in probabilities.items():
+        p = column.to_numpy()
+        values[model, "log_loss"] = shares @ row_log_losses(outcomes, p)
+        values[model, "brier"] = shares @ (p - outcomes) ** 2
+        values[model, "auc"] = auc(outcomes, p, weights)
+    return pd.DataFrame(values)

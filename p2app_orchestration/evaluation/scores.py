@@ -1,0 +1,56 @@
+"""Scores of probabilities against 0/1 outcomes."""
+
+import numpy as np
+from scipy.special import logit
+
+from p2app_orchestration.stats.penalized_logistic import fit_penalized_logistic, log_losses
+
+# Keeps a certain and wrong prediction finite.
+EPSILON = 1e-9
+
+
+def row_log_losses(outcomes: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    return log_losses(outcomes, _logits(probabilities))
+
+
+def auc(outcomes: np.ndarray, probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The area under the ROC curve for each row of `weights`, from one sort; NaN where there is one class."""
+    order = np.argsort(probabilities)
+    _, starts = np.unique(probabilities[order], return_index=True)
+    positives, negatives = (
+        np.add.reduceat((weights * share)[..., order], starts, axis=-1) for share in (outcomes, 1 - outcomes)
+    )
+    wins = (positives * (np.cumsum(negatives, axis=-1) - negatives / 2)).sum(axis=-1)
+    with np.errstate(invalid="ignore"):
+        return wins / (positives.sum(axis=-1) * negatives.sum(axis=-1))
+
+
+def score(outcomes: np.ndarray, probabilities: np.ndarray, weights: np.ndarray) -> dict[str, float]:
+    """Every measure; one that the rows cannot give, such as the AUC of one class, is NaN. F1 is at a threshold of ½."""
+    is_called = probabilities >= 0.5
+    calls_and_approvals = weights @ (is_called + outcomes)
+    return {
+        "count": float(weights.sum()),
+        "approval_rate": float(np.average(outcomes, weights=weights)),
+        "mean_probability": float(np.average(probabilities, weights=weights)),
+        "log_loss": float(np.average(row_log_losses(outcomes, probabilities), weights=weights)),
+        "auc": float(auc(outcomes, probabilities, weights)),
+        "brier": float(np.average((probabilities - outcomes) ** 2, weights=weights)),
+        "f1": float(2 * weights @ (is_called * outcomes) / calls_and_approvals) if calls_and_approvals else np.nan,
+        **_calibration(outcomes, _logits(probabilities), weights),
+    }
+
+
+def _calibration(outcomes: np.ndarray, logits: np.ndarray, weights: np.ndarray) -> dict[str, float]:
+    """The slope on the logit (ideally 1), and the intercept with that slope held at 1 (ideally 0)."""
+    slope = intercept = np.nan
+    if 0 < outcomes.sum() < len(outcomes):
+        design = np.column_stack([np.ones(len(logits)), logits])
+        (intercept,) = fit_penalized_logistic(design[:, :1], outcomes, 1e-6, weights, offset=logits)
+        if np.ptp(logits) > 1e-9:
+            slope = 1 + fit_penalized_logistic(design, outcomes, 1e-6, weights, offset=logits)[1]
+    return {"calibration_slope": float(slope), "calibration_intercept": float(intercept)}
+
+
+def _logits(probabilities: np.ndarray) -> np.ndarray:
+    return logit(np.clip(probabilities, EPSILON, 1 - EPSILON))

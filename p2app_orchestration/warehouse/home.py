@@ -1,0 +1,86 @@
+"""The home: the folder that holds everything p2app writes."""
+
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from p2app_orchestration.schema.errors import InputError
+
+FORMAT_VERSION = 1
+DEFAULT_HOME = Path("p2app-home")
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def open(cls, root: Path) -> "Home":
+        """Creates the home if need be, and refuses one that a later release wrote."""
+        home = cls(root.expanduser().resolve())
+        (home.root / "locks").mkdir(parents=True, exist_ok=True)
+        if not home._marker.exists():
+            with home.lock("home"):
+                write_aside(home._marker, f"format = {FORMAT_VERSION}\n".encode())
+        home._check_format()
+        return home
+
+    @classmethod
+    def existing(cls, root: Path) -> "Home":
+        """For commands that only read."""
+        home = cls(root.expanduser().resolve())
+        if not home._marker.exists():
+            raise InputError(f"{root} holds no results yet. Run `p2app run` first, or name another home with --home.")
+        home._check_format()
+        return home
+
+    @property
+    def store(self) -> Path:
+        return self.root / "store"
+
+    @property
+    def results(self) -> Path:
+        return self.root / "results"
+
+    @property
+    def replaced(self) -> Path:
+        return self.root / "replaced"
+
+    @property
+    def dagster(self) -> Path:
+        return self.root / "dagster"
+
+    @property
+    def simulated_extract(self) -> Path:
+        return self.root / "simulated-extract"
+
+    def lock(self, name: str) -> FileLock:
+        """A lock that the system releases when its process dies."""
+        return FileLock(self.root / "locks" / f"{name}.lock")
+
+    @property
+    def _marker(self) -> Path:
+        return self.root / "home.toml"
+
+    def _check_format(self) -> None:
+        try:
+            version = tomllib.loads(self._marker.read_text(encoding="utf-8")).get("format")
+        except ValueError as error:
+            raise InputError(f"{self._marker} is damaged: {error}") from error
+        if version != FORMAT_VERSION:
+            raise InputError(
+                f"{self._marker}: this home has format {version}, and this p2app reads format {FORMAT_VERSION}. "
+                "Upgrade p2app, or use another home."
+            )
+
+
+def write_aside(path: Path, content: bytes) -> None:
+    """Replaces a file whole or not at all. The caller holds a lock if others may write it too."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
