@@ -49,20 +49,15 @@ def blank_corrections(extract_folder: Path, tables: Iterable[Table]) -> dict[str
     }
 
 
-def header_corrections(extract_folder: Path, table_name: str) -> dict[str, str]:
-    rows = read_corrections(extract_folder, HEADERS)
-    rows = rows[rows["table"].str.lower() == table_name]
-    return dict(zip(rows["header"], rows["means"], strict=True))
-
-
-def with_corrected_headers(documented: Mapping[str, str], extract_folder: Path, export: str) -> dict[str, str]:
-    """An importer's mapping from header to column, led by the user's own headers for this kind of export."""
+def with_corrected_headers(documented: Mapping[str, str], extract_folder: Path, table_name: str) -> dict[str, str]:
+    """A mapping from header to column, led by the user's own headers for this table or kind of export."""
     names = {spelling_key(header): name for header, name in documented.items()}
+    rows = read_corrections(extract_folder, HEADERS)
     corrected = {}
-    for header, means in header_corrections(extract_folder, export).items():
+    for row, header, means in rows.loc[rows["table"].str.lower() == table_name, ["header", "means"]].itertuples():
         if spelling_key(means) not in names:
             path = table_file(extract_folder / CORRECTIONS_FOLDER, HEADERS.name)
-            raise InputError(f"{path}, column means: {quoted(means)} is not a header that this import reads.")
+            raise InputError(f"{path}, row {row}, column means: {quoted(means)} is not a header of {table_name}.")
         corrected[header] = names[spelling_key(means)]
     return corrected | {header: name for header, name in documented.items() if header not in corrected}
 

@@ -17,7 +17,7 @@ from p2app_orchestration.schema.extract import Extract
 from p2app_orchestration.schema.tables import EXTRACT_TABLES, PAIRS, TRIAL_PAIRS
 from p2app_orchestration.schema.vocabularies import WITHHELD
 from p2app_orchestration.sources import layout
-from p2app_orchestration.sources.corrections import header_corrections, value_corrections
+from p2app_orchestration.sources.corrections import value_corrections, with_corrected_headers
 from p2app_orchestration.sources.extract_checks import check_tables, settle_untidy_dates, unknown_outcome_warnings
 from p2app_orchestration.sources.extract_links import match_id_spellings
 from p2app_orchestration.sources.folder_swap import replacing_extract
@@ -44,7 +44,7 @@ def read_extract(folder: Path, date_order: str | None = None) -> Extract:
     )
     frames, paths = {}, {}
     for table in EXTRACT_TABLES:
-        aliases = header_corrections(folder, table.name)
+        aliases = with_corrected_headers({name: name for name in table.column_names}, folder, table.name)
         with problems.collecting():
             path = layout.table_file(folder, table.name)
             if path is None:

@@ -127,6 +127,7 @@ def test_line_endings_change_nothing(read, ending):
         *(("accrual", [number, "N/A"]) for number in ["1,234", "1 234", "1'234", "1234.0", "1.234,00", "1.234E3"]),
         *(("accrual", ["1234", marker]) for marker in ["(N/A)", "NULL", "n/a", "NA", "#N/A", "-"]),
         ("age", ["0,5", "18,000"]),
+        ("age", ["０．５", "１８"]),
         ("sponsors", ["Société,  Inc. | (N/A)|Müller||Müller|()", "MÜLLER"]),
     ],
 )
@@ -183,6 +184,11 @@ def test_a_month_stands_for_its_last_day_and_1900_for_no_date(read):
         "trial_id,end_date\n1,2016-02\n2,Jul 2019\n3,1900-01-01\n4,1/2/1900\n", latest=date(2019, 7, 1)
     ).end_date
     assert days.dt.strftime("%Y-%m-%d").fillna("").tolist() == ["2016-02-29", "2019-07-01", "", ""]
+
+
+def test_list_values_are_one_across_typography_but_not_across_punctuation(read):
+    sponsors = read("trial_id,sponsors\n1,Children's - HER2+|Children's - HER2-\n2,Children’s – HER2+\n").sponsors
+    assert sponsors.tolist() == ["Children's - HER2+|Children's - HER2-", "Children's - HER2+"]
 
 
 def test_ids_are_kept_as_given(read):

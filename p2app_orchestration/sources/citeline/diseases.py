@@ -35,6 +35,8 @@ _SAME_WORDS = {
     "gerd": "gastro esophageal reflux",
     "nsclc": "nonsmall cell lung cancer",
 }
+# Running text has these without the "Cancer, " that heads them in Pharmaprojects.
+_NAMED_CANCER = re.compile(r"cancer, ((?:leuk|lymphoma|myelo|melanoma|sarcoma|mesothelioma).*)", re.IGNORECASE)
 _SAME_PHRASES = {"multiple myeloma": "myeloma", "hiv/aids": "hiv"}
 
 
@@ -96,6 +98,17 @@ class Crosswalk:
     @staticmethod
     def _is_cancer(disease: str) -> bool:
         return spelling_key(split_area(disease)[0]) == spelling_key(ONCOLOGY)
+
+
+def spellings_in_text(indications: list[str], diseases: Iterable[str], crosswalk: Crosswalk) -> list[tuple[str, str]]:
+    """How running text may name each indication: as Pharmaprojects does, or else as Trialtrove does."""
+    spellings = [(name, name) for name in indications]
+    for disease in sorted(diseases):
+        area, name = split_area(disease)
+        if len(same := crosswalk.same(disease)) == 1:
+            # A bare organ, as in "Oncology: Liver", would match too much.
+            spellings.append((f"{name} {_CANCER}" if area == ONCOLOGY else name, same[0]))
+    return spellings + [(match[1], name) for name in indications if (match := _NAMED_CANCER.fullmatch(name))]
 
 
 class Mentions:

@@ -13,7 +13,7 @@ from p2app_orchestration.schema.extract import Extract
 from p2app_orchestration.schema.vocabularies import ONCOLOGY
 from p2app_orchestration.sources.citeline import suggestions
 from p2app_orchestration.sources.citeline.corrections import Corrections, read_citeline_corrections
-from p2app_orchestration.sources.citeline.diseases import Crosswalk, Mentions, split_area
+from p2app_orchestration.sources.citeline.diseases import Crosswalk, Mentions, spellings_in_text, split_area
 from p2app_orchestration.sources.citeline.drugs import DrugNames, all_drugs, fill_from_trials, read_drug_view, read_feed
 from p2app_orchestration.sources.citeline.events import read_events
 from p2app_orchestration.sources.citeline.exports import DRUG_VIEW, PROGRAMME_FEED, TRIALTROVE, members, read_exports
@@ -21,7 +21,7 @@ from p2app_orchestration.sources.citeline.links import correct_links, link_trial
 from p2app_orchestration.sources.citeline.outcomes import correct_outcomes, date_outcomes, outcomes_as_of
 from p2app_orchestration.sources.citeline.reading import Reading
 from p2app_orchestration.sources.citeline.statuses import PAIR, pair_statuses
-from p2app_orchestration.sources.citeline.trials import read_trials, trials_as_of
+from p2app_orchestration.sources.citeline.trials import end_dates, read_trials, trials_as_of
 from p2app_orchestration.sources.corrections import value_corrections
 from p2app_orchestration.sources.extract import make_extract
 from p2app_orchestration.sources.import_report import ImportReport
@@ -61,7 +61,7 @@ def import_citeline(
     trials["disease_types"] = _with_areas(trials)
     diseases = Counter(disease for cell in trials["disease_types"].tolist() for disease in members(cell))
     crosswalk = Crosswalk(indications, corrections.diseases)
-    pairs = date_outcomes(pairs, events, _mentions(indications, diseases, crosswalk))
+    pairs = date_outcomes(pairs, events, Mentions(spellings_in_text(indications, diseases, crosswalk)))
     pairs = correct_outcomes(pairs, _with_linked_pairs(corrections, pairs))
     snapshot = snapshot or _latest_day(trials, view, events, pairs, report)
     pairs, trials = outcomes_as_of(pairs, snapshot), trials_as_of(trials, snapshot, report)
@@ -109,22 +109,6 @@ def _without_areas(trials: pd.DataFrame) -> pd.DataFrame:
     return trials.assign(disease_types=names, therapeutic_areas=trials["therapeutic_areas"].fillna(areas))
 
 
-def _mentions(indications: list[str], diseases: Counter[str], crosswalk: Crosswalk) -> Mentions:
-    """Events may use Trialtrove's name for a disease. A bare organ, as in "Oncology: Liver", would match too much."""
-    others = [
-        (name + (" cancer" if area == ONCOLOGY else ""), same[0])
-        for disease in sorted(diseases)
-        if len(same := crosswalk.same(disease)) == 1
-        for area, name in [split_area(disease)]
-    ]
-    without_cancer = [(name[8:], name) for name in indications if name.lower().startswith(_NAMED_CANCERS)]
-    return Mentions([*((name, name) for name in indications), *others, *without_cancer])
-
-
-# In running text these stand without the "Cancer, " that heads them in Pharmaprojects.
-_NAMED_CANCERS = tuple(f"cancer, {kind}" for kind in ("leuk", "lymphoma", "myelo", "melanoma", "sarcoma", "mesothel"))
-
-
 def _with_linked_pairs(corrections: Corrections, pairs: pd.DataFrame) -> pd.DataFrame:
     """The corrected outcomes, and a row for each new pair to which the user links a trial."""
     seen = pd.concat([pairs[PAIR], corrections.outcomes[PAIR], corrections.links[PAIR].dropna()], ignore_index=True)
@@ -135,8 +119,9 @@ def _with_linked_pairs(corrections: Corrections, pairs: pd.DataFrame) -> pd.Data
 def _latest_day(
     trials: pd.DataFrame, view: pd.DataFrame, events: pd.DataFrame, pairs: pd.DataFrame, report: ImportReport
 ) -> date:
-    ended = trials[trials["has_ended"]]
-    columns = [trials["modified"], view["modified"], events["date"], pairs["outcome_date"], ended["primary_completion"]]
+    columns = [trials["modified"], view["modified"], events["date"], pairs["outcome_date"], end_dates(trials)]
+    if trials["modified"].isna().all():
+        columns.append(trials["start"].where(trials["status"] != "unknown"))
     days = pd.concat([pd.to_datetime(column) for column in columns])
     latest = days[days <= pd.Timestamp(date.today())].max()
     if pd.isna(latest):

@@ -53,10 +53,14 @@ def read_trials(files: list[Cells], reading: Reading, report: ImportReport) -> p
     return trials[~has_no_phase].reset_index(drop=True)
 
 
+def end_dates(trials: pd.DataFrame) -> pd.Series:
+    return trials[list(_END_DATES)].bfill(axis="columns").iloc[:, 0].where(trials["has_ended"])
+
+
 def trials_as_of(trials: pd.DataFrame, snapshot: date, report: ImportReport) -> pd.DataFrame:
     """With start_date, end_date and status as they stood on the snapshot date."""
     day = pd.Timestamp(snapshot)
-    end = trials[list(_END_DATES)].bfill(axis="columns").iloc[:, 0].where(trials["has_ended"])
+    end = end_dates(trials)
     start = trials["start"].where(trials["start"] <= day)
     is_late, is_reversed = end > day, end < start
     notes = pd.Series(index=trials.index, dtype="str").case_when(

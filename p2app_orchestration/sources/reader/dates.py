@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from datetime import date, timedelta
 
-from p2app_orchestration.sources.reader.spelling import is_missing_value
+from p2app_orchestration.sources.reader.spelling import is_missing_value, plain_characters
 
 DAY_FIRST = "day-first"
 MONTH_FIRST = "month-first"
@@ -20,7 +20,7 @@ _MONTHS = {name[:length]: month for month, name in enumerate(_MONTH_NAMES.split(
 _TIME = re.compile(r"(?:t|,?\s+)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]m)?\s*(?:z|utc|gmt|[+-]\d\d:?(?:\d\d)?)?$")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b(?: of\b)?")
-_PART = re.compile(r"[0-9]+|[^\s0-9/.,\-–年月日]+")
+_PART = re.compile(r"[0-9]+|[^\s0-9/.,\-年月日]+")
 _ISO = re.compile(r"(?:19[1-9]|20\d)\d-\d\d-\d\d")
 _SERIAL = re.compile(r"(\d{5})(?:[.,]\d+)?")
 _NOT_A_DATE = "is not a date; write it as 2015-12-31"
@@ -67,7 +67,7 @@ def parse_date(text: str, order: str | None = None, latest: date | None = None) 
 def _parts(text: str) -> list[str]:
     if len(text) > 60:
         return []
-    return _PART.findall(_ORDINAL.sub("", _WEEKDAY.sub("", _TIME.sub("", text.casefold()))))
+    return _PART.findall(_ORDINAL.sub("", _WEEKDAY.sub("", _TIME.sub("", plain_characters(text).casefold()))))
 
 
 def _needs_order(parts: list[str]) -> bool:

@@ -33,6 +33,9 @@ def delimited_rows(path: Path, data: bytes, known: Mapping[str, str]) -> tuple[H
     """The header, all rows from the top of the file, and the separator."""
     # Held as UTF-8, since StringIO would take four bytes a character.
     content = decode(path, data).encode()
+    if b'"' not in content:
+        # Without quotation marks each line is a row, so an oversized file need not be parsed to be refused.
+        limits.check_size(path, content.count(b"\n") - ROWS_SEARCHED, limits.MAX_ROWS, "rows")
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_CELL_CHARACTERS))
     headers = {mark: header for mark in SEPARATORS if (header := find_header(_first_rows(content, mark), known))}
     separator = max(headers, key=lambda mark: (headers[mark].merit, len(headers[mark].cells) > 1), default=",")

@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Iterable
 
-from p2app_orchestration.sources.reader.spelling import is_missing_value
+from p2app_orchestration.sources.reader.spelling import is_missing_value, plain_characters
 
-_GROUPING_SPACE = re.compile(r"(?<=\d)[ \u00a0\u202f\u2009'’](?=\d{3}(?!\d))")
+_GROUPING_SPACE = re.compile(r"(?<=\d)[ \u00a0\u202f\u2009'](?=\d{3}(?!\d))")
 _GROUPING_MARK = {".": ",", ",": "."}
 _SPELLED_WITH = {
     mark: re.compile(
@@ -49,7 +49,7 @@ def parse_number(text: str, mark: str | None = None, is_whole: bool = False, poi
 
 def _readings(text: str) -> dict[str, float]:
     """The value under each decimal mark with which the text is a number."""
-    text = _GROUPING_SPACE.sub("", text).replace("−", "-")
+    text = _GROUPING_SPACE.sub("", plain_characters(text))
     readings = {
         mark: float(text.replace(_GROUPING_MARK[mark], "").replace(mark, "."))
         for mark, pattern in _SPELLED_WITH.items()

@@ -9,6 +9,7 @@ MISSING_MARKERS = frozenset(
 # Words in a text, but no date, number or code.
 _MISSING_VALUE_MARKERS = MISSING_MARKERS | {"none", "nat", "unknown", "not available", "tbd", "--", ".", "?"}
 
+_PLAIN_CHARACTERS = str.maketrans("‐‑–—−‘’“”", "-----''\"\"") | {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
@@ -30,5 +31,10 @@ def spelling_key(text: str) -> str:
 
 
 def name_key(text: str) -> str:
-    """A name without its case and spacing. Punctuation stays: HER2+ is not HER2-."""
-    return "".join(unicodedata.normalize("NFC", text).casefold().split())
+    """A name without its case, spacing and typography. Punctuation stays: HER2+ is not HER2-."""
+    return "".join(plain_characters(text).casefold().split())
+
+
+def plain_characters(text: str) -> str:
+    """With the keyboard's characters for the dashes, quotes and full-width forms that editors put in their place."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_PLAIN_CHARACTERS)

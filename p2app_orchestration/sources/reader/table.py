@@ -86,4 +86,6 @@ def check_key(path: Path, frame: pd.DataFrame, key: tuple[str, ...], problems: P
 def _holds_numbers(texts: pd.Series) -> bool:
     distinct = texts.dropna().unique().tolist()
     # Digits after a leading zero are a code, such as 007.
-    return not texts.str.fullmatch(r"0\d+").any() and all(is_number(t) or is_missing_value(t) for t in distinct)
+    if texts.str.fullmatch(r"0\d+").any() or not all(is_number(t) or is_missing_value(t) for t in distinct):
+        return False
+    return any(map(is_number, distinct)) or all(map(is_missing_text, distinct))
