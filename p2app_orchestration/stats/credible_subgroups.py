@@ -52,7 +52,7 @@ def credible_band(comparison: Comparison, level: float = 0.95, seed: int = 0) ->
     """
     if not 0 < level < 1:
         raise ValueError(f"Expected a level between 0 and 1, got {level}.")
-    profiles = np.column_stack([np.ones(len(comparison.treatment)), comparison.modifiers()])
+    profiles = np.column_stack([np.ones(len(comparison.treatment)), comparison.modifiers])
     baseline = comparison.main_terms()[:, :-1]
     design = np.column_stack([profiles * comparison.treatment[:, None], baseline])
     fit = LeastSquares(design, comparison.outcomes.to_numpy(), comparison.clusters)

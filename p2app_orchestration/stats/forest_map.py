@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-_ACCEPTED: dict[str, Any] = {"accept_sparse": "csr", "ensure_all_finite": "allow-nan", "dtype": np.float32}
+from p2app_orchestration.stats.matrices import checked_rows
 
 
 class ForestMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -30,7 +30,7 @@ class ForestMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the map; y is ignored."""
-        X = validate_data(self, X, ensure_min_samples=3, **_ACCEPTED)
+        X = checked_rows(self, X, ensure_min_samples=3)
         random = check_random_state(self.random_state)
         real = X[np.sort(random.permutation(X.shape[0])[: self.max_rows])]
         stack = sparse.vstack if sparse.issparse(X) else np.vstack
@@ -47,13 +47,13 @@ class ForestMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def transform(self, X: Any) -> np.ndarray:
         """The two coordinates of each row, old or new."""
         check_is_fitted(self)
-        leaves = self._leaves(validate_data(self, X, reset=False, **_ACCEPTED))
+        leaves = self._leaves(checked_rows(self, X, reset=False))
         return self.projection_.transform(leaves) / np.sqrt(self.n_estimators)
 
     def proximities(self, X: Any) -> np.ndarray:
         """For each two rows, the share of trees in which they share a leaf. Quadratic, so for a few rows."""
         check_is_fitted(self)
-        leaves = self._leaves(validate_data(self, X, reset=False, **_ACCEPTED))
+        leaves = self._leaves(checked_rows(self, X, reset=False))
         return (leaves @ leaves.T).toarray() / self.n_estimators
 
     def _leaves(self, X: Any) -> sparse.csr_array:

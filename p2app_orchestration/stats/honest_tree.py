@@ -37,11 +37,11 @@ def honest_tree(
 def _draw(comparison: Comparison, rows: np.ndarray, max_depth: int, seed: int) -> Iterator[tuple[str, np.ndarray]]:
     """Each leaf's rule and rows. The tree minimises Nie and Wager's R-loss, which discounts what covariates predict."""
     everyone = np.ones(len(rows), dtype=bool)
-    names = comparison.modifiers().columns
+    names = comparison.modifiers.columns
     if names.empty:
         yield "All rows", everyone
         return
-    covariates, scaled = comparison.covariates[names], comparison.standardized().to_numpy()[rows]
+    covariates, scaled = comparison.covariates[names], comparison.standardized.to_numpy()[rows]
     outcome, arm = (
         target - RidgeCV(np.logspace(-1, 5, 13)).fit(scaled, target).predict(scaled)
         for target in (stats.zscore(comparison.outcomes.iloc[:, 0].to_numpy())[rows], comparison.treatment[rows])
@@ -99,7 +99,7 @@ def _measure(comparison: Comparison, membership: np.ndarray, rows: np.ndarray, l
     leaves = pd.DataFrame(
         {"share": membership.mean(axis=0), "treated_count": treated_count, "control_count": control_count}
     )
-    design = np.column_stack([inside & is_treated, inside, comparison.standardized().to_numpy()[rows]])
+    design = np.column_stack([inside & is_treated, inside, comparison.standardized.to_numpy()[rows]])
     fit = LeastSquares(design, comparison.outcomes.to_numpy()[rows, :1], comparison.clusters[rows])
     contrasts = np.eye(design.shape[1])[: len(leaves)]
     effect, error = (column[:, 0] for column in fit.estimate(contrasts))

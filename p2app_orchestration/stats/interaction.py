@@ -28,7 +28,7 @@ def interaction_test(comparison: Comparison) -> InteractionTest:
     Half of the level goes to the strongest single covariate and half to all jointly, so the test has power against
     one strong modifier and against many weak ones.
     """
-    modifiers = comparison.modifiers()
+    modifiers = comparison.modifiers
     products = modifiers.to_numpy() * comparison.treatment[:, None]
     targets = np.column_stack([comparison.outcomes.iloc[:, 0], products])
     design = comparison.main_terms()
@@ -53,7 +53,7 @@ def interaction_test(comparison: Comparison) -> InteractionTest:
 def average_effects(comparison: Comparison, level: float = 0.95) -> pd.DataFrame:
     """Per endpoint, the `effect` over all rows, adjusted for the covariates, with its interval's `low` and `high`."""
     main_terms = comparison.main_terms()
-    design = np.column_stack([main_terms, comparison.modifiers().to_numpy() * comparison.treatment[:, None]])
+    design = np.column_stack([main_terms, comparison.modifiers.to_numpy() * comparison.treatment[:, None]])
     for terms in (design, main_terms):
         # Where some kind of row occurs in one arm only, the average is identified under a constant effect alone.
         fit = LeastSquares(terms, comparison.outcomes.to_numpy(), comparison.clusters)

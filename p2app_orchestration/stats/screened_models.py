@@ -14,14 +14,14 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from p2app_orchestration.stats.clusters import cluster_codes
 from p2app_orchestration.stats.marginal_tests import marginal_tests
+from p2app_orchestration.stats.matrices import checked_rows
 from p2app_orchestration.stats.screening import Rule, select
 from p2app_orchestration.stats.two_classes import TwoClassEstimator, both_columns, encode_classes
 
-_ACCEPTED: dict[str, Any] = {"accept_sparse": "csr", "ensure_all_finite": "allow-nan", "dtype": np.float64}
 _CANDIDATE_CS = np.logspace(-2.5, 1, 8)
 
 
@@ -38,7 +38,7 @@ class Screen(SelectorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, groups: ArrayLike | None = None) -> Self:
         """y is a number or has two classes. `groups` label clusters of rows."""
-        X, y = validate_data(self, X, y, **_ACCEPTED)
+        X, y = checked_rows(self, X, y)
         outcome = y if y.dtype.kind in "biuf" else np.unique(y, return_inverse=True)[1]
         self.p_values_ = marginal_tests(X, outcome, groups).p_value.to_numpy()
         count = np.clip(select(self.p_values_, self.rule, self.fdr).sum(), self.min_count, self.max_count)
@@ -83,7 +83,7 @@ class ScreenedClassifier(TwoClassEstimator):
         """`groups` label clusters of rows: the tests allow for them, and the folds keep them whole."""
         if self.penalty not in ("lasso", "ridge"):
             raise ValueError(f"Expected the penalty 'lasso' or 'ridge', got {self.penalty!r}.")
-        X, y = validate_data(self, X, y, **_ACCEPTED)
+        X, y = checked_rows(self, X, y)
         self.classes_, y = encode_classes(y)
         codes = cluster_codes(groups, len(y))
         self.support_ = self._screened(X, y, codes)
@@ -98,7 +98,7 @@ class ScreenedClassifier(TwoClassEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each of `classes_`."""
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False, **_ACCEPTED)
+        X = checked_rows(self, X, reset=False)
         logits = np.full(X.shape[0], self.intercept_)
         if self.support_.any():
             logits += self.scaler_.transform(X[:, self.support_]) @ self.coef_[self.support_]

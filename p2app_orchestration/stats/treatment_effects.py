@@ -5,12 +5,13 @@ a sandwich, so they assume neither normal errors nor equal spread.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import linalg, sparse
+from scipy import linalg, sparse, stats
 
 from p2app_orchestration.stats.clusters import cluster_codes, cluster_sums
 
@@ -53,19 +54,21 @@ class Comparison:
             )
         return cls(covariates, endpoints, arms, codes)
 
+    @cached_property
     def standardized(self) -> pd.DataFrame:
         """The covariates, centred and scaled."""
         return (self.covariates - self.covariates.mean()) / self.covariates.std()
 
+    @cached_property
     def modifiers(self) -> pd.DataFrame:
         """The standardized covariates that vary enough within both arms to show a change in the effect."""
-        arms = self.covariates.groupby(self.treatment)
-        unusual_counts = arms.agg(lambda values: len(values) - values.value_counts().max())
-        return self.standardized().loc[:, unusual_counts.min() >= MIN_CELL_SIZE]
+        arms = (self.covariates.to_numpy()[self.treatment == arm] for arm in (0, 1))
+        unusual_counts = [len(rows) - stats.mode(rows).count for rows in arms]
+        return self.standardized.loc[:, np.min(unusual_counts, axis=0) >= MIN_CELL_SIZE]
 
     def main_terms(self) -> np.ndarray:
         """The design under a constant effect; the treatment comes last."""
-        return np.column_stack([np.ones(len(self.treatment)), self.standardized(), self.treatment])
+        return np.column_stack([np.ones(len(self.treatment)), self.standardized, self.treatment])
 
 
 class LeastSquares:

@@ -1,0 +1,30 @@
+import pytest
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import check_estimator
+
+from p2app_orchestration.stats.conformal import SplitConformalClassifier, SplitConformalRegressor
+from p2app_orchestration.stats.forest_map import ForestMap
+from p2app_orchestration.stats.full_conformal import FullConformalClassifier, FullConformalRegressor
+from p2app_orchestration.stats.screened_models import Screen, ScreenedClassifier
+from p2app_orchestration.stats.super_learner import NonNegativeStack, SuperLearner, SuperLearnerRegressor
+
+ESTIMATORS = [
+    NonNegativeStack(),
+    SuperLearner([("linear", LogisticRegression()), ("tree", DecisionTreeClassifier(random_state=0))], cv=2),
+    SuperLearnerRegressor([("ridge", Ridge())], cv=2),
+    SplitConformalClassifier(),
+    SplitConformalRegressor(),
+    FullConformalClassifier(),
+    FullConformalRegressor(),
+    Screen(),
+    ScreenedClassifier(penalty="lasso", C=1.0),
+    ForestMap(n_estimators=5),
+]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
+def test_the_estimator_passes_scikit_learns_checks(estimator):
+    results = check_estimator(estimator)
+    assert sum(result["status"] == "passed" for result in results) > 35
