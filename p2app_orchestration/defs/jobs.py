@@ -13,3 +13,6 @@ read_extract_job = dg.define_asset_job(
 run_cutoff_job = dg.define_asset_job(
     "run_cutoff", EVERYTHING, description="Everything for one cutoff, from the extract to the published results."
 )
+publish_cutoff_job = dg.define_asset_job(
+    "publish_cutoff", PUBLICATION, description="Publishes a finished cutoff again, with the backtests of all cutoffs."
+)

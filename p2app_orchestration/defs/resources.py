@@ -1,11 +1,13 @@
 """The `project` resource: the extract, home and settings of a run, all editable in the launchpad."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 from pydantic import BaseModel
 
+from p2app_orchestration.defs.liveness import marked_alive
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.settings.run import validate_settings
 from p2app_orchestration.workflows.project import Project, environment_defaults
@@ -23,7 +25,7 @@ def project_resource() -> dg.ResourceDefinition:
         "force": dg.Field(bool, default_value=False, description="Compute again even what is current"),
         "settings": dg.Field(config_fields(settings), is_required=False),
     }
-    return dg.ResourceDefinition(_open_project, config_schema=schema, description="Extract, home and settings")
+    return dg.ResourceDefinition(_hold_project, config_schema=schema, description="Extract, home and settings")
 
 
 def run_config_for(project: Project) -> dict[str, Any]:
@@ -49,8 +51,14 @@ def config_fields(section: BaseModel) -> dict[str, dg.Field]:
     return fields
 
 
-def _open_project(context: dg.InitResourceContext) -> Project:
-    config = context.resource_config
+def _hold_project(context: dg.InitResourceContext) -> Iterator[Project]:
+    # Every process that executes steps sets this resource up, so it is where a run shows that it is alive.
+    assert context.instance is not None and context.run is not None
+    with marked_alive(context.instance, context.run.run_id):
+        yield _open_project(context.resource_config)
+
+
+def _open_project(config: dict[str, Any]) -> Project:
     try:
         settings = validate_settings(config["settings"], origin="The run's configuration")
         extract = Path(config["extract"]) if config["extract"] else None

@@ -20,12 +20,11 @@ class Home:
     def open(cls, root: Path) -> "Home":
         """Creates the home if need be, and refuses one that a later release wrote."""
         home = cls(root.expanduser().resolve())
-        (home.root / "locks").mkdir(parents=True, exist_ok=True)
         if not home._marker.exists():
+            (home.root / "locks").mkdir(parents=True, exist_ok=True)
             with home.lock("home"):
                 write_aside(home._marker, f"format = {FORMAT_VERSION}\n".encode())
-        home._check_format()
-        return home
+        return cls.existing(home.root)
 
     @classmethod
     def existing(cls, root: Path) -> "Home":
@@ -34,6 +33,7 @@ class Home:
         if not home._marker.exists():
             raise InputError(f"{root} holds no results yet. Run `p2app run` first, or name another home with --home.")
         home._check_format()
+        home.finish_swaps()
         return home
 
     @property
@@ -59,6 +59,26 @@ class Home:
     def lock(self, name: str) -> FileLock:
         """A lock that the system releases when its process dies."""
         return FileLock(self.root / "locks" / f"{name}.lock")
+
+    def swap_in_result(self, year: int, whole: Path, published: str) -> None:
+        """Makes a folder the cutoff's result, and keeps the one before. The caller holds the cutoff's results lock."""
+        if (self.results / str(year)).exists():
+            (self.replaced / str(year)).mkdir(parents=True, exist_ok=True)
+        # A swap takes two renames. Under this name, the folder tells whoever comes next to finish them.
+        self._finish_swap(whole.rename(self.results / f".{year}-{published}.ready"))
+
+    def finish_swaps(self) -> None:
+        """Waits for the swaps that are under way, and completes those whose run was killed."""
+        for ready in sorted(self.results.glob(".*-*.ready")):
+            with self.lock(f"results-{ready.name[1:5]}"):
+                if ready.exists():
+                    self._finish_swap(ready)
+
+    def _finish_swap(self, ready: Path) -> None:
+        year, published = ready.stem[1:].split("-")
+        if (self.results / year).exists():
+            (self.results / year).rename(self.replaced / year / published)
+        ready.rename(self.results / year)
 
     @property
     def _marker(self) -> Path:

@@ -26,12 +26,14 @@ def read_provenance(result: Path) -> dict[str, Any]:
 
 def is_current(home: Home, year: int, inputs: str) -> bool:
     """Whether the published result was made from these inputs, and still has its files as they were written."""
+    home.finish_swaps()
     result = home.results / str(year)
     provenance = read_provenance(result)
     return provenance.get("inputs") == inputs and _is_untouched(result, provenance)
 
 
 def published_years(home: Home) -> list[int]:
+    home.finish_swaps()
     return sorted(int(path.parent.name) for path in home.results.glob(f"[0-9][0-9][0-9][0-9]/{PROVENANCE_NAME}"))
 
 
@@ -53,6 +55,7 @@ def publish(home: Home, year: int, files: Mapping[str, Path], provenance: Mappin
     """Copies `files` to their names under the cutoff's results. `provenance["inputs"]` says what they are made from."""
     result = home.results / str(year)
     sizes = {name: path.stat().st_size for name, path in files.items()}
+    home.finish_swaps()
     with home.lock(f"results-{year}"):
         previous = read_provenance(result)
         is_same_result = previous.get("inputs") == provenance["inputs"] and _is_untouched(result, previous)
@@ -65,22 +68,19 @@ def publish(home: Home, year: int, files: Mapping[str, Path], provenance: Mappin
                     write_aside(result / name, path.read_bytes())
             write_aside(result / PROVENANCE_NAME, record)
         else:
-            _swap_in(result, files, record, kept_as=home.replaced / str(year) / published)
+            _swap_in(home, year, files, record, published)
     return result
 
 
-def _swap_in(result: Path, files: Mapping[str, Path], record: bytes, kept_as: Path) -> None:
-    partial = result.with_name(f".{result.name}.partial")
+def _swap_in(home: Home, year: int, files: Mapping[str, Path], record: bytes, published: str) -> None:
+    partial = home.results / f".{year}.partial"
     try:
         shutil.rmtree(partial, ignore_errors=True)
         for name, path in files.items():
             (partial / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, partial / name)
         (partial / PROVENANCE_NAME).write_bytes(record)
-        if result.exists():
-            kept_as.parent.mkdir(parents=True, exist_ok=True)
-            result.rename(kept_as)
-        partial.rename(result)
+        home.swap_in_result(year, partial, published)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
 

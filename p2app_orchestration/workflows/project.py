@@ -54,6 +54,10 @@ class Project:
                 write_simulation(simulate(), opened.simulated_extract)
         return cls(opened.simulated_extract, opened, settings, force)
 
+    @classmethod
+    def from_environment(cls) -> "Project":
+        return cls.open(*environment_defaults())
+
     @cached_property
     def manifest(self) -> Manifest:
         return read_manifest(self.extract)

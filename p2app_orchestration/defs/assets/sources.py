@@ -63,6 +63,8 @@ def cutoff_years(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
 
 def register_cutoffs(instance: dg.DagsterInstance, plan: Plan) -> list[int]:
     """Adds the extract's workable years to the partitions. None is removed, so its past runs stay in view."""
+    for source in (source_tables, joined_extract, filtered_pairs):
+        plan.build(source.name, force=False)
     years = workable_years(plan.stored("filtered_pairs").tables()["training_counts"], plan.project.latest)
     with plan.project.home.lock("partitions"):
         instance.add_dynamic_partitions(CUTOFFS.name or "", [str(year) for year in years])

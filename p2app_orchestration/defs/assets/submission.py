@@ -6,6 +6,7 @@ from p2app_orchestration.defs.checks import keys_are_unique, probabilities_are_i
 from p2app_orchestration.defs.result_files import csv_bytes
 from p2app_orchestration.defs.stages import stage
 from p2app_orchestration.schema.cutoff import Cutoff
+from p2app_orchestration.schema.settings.second_team import SecondTeamSettings
 from p2app_orchestration.schema.settings.top_team import TopTeamSettings
 from p2app_orchestration.submission.blend import blend, fit_weights, side_by_side
 from p2app_orchestration.submission.tables import submission_table
@@ -17,6 +18,7 @@ from p2app_orchestration.workflows.rehearse import (
     rehearse_top_team,
     years_back_for,
 )
+from p2app_orchestration.workflows.second_team import rehearse_second_team
 
 
 @stage("submission", figures=lambda output: {"rehearsed pairs": len(output["predictions"])})
@@ -26,7 +28,9 @@ def rehearsal(
     drug_hindsight: Tables,
     xgboost_1: Tables,
     xgboost_2: Tables,
+    second_team_features: Tables,
     top_team_settings: TopTeamSettings,
+    second_team_settings: SecondTeamSettings,
     cutoff: Cutoff,
     seed: int,
 ) -> Outputs:
@@ -40,6 +44,7 @@ def rehearsal(
         return {"predictions": pd.DataFrame({"pair_id": []}, dtype=int)}
     fits = {"xgboost_1": xgboost_1["fit"], "xgboost_2": xgboost_2["fit"]}
     models = rehearse_top_team(prepared, fits, top_team_settings, seed) | rehearse_own_models(prepared)
+    models |= rehearse_second_team(prepared, second_team_features["catalogue"], second_team_settings, seed)
     return {"predictions": prepared.answers.join(side_by_side(models), on="pair_id", validate="one_to_one")}
 
 
@@ -52,6 +57,7 @@ def super_learner(
     rehearsal: Tables,
     cure_model: Tables,
     top_team: Tables,
+    second_team: Tables,
     xgboost_1: Tables,
     xgboost_2: Tables,
     bayesian_regression: Tables,
@@ -60,6 +66,7 @@ def super_learner(
     """Non-negative weights fitted in the rehearsal, and every model's predictions beside their blend."""
     members = {
         "top_team": top_team,
+        "second_team": second_team,
         "base_rate": base_rate,
         "cure_model": cure_model,
         "xgboost_1": xgboost_1,

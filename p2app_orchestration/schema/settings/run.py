@@ -9,6 +9,7 @@ from pydantic import Field, ValidationError
 
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.settings.cohort import CohortSettings
+from p2app_orchestration.schema.settings.second_team import SecondTeamSettings
 from p2app_orchestration.schema.settings.section import Section
 from p2app_orchestration.schema.settings.top_team import TopTeamSettings
 
@@ -18,6 +19,7 @@ class Settings(Section):
     """Seeds folds, trees and resampling."""
     cohort: CohortSettings = CohortSettings()
     top_team: TopTeamSettings = TopTeamSettings()
+    second_team: SecondTeamSettings = SecondTeamSettings()
 
 
 def read_settings(path: Path | None) -> Settings:

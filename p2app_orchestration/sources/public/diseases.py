@@ -37,13 +37,13 @@ _NEGATED = re.compile(r"\b(?:non|not|without|except|excluding|other than) $")
 
 _QUALIFIERS = frozenset(
     words(
-        "a active adult adults advanced and chronic disease diseases disorder disorders in locally metastatic mild "
+        "active adult adults advanced and chronic in locally metastatic mild "
         "moderate of patients pediatric recurrent refractory relapsed severe stage the to unresectable with i ii iii iv"
     )
 )
 _NOT_A_DISEASE = re.compile(
     r"\b(?:healthy|volunteer|pharmaco|bio(?:equiv|avail)|safety|efficacy|interaction|quality of life|mutation|"
-    r"impairment|\w*therapy|surgery|metasta[st]\w+$)"
+    r"impairment|\w*therapy|surgery|metasta[st]\w+$)|^(?:infection|inflammation|growth|disease)s?$"
 )
 _AREA_OF_UNLISTED = {
     ONCOLOGY: re.compile(rf"{_CANCER.pattern}|oma\b"),
@@ -139,7 +139,9 @@ def defining_words(condition: str) -> frozenset[str]:
     plain = medical_text(re.sub(r"\(.*?\)", " ", condition))
     if _NOT_A_DISEASE.search(plain) or _CANCER.search(plain) or _ANY_ROW.fullmatch(plain):
         return frozenset()
-    return frozenset(word.removesuffix("s") for word in plain.split() if word not in _QUALIFIERS)
+    stems = frozenset(word.removesuffix("s") for word in plain.split() if word not in _QUALIFIERS)
+    # "Graves eye disease" is known by two words, but "lung disease" not by one.
+    return bare if len(bare := stems - {"disease", "disorder"}) > 1 else stems
 
 
 class UnlistedDiseases:
@@ -158,11 +160,12 @@ class UnlistedDiseases:
         return self._names.get(defining_words(condition))
 
     def named_in(self, text: str) -> set[str]:
-        """The diseases whose words all stand close together in a text."""
-        stems = [word.removesuffix("s") for word in medical_text(text).split()]
-        return {
-            self._names[key]
+        """The diseases whose words stand close together in a text, and not within a longer disease's name."""
+        stems = [word.removesuffix("s") for word in _ANY_ROW.sub("listed", medical_text(text)).split()]
+        keys = {
+            key
             for place, stem in enumerate(stems)
             for key in self._by_longest_word.get(stem, ())
             if key.issubset(stems[max(place - len(key) - 1, 0) : place + len(key) + 2])
         }
+        return {self._names[key] for key in keys if not any(key < other for other in keys)}

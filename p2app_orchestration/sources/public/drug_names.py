@@ -45,7 +45,9 @@ _STEMMED = re.compile(
     r"parin|entan|ciguat|afil|lukast|milast|terol|onide|[ao]sone|olone|imod|caftor|triptan|gepant|setron|pitant|"
     r"oxetine|apine|idone|azepam|racetam|caine|profen|fenac|dronate|clax|rexant|toran|vaptan|fibran|oquine|fosfamide)"
 )
-_STEMMED_BUT_NO_DRUG = re.compile(r".*(?:peptide|nucleotide|concept|oncogene|transgene|except|intercept|accept)$")
+_STEMMED_BUT_NO_DRUG = re.compile(
+    r".*(?:peptide|nucleotide|concept|oncogene|transgene|except|intercept|accept|interleukin)$"
+)
 # The second word of a conjugate or a cell or gene therapy.
 _SECOND_WORD = re.compile(r"[a-z]*(?:dotin|tansine|xtecan|vitecan|tesirine|gamicin|leucel|vec|pegol|tox)")
 _COMPANY_CODE = re.compile(r"(?<![A-Za-z0-9])([A-Za-z]{2,6}[- ]?\d{3,8}|[A-Z]{2,5}-?\d\d|[A-Z]\d?-?\d{3,})[A-Za-z]?\b")
@@ -72,7 +74,7 @@ def plain_drug_name(name: str) -> str:
         parts.pop()
         if len(parts) > 1 and parts[-1] in ("s", "l", "d"):
             parts.pop()  # As in S-malate.
-    return " ".join(parts)
+    return " ".join(parts) or name.casefold()
 
 
 def is_general(name: str) -> bool:

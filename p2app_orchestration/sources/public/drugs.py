@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping
 
 import pandas as pd
-from scipy.stats import hypergeom
 
 from p2app_orchestration.sources.import_report import ImportReport
 from p2app_orchestration.sources.public.trials import joined
@@ -26,8 +25,7 @@ def drugs_table(
         cells = pd.Series([joined(sorted(values.get(drug, ()))) for drug in table["drug_id"]], dtype="str")
         is_known = cells.notna()
         among_approved, among_others = is_known[is_approved].mean(), is_known[~is_approved].mean()
-        chance = hypergeom.sf((is_known & is_approved).sum() - 1, len(table), is_known.sum(), is_approved.sum())
-        tells_future = among_approved - among_others > _WIDEST_COVERAGE_GAP and chance < _CHANCE
+        tells_future = among_approved - among_others > _WIDEST_COVERAGE_GAP and _chance(is_known, is_approved) < _CHANCE
         if keep_hindsight or not tells_future:
             table[column] = cells
         if tells_future:
@@ -37,3 +35,10 @@ def drugs_table(
                 f"others, which tells the future. {verdict}."
             )
     return table
+
+
+def _chance(is_known: pd.Series, is_approved: pd.Series) -> float:
+    """Fisher's exact test, one-sided."""
+    from scipy.stats import hypergeom  # Takes a second to load, and most imports do not need it.
+
+    return hypergeom.sf((is_known & is_approved).sum() - 1, len(is_known), is_known.sum(), is_approved.sum())

@@ -1,5 +1,6 @@
 """The drug trials of all registry files, as they stood on one day."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
@@ -25,7 +26,7 @@ class Registry:
 def read_registry(inputs: Inputs, snapshot: date | None, report: Callable[[str], None]) -> Registry:
     from_aact = read_aact(inputs.aact, inputs.date_order) if inputs.aact else []
     from_json: list[Study] = []
-    served = []
+    served: Counter[date] = Counter()
     for number, file in enumerate(inputs.json, 1):
         studies, day = read_json(file)
         if not studies:
@@ -33,14 +34,16 @@ def read_registry(inputs: Inputs, snapshot: date | None, report: Callable[[str],
                 raise InputError(f"{file.path}: holds no study. Expected JSON from ClinicalTrials.gov or its API, v2.")
             inputs.unused.append(file)
         from_json += studies
-        served.append(day)
+        if day:
+            served[day] += len(studies)
         if number % _JSON_FILES_PER_REPORT == 0:
             report(f"  {number:,} of {len(inputs.json):,} JSON files")
     if not from_aact and not from_json:
         raise InputError("No trials were found. Give AACT's zip or tables, or JSON from ClinicalTrials.gov.")
     # A few newer records must not move the snapshot: the bulk would seem to have fallen silent, and so failed.
-    bulk, days = (from_aact, []) if len(from_aact) >= len(from_json) else (from_json, served)
-    snapshot = snapshot or max(filter(None, [*days, *(study.last_update_posted_date for study in bulk)]), default=None)
+    bulk, days = (from_aact, []) if len(from_aact) >= len(from_json) else (from_json, served.most_common(1))
+    updates = filter(None, (study.last_update_posted_date for study in bulk))
+    snapshot = snapshot or (days[0][0] if days else max(updates, default=None))
     if snapshot is None:
         raise InputError("The trials do not say when they were last updated. Give the day of download as --snapshot.")
 

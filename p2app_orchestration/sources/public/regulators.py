@@ -16,8 +16,12 @@ EMA_AUTHORISATION = "EMA authorisation"
 
 # The EMA's cells lost their line breaks, as in "Breast cancerTaxotere is indicated".
 _SENTENCE_END = re.compile(r"\.(?!\d)|[;\n]|(?<=[a-z)]{3})(?=[A-Z])")
-_NO_APPROVAL = re.compile(r"\bnot (?:be )?(?:indicated|recommended|used|been)|\bdiagnostic|\bimaging", re.IGNORECASE)
-_SIDE_CONDITION = re.compile(r"\b(?:associated with (?!cancer|chemo)|history of|risk of|with or without|due to)\b.*")
+_NO_APPROVAL = re.compile(
+    r"\bnot (?:be )?(?:indicated|recommended|used|been)|diagnostic (?:use|agent)|imaging of|tomography|scintigra", re.I
+)
+_SIDE_CONDITION = re.compile(
+    r"\b(?:associated with (?!cancer|chemo)|history of|risk (?:of|factor)|with or without|due to)\b.*"
+)
 _REMARK = re.compile(r"\(.*?\)")
 _INGREDIENTS = re.compile(r"[;,/:+]|\b(?:and|with|plus)\b")
 

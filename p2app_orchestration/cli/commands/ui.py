@@ -1,0 +1,25 @@
+"""p2app ui."""
+
+from pathlib import Path
+
+import click
+
+from p2app_orchestration.cli.options import config_option, extract_argument, home_option
+
+
+@click.command("ui")
+@extract_argument
+@home_option
+@click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True, help="The port on localhost.")
+@config_option
+def command(extract: Path | None, home: Path, port: int, config: Path | None) -> None:
+    """Open the pipeline in Dagster's web UI, with its schedules and sensors.
+
+    It shows what `p2app run` did in the same home. With no EXTRACT, a simulated one is made. Stop it with Ctrl-C.
+    """
+    from p2app_orchestration.cli.dagster_services import require_free_port, serve
+    from p2app_orchestration.schema.settings.run import read_settings
+    from p2app_orchestration.workflows.project import Project
+
+    require_free_port(port)
+    serve(Project.open(extract, home, read_settings(config)), port, config)

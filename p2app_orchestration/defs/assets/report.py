@@ -1,0 +1,64 @@
+"""What analysts open: the report and the workbook."""
+
+from p2app_orchestration.defs.stages import EveryCutoff, stage
+from p2app_orchestration.reporting.provenance import describe_provenance
+from p2app_orchestration.schema.cutoff import Cutoff
+from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.schema.results import FORECAST_COLUMNS, SIMULATED_NOTICE
+from p2app_orchestration.warehouse.sql import Tables
+from p2app_orchestration.warehouse.store import Outputs
+from p2app_orchestration.workflows.project import Provenance
+
+
+@stage("reporting")
+def report(
+    forecast: Tables,
+    landmark_model: Tables,
+    filtered_pairs: Tables,
+    success_rates: Tables,
+    bayesian_regression: Tables,
+    xgboost_1: Tables,
+    xgboost_2: Tables,
+    super_learner: Tables,
+    metrics: EveryCutoff,
+    backtests: Tables,
+    provenance: Provenance,
+    cutoff: Cutoff,
+) -> Outputs:
+    """report.html: the forecast, how far it can be trusted, the cohort and the models. It opens offline."""
+    # Matplotlib is slow to import, and the code location must load quickly.
+    from p2app_orchestration.reporting.report.build import report_files
+    from p2app_orchestration.reporting.report.inputs import ReportInputs
+
+    if cutoff.year not in metrics:
+        raise InputError(f"The report needs the metrics of cutoff {cutoff.year}. Materialize them too.")
+    inputs = ReportInputs(
+        cutoff=cutoff,
+        provenance=provenance.as_dict(cutoff),
+        forecast=forecast.get("forecast"),
+        calibration=landmark_model.get("calibration"),
+        attrition=filtered_pairs["attrition"],
+        success_rates=success_rates,
+        odds_ratios=bayesian_regression["odds_ratios"],
+        importances={"xgboost_1": xgboost_1["importance"], "xgboost_2": xgboost_2["importance"]},
+        super_learner=super_learner,
+        metrics=metrics,
+        backtests=backtests,
+    )
+    # submission.csv has fixed columns, and so cannot say this itself.
+    notice = {"SIMULATED.txt": f"{SIMULATED_NOTICE}\n".encode()} if provenance.is_simulated else {}
+    return report_files(inputs) | notice
+
+
+@stage("reporting")
+def workbook(forecast: Tables, provenance: Provenance, cutoff: Cutoff) -> Outputs:
+    """forecast.xlsx: the rows of forecast.csv, formatted, with a data dictionary."""
+    if not forecast:
+        return {}
+    from p2app_orchestration.reporting.workbook import workbook_bytes
+
+    table = forecast["forecast"].drop(columns="pair_id")
+    if provenance.is_simulated:
+        table = table.assign(data="simulated")
+    about = describe_provenance(provenance.as_dict(cutoff))
+    return {"forecast.xlsx": workbook_bytes("Forecast", table, FORECAST_COLUMNS, about)}

@@ -1,0 +1,1 @@
+"""The second team's features and their selection."""

@@ -1,0 +1,31 @@
+"""What a result was made from, in words."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from p2app_orchestration.schema.results import SIMULATED_NOTICE
+
+
+def describe_provenance(provenance: Mapping[str, Any]) -> dict[str, str]:
+    """`provenance` is what a result's provenance.json holds."""
+    return {
+        **({"Simulated data": SIMULATED_NOTICE} if provenance["is_simulated"] else {}),
+        "Cutoff date": provenance["cutoff_date"],
+        "Snapshot": provenance["snapshot"],
+        "Source": provenance["source"] or "not stated",
+        "Hash of the extract": provenance["extract_hash"],
+        "Hash of the code": provenance["code"],
+        "Versions": ", ".join(f"{name} {version}" for name, version in provenance["versions"].items()),
+    }
+
+
+def flat_settings(settings: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
+    """Each setting under its dotted name.
+
+    >>> flat_settings({"seed": 0, "cohort": {"failure_lag_years": 1.0}})
+    {'seed': '0', 'cohort.failure_lag_years': '1.0'}
+    """
+    flat: dict[str, str] = {}
+    for name, value in settings.items():
+        flat |= flat_settings(value, f"{prefix}{name}.") if isinstance(value, Mapping) else {prefix + name: str(value)}
+    return flat

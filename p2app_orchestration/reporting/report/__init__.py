@@ -1,0 +1,1 @@
+"""report.html: a module for each part of the page."""

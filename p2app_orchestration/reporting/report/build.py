@@ -1,0 +1,31 @@
+"""Puts a cutoff's report together. Equal inputs give equal bytes."""
+
+from p2app_orchestration.reporting.figures.canvas import to_png
+from p2app_orchestration.reporting.page import render
+from p2app_orchestration.reporting.provenance import describe_provenance, flat_settings
+from p2app_orchestration.reporting.report.cohort import cohort_section
+from p2app_orchestration.reporting.report.forecast import forecast_section
+from p2app_orchestration.reporting.report.inputs import ReportInputs
+from p2app_orchestration.reporting.report.models import models_section
+from p2app_orchestration.reporting.report.trust import trust_section
+from p2app_orchestration.schema.results import SIMULATED_NOTICE
+
+
+def report_files(inputs: ReportInputs) -> dict[str, bytes]:
+    """report.html, and its figures as PNG files."""
+    trust, cohort, models = trust_section(inputs), cohort_section(inputs), models_section(inputs)
+    page = render(
+        "report/page.html",
+        cutoff=inputs.cutoff,
+        provenance=inputs.provenance,
+        simulated_notice=SIMULATED_NOTICE,
+        about=describe_provenance(inputs.provenance),
+        settings=flat_settings(inputs.provenance["settings"]),
+        forecast=forecast_section(inputs),
+        trust=trust,
+        cohort=cohort,
+        models=models,
+    )
+    figures = {"forecast_backtest": trust["figure"], "model_backtest": models["figure"], "rates": cohort["figure"]}
+    plots = {f"{name}.png": to_png(figure, dpi=80) for name, figure in figures.items() if figure is not None}
+    return {"report.html": page.encode(), **plots}

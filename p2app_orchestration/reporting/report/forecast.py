@@ -1,0 +1,75 @@
+"""The report's forecast: its totals, its calls, and the data behind its table."""
+
+from typing import Any
+
+import pandas as pd
+
+from p2app_orchestration.reporting.report.inputs import ReportInputs
+from p2app_orchestration.schema.cutoff import FORECAST_HORIZONS
+from p2app_orchestration.schema.results import FORECAST_COLUMNS, PROBABILITY, ResultColumn
+
+LATER = ResultColumn(
+    "later_outcome",
+    "choice",
+    "What became of the pair between cutoff and snapshot. The forecast did not know it.",
+    heading="What happened",
+)
+LATER_OUTCOMES = ("approved", "failed", "still open")
+SHORT_HORIZON = FORECAST_HORIZONS[0]
+TABLE_COLUMNS = (
+    "drug",
+    "indication",
+    "stage",
+    "prob_approval",
+    f"prob_approval_{SHORT_HORIZON}y",
+    "benchmark_rate",
+    "decision",
+    "reason_1",
+    LATER.name,
+)
+SEARCHED_COLUMNS = ("drug", "indication", "drug_id", "indication_id", "sponsors", "mechanisms", "disease_group")
+
+
+def forecast_section(inputs: ReportInputs) -> dict[str, Any] | None:
+    if inputs.forecast is None or inputs.calibration is None:
+        return None
+    table, followed = inputs.forecast, None
+    if not inputs.cutoff.is_live:
+        table = table.assign(later_outcome=_later_outcomes(inputs, table.pair_id))
+        followed = pd.crosstab(table.decision, table.later_outcome)
+        followed = followed.reindex(index=["go", "no-go"], columns=LATER_OUTCOMES, fill_value=0)
+    declared = FORECAST_COLUMNS | {LATER.name: LATER}
+    columns = [declared[name] for name in table.columns.drop("pair_id")]
+    return {
+        "pair_count": len(table),
+        "expected": table.prob_approval.sum(),
+        "horizon": SHORT_HORIZON,
+        "expected_soon": table[f"prob_approval_{SHORT_HORIZON}y"].sum(),
+        "go_count": int((table.decision == "go").sum()),
+        "point": inputs.calibration.iloc[0].to_dict(),
+        "followed": followed,
+        "set_counts": table.conformal_set.value_counts().to_dict(),
+        "columns": columns,
+        "data": {
+            "count": len(table),
+            "shown": [name for name in TABLE_COLUMNS if name in table],
+            "searched": SEARCHED_COLUMNS,
+            "columns": [_encoded(column, table[column.name]) for column in columns],
+        },
+    }
+
+
+def _later_outcomes(inputs: ReportInputs, pair_ids: pd.Series) -> pd.Series:
+    labelled = inputs.metrics[inputs.cutoff.year]["labelled"]
+    outcomes = labelled[labelled.task == "holdout"].drop_duplicates("pair_id").set_index("pair_id").outcome
+    approved, failed, still_open = LATER_OUTCOMES
+    return pair_ids.map(outcomes).map({1: approved, 0: failed}).astype("str").fillna(still_open)
+
+
+def _encoded(column: ResultColumn, values: pd.Series) -> dict[str, Any]:
+    """Probabilities as numbers; all else as codes into its distinct texts, which keeps a long table small."""
+    described = {"name": column.name, "kind": column.kind, "heading": column.heading, "meaning": column.meaning}
+    if column.unit == PROBABILITY:
+        return described | {"values": values.tolist()}
+    codes, texts = pd.factorize(values.astype("str").fillna(""))
+    return described | {"values": codes.tolist(), "texts": texts.tolist()}

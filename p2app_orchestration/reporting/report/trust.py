@@ -1,0 +1,50 @@
+"""How far the forecast can be trusted: what happened in the backtests."""
+
+from typing import Any
+
+import pandas as pd
+
+from p2app_orchestration.evaluation.backtests import ALL_AREAS, ALL_CUTOFFS
+from p2app_orchestration.reporting.figures.backtests import backtest_figure
+from p2app_orchestration.reporting.report.inputs import ReportInputs
+
+FORECAST_TASK = "forecast_"
+# With fewer approvals, an AUC is uncertain by about 0.1 either way.
+FEW_APPROVALS = 30
+
+
+def trust_section(inputs: ReportInputs) -> dict[str, Any]:
+    coverage = inputs.backtests["coverage"]
+    section = {"coverage": coverage[coverage.pair_count > 0], "lead": None, "figure": None}
+    nearest = inputs.nearest_labelled(FORECAST_TASK)
+    if nearest is None:
+        return section
+    year, labelled = nearest
+    tests = _forecast_tests(inputs.backtests["scores"], inputs.backtests["differences"])
+    lead = tests[tests.cutoff == str(year)].iloc[-1]
+    rows = labelled[(labelled.task == lead.task) & (labelled.model == "prob_approval")]
+    title = inputs.titled(f"Forecast of {year}, approval within {lead.years} years")
+    return section | {
+        "tests": tests.assign(cutoff=tests.cutoff.replace(ALL_CUTOFFS, "All together")),
+        "lead": lead.to_dict() | {"is_own": year == inputs.cutoff.year, "is_thin": lead.approved < FEW_APPROVALS},
+        "figure": backtest_figure({"Forecast": rows}, title),
+    }
+
+
+def _forecast_tests(scores: pd.DataFrame, differences: pd.DataFrame) -> pd.DataFrame:
+    """One row per cutoff and horizon that has passed: the forecast against one rate for all pairs."""
+    keys = ["cutoff", "task"]
+    overall = scores[scores.task.str.startswith(FORECAST_TASK) & (scores.therapeutic_area == ALL_AREAS)]
+    own, base = (overall[overall.model == model].set_index(keys) for model in ("prob_approval", "base_rate"))
+    gains = differences[(differences.model == "base_rate") & (differences.measure == "log_loss")].set_index(keys)
+    tests = own.assign(base_log_loss=base.log_loss).join(gains[["lower", "upper"]]).sort_index().reset_index()
+    return tests.assign(
+        years=tests.task.str.extract(r"(\d+)", expand=False).astype(int),
+        expected=tests["count"] * tests.mean_probability,
+        approved=(tests["count"] * tests.approval_rate).round(),
+        verdict=[_verdict(row.lower, row.upper) for row in tests.itertuples()],
+    )
+
+
+def _verdict(lower: float, upper: float) -> str:
+    return "better" if lower > 0 else "worse" if upper < 0 else "not clearly better"

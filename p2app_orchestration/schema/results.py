@@ -1,0 +1,116 @@
+"""The columns of the result tables. The data dictionary, workbook formats and report headings derive from these."""
+
+from dataclasses import dataclass
+
+from p2app_orchestration.schema.columns import Column, Kind
+from p2app_orchestration.schema.cutoff import FORECAST_HORIZONS
+
+# Units. Both are stored as fractions, and shown as percentages.
+PROBABILITY = "probability"
+PROBABILITY_CHANGE = "change in probability"
+
+SIMULATED_NOTICE = (
+    "These results come from a simulated extract. Its drugs, trials and outcomes are made up, "
+    "and no figure says anything about real drugs."
+)
+
+
+@dataclass(frozen=True)
+class ResultColumn(Column):
+    # A few words for people, where `name` is for programs.
+    heading: str = ""
+
+
+def _column(name: str, kind: Kind, heading: str, meaning: str, unit: str = "") -> ResultColumn:
+    return ResultColumn(name, kind, meaning, unit=unit, heading=heading)
+
+
+def _probability(name: str, heading: str, meaning: str) -> ResultColumn:
+    return _column(name, "number", heading, meaning, PROBABILITY)
+
+
+def _by_name(*columns: ResultColumn) -> dict[str, ResultColumn]:
+    return {column.name: column for column in columns}
+
+
+_PAIR = (
+    _column("drug_id", "id", "Drug id", "The drug's id, as in the extract."),
+    _column("indication_id", "id", "Indication id", "The indication's id, as in the extract."),
+    _column("drug", "text", "Drug", "The drug's name as of the snapshot, or its id. A label: no forecast uses it."),
+    _column("indication", "text", "Indication", "The indication's name, or its id."),
+)
+_AREA = _column("therapeutic_area", "text", "Therapeutic area", "The indication's therapeutic area.")
+_DATA = _column("data", "text", "Data", "Says simulated. Present only if an extract was simulated.")
+
+FORECAST_COLUMNS = _by_name(
+    *_PAIR,
+    _probability("prob_approval", "Chance of approval", "The probability that the pair is ever approved."),
+    _probability("prob_low", "Low", "The lower end of the 90% interval for that probability."),
+    _probability("prob_high", "High", "The upper end of the 90% interval for that probability."),
+    *(
+        _probability(
+            f"prob_approval_{years}y",
+            f"Within {years} years",
+            f"The probability of approval within {years} years of the cutoff date.",
+        )
+        for years in FORECAST_HORIZONS
+    ),
+    _probability(
+        "benchmark_rate",
+        "Benchmark",
+        "The rate from phase 2 to approval in the pair's disease group, allowing for pairs still open.",
+    ),
+    _column(
+        "likely_approval_year", "year", "Year, if approved", "The median year of approval, if the pair is approved."
+    ),
+    _column("stage", "choice", "Stage", "Where the pair's development stood on the cutoff date."),
+    _column(
+        "conformal_set",
+        "list",
+        "Outcomes not ruled out",
+        "The conformal set: approved, failed, both or neither. Such sets aim to hold the outcome of 90% of all pairs.",
+    ),
+    _column(
+        "decision",
+        "choice",
+        "Call",
+        "go or no-go, at the threshold that gets equal shares of approvals and of failures right. It ignores costs.",
+    ),
+    *(
+        _column(
+            f"reason_{rank}",
+            "text",
+            f"{order} reason",
+            f"The {size} step from the benchmark to the forecast, and its direction.",
+        )
+        for rank, order, size in (
+            (1, "Main", "largest"),
+            (2, "Second", "second largest"),
+            (3, "Third", "third largest"),
+        )
+    ),
+    _AREA,
+    _column("disease_group", "text", "Disease group", "The group of diseases that gives the benchmark."),
+    _column("sponsors", "list", "Sponsors", "The sponsors of the pair's phase 2 trials."),
+    _column("mechanisms", "list", "Mechanisms", "The drug's mechanisms of action."),
+    _column("phase2_end_date", "date", "Phase 2 ended", "The end of the last usable phase 2 trial by the cutoff."),
+    _DATA,
+)
+
+DIFF_COLUMNS = _by_name(
+    *_PAIR,
+    _column("change", "choice", "Change", "entered, left, moved or steady."),
+    _column("cause", "text", "Cause", "Why a pair entered or left; for one in both forecasts, the largest reasons."),
+    _probability("prob_before", "Before", "prob_approval in the first result."),
+    _probability("prob_after", "After", "prob_approval in the second result."),
+    _column("prob_change", "number", "Change in chance", "The second less the first.", PROBABILITY_CHANGE),
+    _column("changed_facts", "text", "Changed facts", "What is recorded differently about the pair."),
+    _AREA,
+    _DATA,
+)
+
+
+def reason_change_column(reason: str) -> ResultColumn:
+    """The models name their own reasons, so a comparison has one such column for each."""
+    meaning = "The part of prob_change that this reason accounts for. The parts add up to it."
+    return _column(f"from: {reason}", "number", reason, meaning, PROBABILITY_CHANGE)

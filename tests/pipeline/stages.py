@@ -1,0 +1,28 @@
+"""Builds the pipeline's stages for an extract, without the cost of Dagster's bookkeeping."""
+
+from p2app_orchestration import definitions  # noqa: F401  (registers the stages)
+from p2app_orchestration.defs.stages import STAGES, Plan
+from p2app_orchestration.schema.settings.run import Settings
+from p2app_orchestration.workflows.project import Project
+
+
+def plan_for(extract, home, year=2015, settings=None):
+    return Plan(Project.open(extract, home, settings or Settings()), year)
+
+
+def built(plan, name):
+    """The stage's entry, made along with whatever it needs."""
+    if not plan.entry(name).exists():
+        for upstream in STAGES[name].upstream:
+            built(plan, upstream.name)
+        plan.build(name, force=False)
+    return plan.entry(name)
+
+
+def file_of(plan, stage, name):
+    return (built(plan, stage).folder / name).read_bytes()
+
+
+def ancestors(name, stop_at=()):
+    parents = [stage.name for stage in STAGES[name].upstream]
+    return set(parents).union(*(ancestors(parent, stop_at) for parent in parents if parent not in stop_at))
