@@ -8,9 +8,9 @@ from sklearn.metrics import roc_auc_score
 from p2app_orchestration.cli.commands.analyse import command
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.stats import learner_library
-from p2app_orchestration.workflows import analyse as workflow
-from p2app_orchestration.workflows.analyse_report import warnings_about
-from p2app_orchestration.workflows.analyse_roles import Roles
+from p2app_orchestration.workflows.table_analysis import analysis as workflow
+from p2app_orchestration.workflows.table_analysis.report import warnings_about
+from p2app_orchestration.workflows.table_analysis.roles import Roles
 
 
 @pytest.fixture(autouse=True)

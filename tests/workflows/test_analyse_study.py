@@ -4,8 +4,8 @@ import pytest
 
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.sources.reader.table import read_any_table
-from p2app_orchestration.workflows.analyse_roles import Roles
-from p2app_orchestration.workflows.analyse_study import prepare_study
+from p2app_orchestration.workflows.table_analysis.roles import Roles
+from p2app_orchestration.workflows.table_analysis.study import prepare_study
 
 SIZE = 60
 

@@ -6,8 +6,8 @@ import pandas as pd
 
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.stats.treatment_effects import MIN_CLUSTERS
-from p2app_orchestration.workflows.analyse_predictors import Predictors, encode_predictors, is_identifier
-from p2app_orchestration.workflows.analyse_roles import (
+from p2app_orchestration.workflows.table_analysis.predictors import Predictors, encode_predictors, is_identifier
+from p2app_orchestration.workflows.table_analysis.roles import (
     Roles,
     Variable,
     as_labels,

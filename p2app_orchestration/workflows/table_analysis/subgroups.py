@@ -5,8 +5,8 @@ import pandas as pd
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.stats.marginal_tests import marginal_tests
 from p2app_orchestration.stats.subgroups import Subgroups, find_subgroups
-from p2app_orchestration.workflows.analyse_roles import Roles, Variable, find_column
-from p2app_orchestration.workflows.analyse_study import Study
+from p2app_orchestration.workflows.table_analysis.roles import Roles, Variable, find_column
+from p2app_orchestration.workflows.table_analysis.study import Study
 
 MAX_COVARIATES = 20
 MAX_NAMED_COVARIATES = 100

@@ -18,9 +18,9 @@ from p2app_orchestration.stats.screened_models import Screen, ScreenedClassifier
 from p2app_orchestration.stats.screening import Screening, learn_and_confirm
 from p2app_orchestration.stats.subgroups import Subgroups
 from p2app_orchestration.stats.super_learner import SuperLearner, SuperLearnerRegressor
-from p2app_orchestration.workflows.analyse_roles import Roles
-from p2app_orchestration.workflows.analyse_study import Study, prepare_study
-from p2app_orchestration.workflows.analyse_subgroups import study_subgroups
+from p2app_orchestration.workflows.table_analysis.roles import Roles
+from p2app_orchestration.workflows.table_analysis.study import Study, prepare_study
+from p2app_orchestration.workflows.table_analysis.subgroups import study_subgroups
 
 MAX_LEARNER_ROWS = 10_000
 MAX_LEARNER_PREDICTORS = 100

@@ -7,8 +7,8 @@ import pandas as pd
 from p2app_orchestration.reporting.figures import learner, row_map, screening, subgroups
 from p2app_orchestration.reporting.page import render
 from p2app_orchestration.sources.spreadsheet_text import write_csv
-from p2app_orchestration.workflows.analyse import Analysis
-from p2app_orchestration.workflows.analyse_predictors import MIN_VALUE_ROWS
+from p2app_orchestration.workflows.table_analysis.analysis import Analysis
+from p2app_orchestration.workflows.table_analysis.predictors import MIN_VALUE_ROWS
 
 RESULT_FILES = ("report.html", "screening.csv", "predictions.csv")
 # A predictor this close to the outcome is more likely a copy of it than a cause.

@@ -1,0 +1,1 @@
+"""`p2app analyse`: the statistical tools, applied to a table that a user brings."""
