@@ -9,6 +9,9 @@ from p2app_orchestration.schema.cutoff import FORECAST_HORIZONS
 PROBABILITY = "probability"
 PROBABILITY_CHANGE = "change in probability"
 
+# The step from the benchmark that is the same for every open pair, and so tells none apart.
+COMMON_REASON = "Common to all open pairs"
+
 SIMULATED_NOTICE = (
     "These results come from a simulated extract. Its drugs, trials and outcomes are made up, "
     "and no figure says anything about real drugs."
@@ -81,7 +84,7 @@ FORECAST_COLUMNS = _by_name(
             f"reason_{rank}",
             "text",
             f"{order} reason",
-            f"The {size} step from the benchmark to the forecast, and its direction.",
+            f"The {size} step from the benchmark to the forecast that is the pair's own, and its direction.",
         )
         for rank, order, size in (
             (1, "Main", "largest"),

@@ -14,6 +14,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from p2app_orchestration.stats.label_sets import label_scores, prediction_sets
 from p2app_orchestration.stats.two_classes import TwoClassEstimator, both_columns, encode_classes
 
 
@@ -54,23 +55,6 @@ def group_thresholds(
     names, position = np.unique(new_groups, return_inverse=True)
     thresholds = [conformal_threshold(values[known == name], level, counts[known == name]) for name in names]
     return np.array(thresholds)[position]
-
-
-def label_scores(probabilities: ArrayLike, labels: ArrayLike) -> np.ndarray:
-    """How strange each label (0 or 1) is, given the probability of 1: one less the label's own probability."""
-    of_one = np.asarray(probabilities, dtype=float)
-    return np.where(np.asarray(labels) == 1, 1 - of_one, of_one)
-
-
-def prediction_sets(probabilities: ArrayLike, thresholds: ArrayLike) -> np.ndarray:
-    """Whether each row's set holds label 0 (first column) and label 1 (second), given the probability of 1.
-
-    `thresholds` is one number, one per label (shape 2), one per row (rows × 1), or one per row and label.
-
-    >>> prediction_sets([0.1, 0.5, 0.9], 0.6).tolist()
-    [[True, False], [True, True], [False, True]]
-    """
-    return label_scores(np.asarray(probabilities)[:, None], [0, 1]) <= np.asarray(thresholds)
 
 
 def groups_or_one(groups: ArrayLike | None, row_count: int) -> np.ndarray:

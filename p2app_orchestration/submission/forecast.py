@@ -5,8 +5,8 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from p2app_orchestration.stats.conformal import conformal_threshold, label_scores, prediction_sets
-from p2app_orchestration.stats.operating_point import balanced_operating_point
+from p2app_orchestration.schema.results import COMMON_REASON
+from p2app_orchestration.stats.label_sets import label_scores, prediction_sets
 
 CONFORMAL_LEVEL = 0.9
 # Pairs that were open this recently resemble those that are open now.
@@ -21,6 +21,10 @@ def calibrate(landmarks: pd.DataFrame) -> pd.DataFrame:
     All of them count, not only those resolved since, which would be mostly failures. One still open enters once
     per label, weighted by that label's probability. Each pair weighs about one in all.
     """
+    # These load scikit-learn, which `score` must not wait for.
+    from p2app_orchestration.stats.conformal import conformal_threshold
+    from p2app_orchestration.stats.operating_point import balanced_operating_point
+
     recent = landmarks[landmarks.years_back <= CALIBRATION_YEARS]
     scale = recent.pair_id.nunique() / max(len(recent), 1)
     probabilities, labels = np.tile(recent.probability, 2), np.repeat([1, 0], len(recent))
@@ -62,6 +66,8 @@ def with_names(table: pd.DataFrame, drugs: pd.DataFrame, indications: pd.DataFra
 
 
 def top_reasons(contributions: pd.DataFrame) -> dict[str, list[str]]:
+    """The largest steps, apart from the one that all pairs take."""
+    contributions = contributions.drop(columns=COMMON_REASON, errors="ignore")
     values = contributions.to_numpy()
     order = np.argsort(-np.abs(values.round(9)), axis=1, kind="stable")
     names = contributions.columns.to_numpy()

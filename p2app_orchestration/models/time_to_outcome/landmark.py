@@ -10,16 +10,17 @@ from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 
 from p2app_orchestration.models.time_to_outcome.memberships import memberships_of
 from p2app_orchestration.models.time_to_outcome.scaling import Scaling
 from p2app_orchestration.models.time_to_outcome.states import STATES, state_terms, states_of
 from p2app_orchestration.models.time_to_outcome.terms import programme_terms
 from p2app_orchestration.schema.cutoff import FORECAST_HORIZONS
+from p2app_orchestration.schema.results import COMMON_REASON
+from p2app_orchestration.stats.log_odds import expit, logit
 from p2app_orchestration.stats.pooled_effects import PooledEffects
 
-STILL_OPEN = "Still in development"
+STAGE, PHASE3_RESULTS, TREND = "Stage of development", "Phase 3 results", "Trend over the years"
 REASON_OF_KIND = {
     "drug": "The drug in other indications",
     "mechanism": "Mechanism's record",
@@ -92,8 +93,8 @@ class LandmarkModel:
     covariance: np.ndarray
     timing_coefficients: np.ndarray
 
-    def forecast(self, seen: Description, cutoff_date: date) -> pd.DataFrame:
-        """The numbers of forecast.csv, a row per described pair."""
+    def forecast(self, seen: Description, as_of: date | pd.Series) -> pd.DataFrame:
+        """The numbers of forecast.csv, a row per described pair. `as_of` is one date, or one for each pair."""
         logits = self.logits(seen)
         margin = INTERVAL_Z * np.sqrt(np.add(*self.logit_variances(seen)))
         by_year = self.approval_by_year(seen)
@@ -106,12 +107,13 @@ class LandmarkModel:
                 "benchmark_rate": seen.benchmark,
             }
         )
-        elapsed = cutoff_date.timetuple().tm_yday / 366
+        days = pd.DatetimeIndex(as_of if isinstance(as_of, pd.Series) else [as_of])
+        now = (days.year + days.dayofyear / 366).to_numpy()
         return (
             probabilities.clip(10**-DECIMALS, 1 - 10**-DECIMALS)
             .round(DECIMALS)
             .assign(
-                likely_approval_year=(cutoff_date.year + elapsed + _median_years(by_year)).astype(int),
+                likely_approval_year=(now + _median_years(by_year)).astype(int),
                 stage=np.array(list(STATES.values()))[seen.in_state.argmax(axis=1)],
             )
         )
@@ -153,13 +155,19 @@ class LandmarkModel:
             ]
         )
         reasons = [
-            STILL_OPEN,
-            *describer.state_scaling.table.reason,
+            COMMON_REASON,
+            *describer.state_scaling.table.reason.replace(TREND, COMMON_REASON),
             *describer.programme_scaling.table.reason,
             *pooled.columns.map(REASON_OF_KIND),
         ]
         membership = pd.get_dummies(pd.Categorical(reasons, list(dict.fromkeys(reasons))), dtype=float)
-        return pd.DataFrame(parts @ membership.to_numpy(), columns=list(membership.columns))
+        steps = pd.DataFrame(parts @ membership.to_numpy(), columns=list(membership.columns))
+        # Terms count from their means, but having no phase 3 result yet is a matter of stage, not of results.
+        terms = describer.state_scaling.table
+        without_results = (-terms["mean"] / terms.scale * state)[terms.reason == PHASE3_RESULTS].sum()
+        steps[PHASE3_RESULTS] -= without_results
+        steps[STAGE] += without_results
+        return steps
 
     def to_tables(self) -> dict[str, pd.DataFrame]:
         """The whole model as plain tables, which any later version of any library can read."""

@@ -57,7 +57,7 @@ def programme_terms(pairs: pd.DataFrame) -> Terms:
             name: pairs[name]
             for name in ("is_antibody", "is_biological", "is_generic", "is_insulin", "is_vaccine", "is_gene_therapy")
         },
-        "Orphan designation": {"is_orphan": pairs.is_orphan, "has_any_orphan": pairs.has_any_orphan},
+        "Orphan status": {"is_orphan": pairs.is_orphan, "has_any_orphan": pairs.has_any_orphan},
         "The drug in other indications": {
             "has_prior_approval": pairs.has_prior_approval,
             "prior_approval_in_oncology": pairs.has_prior_approval & pairs.is_oncology,
@@ -68,7 +68,7 @@ def programme_terms(pairs: pd.DataFrame) -> Terms:
         },
         "Mechanism's record": {
             "mechanism_trials": np.log1p(pairs.mechanism_phase2_trials),
-            "has_mechanism": pairs.mechanism_count > 0,
+            "has_mechanism": pairs.mechanism_count.clip(upper=1),
             **_readouts(pairs, "mechanism"),
         },
         "Sponsor's record": {
