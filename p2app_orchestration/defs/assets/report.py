@@ -57,7 +57,7 @@ def workbook(forecast: Tables, provenance: Provenance, cutoff: Cutoff) -> Output
         return {}
     from p2app_orchestration.reporting.workbook import workbook_bytes
 
-    table = forecast["forecast"].drop(columns="pair_id")
+    table = forecast["forecast"].loc[:, lambda rows: rows.columns.isin(FORECAST_COLUMNS)]
     if provenance.is_simulated:
         table = table.assign(data="simulated")
     about = describe_provenance(provenance.as_dict(cutoff))

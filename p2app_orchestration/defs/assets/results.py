@@ -7,7 +7,7 @@ from p2app_orchestration.defs.stage_assets import plain_failures, plan_of
 from p2app_orchestration.warehouse.results import MODEL_FOLDER, publish
 
 # The stages whose files are results, and those whose tables `score`, `explain` and `diff` read.
-FILE_STAGES = ("submission", "forecast", "metrics", "backtests", "filtered_pairs")
+FILE_STAGES = ("submission", "forecast", "metrics", "backtests", "filtered_pairs", "report", "workbook")
 MODEL_STAGES = ("landmark_model", "forecast", "known_extract", "histories", "drug_hindsight", "known_features")
 
 

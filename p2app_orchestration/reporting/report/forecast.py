@@ -39,7 +39,7 @@ def forecast_section(inputs: ReportInputs) -> dict[str, Any] | None:
         followed = pd.crosstab(table.decision, table.later_outcome)
         followed = followed.reindex(index=["go", "no-go"], columns=LATER_OUTCOMES, fill_value=0)
     declared = FORECAST_COLUMNS | {LATER.name: LATER}
-    columns = [declared[name] for name in table.columns.drop("pair_id")]
+    columns = [declared[name] for name in table if name in declared]
     return {
         "pair_count": len(table),
         "expected": table.prob_approval.sum(),
