@@ -39,6 +39,7 @@ class BoostingProblem:
     weights: np.ndarray
     parameters: Mapping[str, Any]
     seed: int
+    max_bin: int = MAX_BIN
 
     def fit(self, rounds: int) -> xgb.Booster:
         data = self.quantized(np.ones(len(self.labels), dtype=bool))
@@ -46,7 +47,7 @@ class BoostingProblem:
 
     def quantized(self, rows: np.ndarray, bins: xgb.QuantileDMatrix | None = None) -> xgb.QuantileDMatrix:
         return xgb.QuantileDMatrix(
-            self.matrix[rows], self.labels[rows], weight=self.weights[rows], max_bin=MAX_BIN, ref=bins, nthread=1
+            self.matrix[rows], self.labels[rows], weight=self.weights[rows], max_bin=self.max_bin, ref=bins, nthread=1
         )
 
     def full_parameters(self) -> dict[str, Any]:
@@ -54,7 +55,7 @@ class BoostingProblem:
         return {
             "objective": "binary:logistic",
             "base_score": rate,
-            "max_bin": MAX_BIN,
+            "max_bin": self.max_bin,
             "nthread": 1,
             "seed": self.seed,
             # Otherwise the draws depend on which thread ran which fold.

@@ -1,7 +1,5 @@
 """The second team's model: one deep XGBoost on trials."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import xgboost as xgb
@@ -17,16 +15,6 @@ WEIGHT_POWERS = {"equal": 0.0, "inverse": -1.0, "inverse_sqrt": -0.5}
 MAX_BIN = 16
 
 
-class _CoarseProblem(BoostingProblem):
-    def quantized(self, rows: np.ndarray, bins: xgb.QuantileDMatrix | None = None) -> xgb.QuantileDMatrix:
-        return xgb.QuantileDMatrix(
-            self.matrix[rows], self.labels[rows], weight=self.weights[rows], max_bin=MAX_BIN, ref=bins, nthread=1
-        )
-
-    def full_parameters(self) -> dict[str, Any]:
-        return super().full_parameters() | {"max_bin": MAX_BIN}
-
-
 class DeepBooster:
     """`features` are the second team's. Predictions have a row per trial."""
 
@@ -36,12 +24,13 @@ class DeepBooster:
         self._holdout, self._holdout_matrix = rows[is_holdout], matrix[is_holdout]
         self._training, self._trees = rows[~is_holdout], settings.trees
         trial_counts = self._training.groupby("pair_id").pair_id.transform("size").to_numpy()
-        self.problem = _CoarseProblem(
+        self.problem = BoostingProblem(
             matrix[~is_holdout],
             self._training.is_approved.to_numpy(),
             trial_counts ** WEIGHT_POWERS[settings.trial_weights],
             settings.model_dump(exclude={"trees", "trial_weights"}),
             seed,
+            MAX_BIN,
         )
 
     def predict_holdout(self) -> pd.DataFrame:

@@ -8,7 +8,13 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from p2app_orchestration.features.indicators import indicators
 from p2app_orchestration.features.second_team.imputation import fill_with_means, fill_with_xgboost
 from p2app_orchestration.features.second_team.normalization import normalize_by_year, pooled_years
-from p2app_orchestration.features.second_team.numbers import GIVEN_NUMBERS, hopeful, is_low_yield_sponsor, past_rates
+from p2app_orchestration.features.second_team.numbers import (
+    GIVEN_NUMBERS,
+    hopeful,
+    is_low_yield_sponsor,
+    past_rates,
+    track_record_shares,
+)
 from p2app_orchestration.features.terms import TEXT_COLUMNS, term_counts
 from p2app_orchestration.warehouse.sql import Tables
 
@@ -43,7 +49,8 @@ def build_candidates(table: pd.DataFrame, imputation: str) -> Tables:
     A raw number and its two normalized versions share a family.
     """
     table = _in_content_order(table)
-    given, ratios = table[list(GIVEN_NUMBERS)].astype(float), past_rates(table)
+    given = table[list(GIVEN_NUMBERS)].astype(float)
+    ratios = past_rates(table).join(track_record_shares(table))
     ratios["share_of_target"] = given.actual_accrual / given.target_accrual.where(given.target_accrual > 0)
     ratios["age_range_years"] = given.max_age_years - given.min_age_years
     flags = pd.DataFrame(

@@ -16,33 +16,44 @@ GIVEN_NUMBERS = (
     "max_age_years",
     *TRACK_RECORD_COLUMNS,
 )
-# Whose ids are replaced by their past, and the phases that are counted for each.
-HOLDERS = {
-    "drug": (2, 3),
-    "indication": (2, 3),
-    "disease_group": (2, 3),
-    "sponsor": (1, 2, 3),
-    "investigator": (1, 2, 3),
-}
+# The ids that are replaced by their past.
+ID_COLUMNS = {"drug": "drug_id", "indication": "indication_id", "disease_group": "disease_group"}
 PSEUDO_COUNT_QUANTILE = 0.15
 
 
 def past_rates(table: pd.DataFrame) -> pd.DataFrame:
-    """Per holder: its resolved pairs and trials so far, and the shares approved, positive, completed and running."""
+    """In place of each id: its training trials of earlier years, and the share of them whose pair was approved.
+
+    A pair's trials all have its year, so its own outcome is never counted.
+    """
     columns = {}
-    for holder, phases in HOLDERS.items():
+    for holder, id_column in ID_COLUMNS.items():
+        keys = [id_column, "year"]
+        yearly = table.groupby(keys, dropna=False).is_approved.agg(["count", "sum"])
+        earlier = table[keys].join(yearly.groupby(level=id_column, dropna=False).cumsum() - yearly, on=keys)
+        pseudo_count = _pseudo_count(yearly["count"].groupby(level=id_column).sum().loc[lambda trials: trials > 0])
+        columns[f"{holder}_earlier_trials"] = earlier["count"]
+        columns[f"{holder}_approved_share"] = earlier["sum"] / (earlier["count"] + pseudo_count)
+    return pd.DataFrame(columns, dtype=float)
+
+
+def track_record_shares(table: pd.DataFrame) -> pd.DataFrame:
+    """Per sponsor and investigator: the shares of pairs approved, and of trials positive, completed and running."""
+    columns = {}
+    for holder in ("sponsor", "investigator"):
         approved = table[f"{holder}_approved_pairs"]
         columns[f"{holder}_resolved_pairs"] = resolved = approved + table[f"{holder}_failed_pairs"]
-        columns[f"{holder}_approved_share"] = approved / _padded(resolved)
-        for phase in phases:
-            trials, completed, terminated, positive = (
-                table[f"{holder}_phase{phase}_{count}"] for count in ("trials", "completed", "terminated", "positive")
+        shares = {"approved": (approved, resolved)}
+        for phase in ("phase1", "phase2", "phase3"):
+            trials, completed, terminated, positive, negative = (
+                table[f"{holder}_{phase}_{count}"]
+                for count in ("trials", "completed", "terminated", "positive", "negative")
             )
-            if trials.name not in GIVEN_NUMBERS:
-                columns[trials.name] = trials
-            running, padded = (trials - completed - terminated).clip(lower=0), _padded(trials)
-            for name, count in (("positive", positive), ("completed", completed), ("in_progress", running)):
-                columns[f"{holder}_phase{phase}_{name}_share"] = count / padded
+            shares[f"{phase}_positive"] = (positive, positive + negative)
+            shares[f"{phase}_completed"] = (completed, completed + terminated)
+            shares[f"{phase}_in_progress"] = ((trials - completed - terminated).clip(lower=0), trials)
+        for name, (part, whole) in shares.items():
+            columns[f"{holder}_{name}_share"] = part / (whole + _pseudo_count(whole))
     return pd.DataFrame(columns)
 
 
@@ -68,6 +79,6 @@ def is_low_yield_sponsor(table: pd.DataFrame) -> np.ndarray:
     return has_trials & (shares[:, 0] < lines.cluster_centers_.mean())
 
 
-def _padded(counts: pd.Series) -> pd.Series:
-    """With a pseudo-count, so that one success in one is not a rate of 100%."""
-    return counts + np.fmax(counts.quantile(PSEUDO_COUNT_QUANTILE), 1)
+def _pseudo_count(counts: pd.Series) -> float:
+    """Added to a denominator, so that one success in one is not a rate of 100%."""
+    return float(np.fmax(counts.quantile(PSEUDO_COUNT_QUANTILE), 1))

@@ -38,8 +38,11 @@ class SecondTeamModelSettings(Section):
     """Share of features per tree."""
     gamma: float = Field(default=0.0, ge=0)
     """Least gain of a split."""
-    trial_weights: Literal["equal", "inverse", "inverse_sqrt"] = "equal"
-    """Each of a pair's m trials weighs 1 (equal), 1/m (inverse) or 1/√m (inverse_sqrt)."""
+    trial_weights: Literal["equal", "inverse", "inverse_sqrt"] = "inverse"
+    """Each of a pair's m trials weighs 1 (equal), 1/m (inverse) or 1/√m (inverse_sqrt).
+
+    The paper says 1; the team's published configuration has 1/m, which also does better in rehearsals.
+    """
 
 
 class SecondTeamPostProcessingSettings(Section):
