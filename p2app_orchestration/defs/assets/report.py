@@ -12,9 +12,10 @@ from p2app_orchestration.workflows.project import Provenance
 
 @stage("reporting")
 def report(
-    forecast: Tables,
+    forecast: EveryCutoff,
     landmark_model: Tables,
     filtered_pairs: Tables,
+    known_features: Tables,
     success_rates: Tables,
     bayesian_regression: Tables,
     xgboost_1: Tables,
@@ -26,18 +27,19 @@ def report(
     cutoff: Cutoff,
 ) -> Outputs:
     """report.html: the forecast, how far it can be trusted, the cohort and the models. It opens offline."""
-    # Matplotlib is slow to import, and the code location must load quickly.
+    # The code location must load quickly.
     from p2app_orchestration.reporting.report.build import report_files
     from p2app_orchestration.reporting.report.inputs import ReportInputs
 
-    if cutoff.year not in metrics:
-        raise InputError(f"The report needs the metrics of cutoff {cutoff.year}. Materialize them too.")
+    if cutoff.year not in metrics or cutoff.year not in forecast:
+        raise InputError(f"The report needs the forecast and metrics of cutoff {cutoff.year}. Materialize them too.")
     inputs = ReportInputs(
         cutoff=cutoff,
         provenance=provenance.as_dict(cutoff),
-        forecast=forecast.get("forecast"),
+        forecasts={year: tables["forecast"] for year, tables in forecast.items() if tables},
         calibration=landmark_model.get("calibration"),
         attrition=filtered_pairs["attrition"],
+        known_pairs=known_features["pair_features"],
         success_rates=success_rates,
         odds_ratios=bayesian_regression["odds_ratios"],
         importances={"xgboost_1": xgboost_1["importance"], "xgboost_2": xgboost_2["importance"]},

@@ -4,34 +4,34 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
-from sklearn.metrics import roc_curve
 
-from p2app_orchestration.reporting.figures.canvas import GREY, canvas
+from p2app_orchestration.reporting.figures.chart import AXIS_COLOUR, SERIES_COLOURS, Axis, Chart, Series
 
-MAX_BINS = 10
-MIN_BIN_PAIRS = 25
+MAX_BINS = 8
+# A group that expects fewer approvals shows mostly noise.
+MIN_BIN_APPROVALS = 5
 Z_95 = 1.96
 
 
-def backtest_figure(predictions: Mapping[str, pd.DataFrame], title: str) -> Figure:
-    """Each table has a row per pair: `probability`, `outcome`, and `row_count` as its weight. The first leads."""
-    with canvas(height=3.5, columns=2) as (figure, (calibration, roc)):
-        figure.suptitle(title, x=0.005, horizontalalignment="left", fontsize=10, fontweight="bold")
-        _calibration(calibration, predictions)
-        _roc(roc, predictions)
-        for axis in (calibration.xaxis, calibration.yaxis, roc.xaxis, roc.yaxis):
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-            axis.set_major_formatter(PercentFormatter(1, decimals=0))
-    return figure
+def backtest_charts(predictions: Mapping[str, pd.DataFrame], subject: str) -> list[Chart]:
+    """Up to three tables with a row per pair: `probability`, `outcome`, and `row_count` as its weight.
+
+    The first leads. Where all pairs had the same outcome there is no ROC curve.
+    """
+    charts = [_calibration(predictions, f"Calibration: {subject}")]
+    if all(rows.outcome.nunique() == 2 for rows in predictions.values()):
+        charts.append(_roc(predictions, f"ROC: {subject}"))
+    return charts
 
 
 def calibration_bins(rows: pd.DataFrame) -> pd.DataFrame:
-    """Groups of about equal size, by prediction: the mean predicted, and the share approved with Wilson's interval."""
-    bin_count = int(np.clip(len(rows) // MIN_BIN_PAIRS, 1, MAX_BINS))
-    bins = np.ceil(rows.probability.rank(pct=True) * bin_count)
+    """Groups by prediction: the mean predicted, and the share approved with Wilson's interval.
+
+    Each expects about as many approvals. Groups of equal size would crowd near zero, where most pairs are.
+    """
+    expected = rows.probability.groupby(rows.probability).sum()
+    bin_count = int(np.clip(expected.sum() // MIN_BIN_APPROVALS, 1, MAX_BINS))
+    bins = rows.probability.map(np.floor(bin_count * (expected.cumsum() - expected / 2) / expected.sum()))
     weight = rows.row_count.astype(float)
     terms = {"weight": weight, "square": weight**2, "p": weight * rows.probability, "y": weight * rows.outcome}
     sums = pd.DataFrame(terms).groupby(bins).sum()
@@ -44,29 +44,25 @@ def calibration_bins(rows: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _calibration(axes: Axes, predictions: Mapping[str, pd.DataFrame]) -> None:
+def _calibration(predictions: Mapping[str, pd.DataFrame], title: str) -> Chart:
+    series: list[Series] = []
     top = 0.05
-    for position, rows in enumerate(predictions.values()):
+    for (label, rows), colour in zip(predictions.items(), SERIES_COLOURS, strict=False):
         bins = calibration_bins(rows)
-        (line,) = axes.plot(bins.predicted, bins.observed, "o-", linewidth=1.2, zorder=10 - position, clip_on=False)
-        if position == 0:
-            axes.vlines(bins.predicted, bins.lower, bins.upper, color=line.get_color(), linewidth=1, alpha=0.6)
-        top = max(top, bins.predicted.max(), (bins.upper if position == 0 else bins.observed).max())
+        intervals = None if series else (bins.lower, bins.upper)
+        series.append(Series(bins.predicted, bins.observed, colour, label, has_dots=True, intervals=intervals))
+        top = max(top, bins.predicted.max(), (bins.upper if intervals else bins.observed).max())
     top = min(1, 1.05 * top)
-    axes.plot([0, top], [0, top], ":", color=GREY, linewidth=1)
-    axes.set(xlim=(0, top), ylim=(0, top), xlabel="Predicted chance", ylabel="Share approved")
-    axes.set_title("Calibration: best on the dotted line", fontweight="normal")
+    series.append(Series([0, top], [0, top], AXIS_COLOUR, "Exactly right", width=1))
+    return Chart(title, Axis("Predicted chance", 0, top), Axis("Share approved", 0, top), series)
 
 
-def _roc(axes: Axes, predictions: Mapping[str, pd.DataFrame]) -> None:
-    axes.plot([0, 1], [0, 1], ":", color=GREY, linewidth=1)
-    axes.set(xlim=(-0.01, 1), ylim=(0, 1.01), xlabel="Other pairs picked", ylabel="Approved pairs picked")
-    axes.set_title("ROC: best toward the top left", fontweight="normal")
-    if any(rows.outcome.nunique() < 2 for rows in predictions.values()):
-        axes.text(0.5, 0.75, "No curve: all pairs had the same outcome", horizontalalignment="center")
-        return
-    for position, (label, rows) in enumerate(predictions.items()):
+def _roc(predictions: Mapping[str, pd.DataFrame], title: str) -> Chart:
+    from sklearn.metrics import roc_curve
+
+    series = []
+    for (label, rows), colour in zip(predictions.items(), SERIES_COLOURS, strict=False):
         false_rate, true_rate, _ = roc_curve(rows.outcome, rows.probability, sample_weight=rows.row_count)
-        area = np.trapezoid(true_rate, false_rate)
-        axes.plot(false_rate, true_rate, label=f"{label}, AUC {area:.2f}", zorder=10 - position)
-    axes.legend(loc="lower right")
+        series.append(Series(false_rate, true_rate, colour, f"{label}, AUC {np.trapezoid(true_rate, false_rate):.2f}"))
+    series.append(Series([0, 1], [0, 1], AXIS_COLOUR, "Guessing", width=1))
+    return Chart(title, Axis("Other pairs picked", 0, 1), Axis("Approved pairs picked", 0, 1), series)

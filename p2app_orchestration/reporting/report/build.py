@@ -1,6 +1,6 @@
 """Puts a cutoff's report together. Equal inputs give equal bytes."""
 
-from p2app_orchestration.reporting.figures.canvas import to_png
+from p2app_orchestration.reporting.figures.chart import png_of
 from p2app_orchestration.reporting.page import render
 from p2app_orchestration.reporting.provenance import describe_provenance, flat_settings
 from p2app_orchestration.reporting.report.cohort import cohort_section
@@ -12,7 +12,7 @@ from p2app_orchestration.schema.results import SIMULATED_NOTICE
 
 
 def report_files(inputs: ReportInputs) -> dict[str, bytes]:
-    """report.html, and its figures as PNG files."""
+    """report.html, and its charts as PNG files for Dagster to show."""
     trust, cohort, models = trust_section(inputs), cohort_section(inputs), models_section(inputs)
     page = render(
         "report/page.html",
@@ -26,6 +26,6 @@ def report_files(inputs: ReportInputs) -> dict[str, bytes]:
         cohort=cohort,
         models=models,
     )
-    figures = {"forecast_backtest": trust["figure"], "model_backtest": models["figure"], "rates": cohort["figure"]}
-    plots = {f"{name}.png": to_png(figure, dpi=80) for name, figure in figures.items() if figure is not None}
+    figures = {"forecast_backtest": trust["charts"], "model_backtest": models["charts"], "rates": cohort["charts"]}
+    plots = {f"{name}.png": png_of(charts) for name, charts in figures.items() if charts}
     return {"report.html": page.encode(), **plots}

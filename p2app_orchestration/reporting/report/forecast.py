@@ -14,8 +14,9 @@ LATER = ResultColumn(
     "What became of the pair between cutoff and snapshot. The forecast did not know it.",
     heading="What happened",
 )
-LATER_OUTCOMES = ("approved", "failed", "still open")
-SHORT_HORIZON = FORECAST_HORIZONS[0]
+SHORT_HORIZON, LONG_HORIZON = min(FORECAST_HORIZONS), max(FORECAST_HORIZONS)
+# An interval wider than this says next to nothing, whatever the figure inside it.
+VAGUE_WIDTH = 0.8
 TABLE_COLUMNS = (
     "drug",
     "indication",
@@ -33,11 +34,10 @@ SEARCHED_COLUMNS = ("drug", "indication", "drug_id", "indication_id", "sponsors"
 def forecast_section(inputs: ReportInputs) -> dict[str, Any] | None:
     if inputs.forecast is None or inputs.calibration is None:
         return None
-    table, followed = inputs.forecast, None
+    table = inputs.forecast
     if not inputs.cutoff.is_live:
-        table = table.assign(later_outcome=_later_outcomes(inputs, table.pair_id))
-        followed = pd.crosstab(table.decision, table.later_outcome)
-        followed = followed.reindex(index=["go", "no-go"], columns=LATER_OUTCOMES, fill_value=0)
+        outcomes = inputs.later_outcomes(inputs.cutoff.year).map({1: "approved", 0: "failed"})
+        table = table.assign(later_outcome=outcomes.astype("str").fillna("still open"))
     declared = FORECAST_COLUMNS | {LATER.name: LATER}
     columns = [declared[name] for name in table if name in declared]
     return {
@@ -47,23 +47,20 @@ def forecast_section(inputs: ReportInputs) -> dict[str, Any] | None:
         "expected_soon": table[f"prob_approval_{SHORT_HORIZON}y"].sum(),
         "go_count": int((table.decision == "go").sum()),
         "point": inputs.calibration.iloc[0].to_dict(),
-        "followed": followed,
+        "long_horizon": LONG_HORIZON,
+        "expected_late": (table.prob_approval - table[f"prob_approval_{LONG_HORIZON}y"]).sum(),
+        "vague_count": int((table.prob_high - table.prob_low > VAGUE_WIDTH).sum()),
+        "vague_width": VAGUE_WIDTH,
         "set_counts": table.conformal_set.value_counts().to_dict(),
         "columns": columns,
         "data": {
             "count": len(table),
             "shown": [name for name in TABLE_COLUMNS if name in table],
             "searched": SEARCHED_COLUMNS,
+            "vagueWidth": VAGUE_WIDTH,
             "columns": [_encoded(column, table[column.name]) for column in columns],
         },
     }
-
-
-def _later_outcomes(inputs: ReportInputs, pair_ids: pd.Series) -> pd.Series:
-    labelled = inputs.metrics[inputs.cutoff.year]["labelled"]
-    outcomes = labelled[labelled.task == "holdout"].drop_duplicates("pair_id").set_index("pair_id").outcome
-    approved, failed, still_open = LATER_OUTCOMES
-    return pair_ids.map(outcomes).map({1: approved, 0: failed}).astype("str").fillna(still_open)
 
 
 def _encoded(column: ResultColumn, values: pd.Series) -> dict[str, Any]:

@@ -13,10 +13,11 @@ from p2app_orchestration.warehouse.sql import Tables
 class ReportInputs:
     cutoff: Cutoff
     provenance: dict[str, Any]
-    # These two are None for a pre-split extract.
-    forecast: pd.DataFrame | None
+    # By cutoff year. A pre-split extract has none, and no calibration.
+    forecasts: dict[int, pd.DataFrame]
     calibration: pd.DataFrame | None
     attrition: pd.DataFrame
+    known_pairs: pd.DataFrame
     success_rates: Tables
     odds_ratios: pd.DataFrame
     # By model.
@@ -25,6 +26,16 @@ class ReportInputs:
     # By cutoff year, this one included.
     metrics: dict[int, Tables]
     backtests: Tables
+
+    @property
+    def forecast(self) -> pd.DataFrame | None:
+        return self.forecasts.get(self.cutoff.year)
+
+    def later_outcomes(self, year: int) -> pd.Series:
+        """For each row of that cutoff's forecast: 1 if approved by the snapshot, 0 if failed, else missing."""
+        labelled = self.metrics[year]["labelled"]
+        outcomes = labelled[labelled.task == "holdout"].drop_duplicates("pair_id").set_index("pair_id").outcome
+        return self.forecasts[year].pair_id.map(outcomes)
 
     def nearest_labelled(self, task_prefix: str) -> tuple[int, pd.DataFrame] | None:
         """Predictions beside outcomes: this cutoff's if it has such a task, else the nearest cutoff's that has."""

@@ -6,14 +6,16 @@ import numpy as np
 import pandas as pd
 
 from p2app_orchestration.evaluation.backtests import ALL_AREAS
-from p2app_orchestration.reporting.figures.backtests import backtest_figure
+from p2app_orchestration.reporting.figures.backtests import backtest_charts
+from p2app_orchestration.reporting.report.feature_names import feature_in_words
 from p2app_orchestration.reporting.report.inputs import ReportInputs
+from p2app_orchestration.stats.operating_point import balanced_operating_point, rates_at
 
 BLEND = "prob_approval"
 TOP_FEATURE_COUNT = 12
 # Any other model is shown under its own name.
 MODEL_LABELS = {
-    BLEND: "Submission (the blend)",
+    BLEND: "The blend",
     "top_team": "Top team's recipe",
     "second_team": "Second team's recipe",
     "xgboost_1": "XGBoost 1",
@@ -31,11 +33,11 @@ def models_section(inputs: ReportInputs) -> dict[str, Any]:
     holdout = inputs.nearest_labelled("holdout")
     year, labelled = holdout or inputs.nearest_labelled("cross_validation") or (inputs.cutoff.year, None)
     task = "holdout" if holdout else "cross_validation"
-    figure = None
+    charts = []
     if labelled is not None:
-        recipes = [name for name in labelled.model.unique() if name == BLEND or name.endswith("_team")]
-        title = inputs.titled(f"Holdout of {year}" if holdout else "Cross-validation")
-        figure = backtest_figure({label_of(name): labelled[labelled.model == name] for name in recipes}, title)
+        recipes = (BLEND, "top_team", "second_team")
+        title = inputs.titled(f"holdout of {year}" if holdout else "cross-validation")
+        charts = backtest_charts({label_of(name): labelled[labelled.model == name] for name in recipes}, title)
     weights = inputs.super_learner["weights"].sort_values("weight", ascending=False, kind="stable")
     is_holdout_compared = len(inputs.super_learner["holdout"]) > 2
     return {
@@ -43,14 +45,36 @@ def models_section(inputs: ReportInputs) -> dict[str, Any]:
         "has_holdout": holdout is not None,
         "scores": _scores(inputs.metrics[year], task),
         "over_cutoffs": _over_cutoffs(inputs.backtests["scores"]),
-        "figure": figure,
+        "charts": charts,
+        "point": blend_operating_point(inputs.metrics[year]["labelled"]),
         "weights": weights.assign(model=weights.model.map(label_of)),
         "was_rehearsed": (inputs.metrics[inputs.cutoff.year]["scores"].task == "rehearsal").any(),
         "is_holdout_compared": is_holdout_compared,
         "correlations": _correlations(inputs.super_learner["holdout" if is_holdout_compared else "out_of_fold"]),
         "odds": {kind: _odds_chart(rows) for kind, rows in inputs.odds_ratios.groupby("kind")},
-        "importances": {label_of(name): table.head(TOP_FEATURE_COUNT) for name, table in inputs.importances.items()},
+        "importances": {
+            label_of(name): table.assign(feature=table.feature.map(feature_in_words)).head(TOP_FEATURE_COUNT)
+            for name, table in inputs.importances.items()
+        },
     }
+
+
+def blend_operating_point(labelled: pd.DataFrame) -> dict[str, Any] | None:
+    """The blend's threshold per pair, chosen in the rehearsal or else in cross-validation, and tried on the holdout."""
+    tasks = {
+        task: rows for task, rows in labelled[labelled.model == BLEND].groupby("task") if rows.outcome.nunique() == 2
+    }
+    chosen_in = next((task for task in ("rehearsal", "cross_validation") if task in tasks), None)
+    if chosen_in is None:
+        return None
+    threshold = balanced_operating_point(tasks[chosen_in].outcome, tasks[chosen_in].probability).threshold
+    labels = {chosen_in: f"{label_of(chosen_in).replace(' ', '-')}, where it was chosen", "holdout": "Holdout"}
+    rates = [
+        {"task": label, "pair_count": len(rows), **vars(rates_at(rows.outcome, rows.probability, threshold))}
+        for task, label in labels.items()
+        if (rows := tasks.get(task)) is not None
+    ]
+    return {"threshold": threshold, "rates": pd.DataFrame(rates)}
 
 
 def _scores(metrics: dict[str, pd.DataFrame], task: str) -> pd.DataFrame:

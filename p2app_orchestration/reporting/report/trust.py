@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from p2app_orchestration.evaluation.backtests import ALL_AREAS, ALL_CUTOFFS
-from p2app_orchestration.reporting.figures.backtests import backtest_figure
+from p2app_orchestration.reporting.figures.backtests import backtest_charts
 from p2app_orchestration.reporting.report.inputs import ReportInputs
 
 FORECAST_TASK = "forecast_"
@@ -15,7 +15,7 @@ FEW_APPROVALS = 30
 
 def trust_section(inputs: ReportInputs) -> dict[str, Any]:
     coverage = inputs.backtests["coverage"]
-    section = {"coverage": coverage[coverage.pair_count > 0], "lead": None, "figure": None}
+    section = {"coverage": coverage[coverage.pair_count > 0], "calls": _calls(inputs), "lead": None, "charts": []}
     nearest = inputs.nearest_labelled(FORECAST_TASK)
     if nearest is None:
         return section
@@ -23,11 +23,11 @@ def trust_section(inputs: ReportInputs) -> dict[str, Any]:
     tests = _forecast_tests(inputs.backtests["scores"], inputs.backtests["differences"])
     lead = tests[tests.cutoff == str(year)].iloc[-1]
     rows = labelled[(labelled.task == lead.task) & (labelled.model == "prob_approval")]
-    title = inputs.titled(f"Forecast of {year}, approval within {lead.years} years")
+    title = inputs.titled(f"{lead.years} years on from {year}")
     return section | {
         "tests": tests.assign(cutoff=tests.cutoff.replace(ALL_CUTOFFS, "All together")),
         "lead": lead.to_dict() | {"is_own": year == inputs.cutoff.year, "is_thin": lead.approved < FEW_APPROVALS},
-        "figure": backtest_figure({"Forecast": rows}, title),
+        "charts": backtest_charts({"Forecast": rows}, title),
     }
 
 
@@ -44,6 +44,21 @@ def _forecast_tests(scores: pd.DataFrame, differences: pd.DataFrame) -> pd.DataF
         approved=(tests["count"] * tests.approval_rate).round(),
         verdict=[_verdict(row.lower, row.upper) for row in tests.itertuples()],
     )
+
+
+def _calls(inputs: ReportInputs) -> list[dict[str, Any]]:
+    """Per backtest, how its calls stand on the snapshot date."""
+    rows = []
+    for year in sorted(inputs.forecasts.keys() & inputs.metrics.keys()):
+        outcomes, is_go = inputs.later_outcomes(year), inputs.forecasts[year].decision == "go"
+        if outcomes.notna().any():
+            counted = {
+                "approved": is_go[outcomes == 1],
+                "failed": ~is_go[outcomes == 0],
+                "open": is_go[outcomes.isna()],
+            }
+            rows.append({"cutoff": year} | {name: (int(calls.sum()), len(calls)) for name, calls in counted.items()})
+    return rows
 
 
 def _verdict(lower: float, upper: float) -> str:

@@ -36,7 +36,21 @@ function chance(row) {
   Object.assign(band.style, { left: `${100 * low}%`, right: `${100 * (1 - high)}%` });
   mark.style.left = `${100 * middle}%`;
   const range = element("small", "", `${percent(low)} to ${percent(high)}`);
-  return element("div", "chance", element("strong", "", percent(middle)), element("div", "interval", band, mark), range);
+  const kind = high - low > data.vagueWidth ? "chance vague" : "chance";
+  return element("div", kind, element("strong", "", percent(middle)), element("div", "interval", band, mark), range);
+}
+
+function reason(text) {
+  const [, name, direction] = text.match(/^(.*) \((raises|lowers)\)$/) ?? [];
+  if (!name) return text;
+  const arrow = Object.assign(element("span", direction, direction === "raises" ? "▲ " : "▼ "), { title: direction });
+  return element("span", "", arrow, name);
+}
+
+function contentOf(name, row) {
+  if (name === "prob_approval") return chance(row);
+  const text = textOf(columns[name], row);
+  return name.startsWith("reason_") ? reason(text) : text;
 }
 
 function alignment(name) {
@@ -57,11 +71,10 @@ function toggleFacts(line, row) {
 }
 
 function lineOf(row) {
-  const cells = data.shown.map((name) =>
-    element("td", alignment(name), name === "prob_approval" ? chance(row) : textOf(columns[name], row)),
-  );
+  const cells = data.shown.map((name) => element("td", alignment(name), contentOf(name, row)));
   const line = Object.assign(element("tr", "pair", ...cells), { tabIndex: 0, ariaExpanded: "false" });
-  line.onclick = () => toggleFacts(line, row);
+  // A drag that selects a name, to copy it, ends in a click too.
+  line.onclick = () => getSelection().type === "Range" || toggleFacts(line, row);
   line.onkeydown = (event) => {
     if (event.key === "Enter") toggleFacts(line, row);
   };
