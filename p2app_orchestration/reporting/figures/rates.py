@@ -16,7 +16,7 @@ def expanding_rate_chart(
     """`references` are up to two rates to draw as level lines."""
     shown = expanding[expanding.resolved_count >= min(MIN_WINDOW_PAIRS, expanding.resolved_count.max())]
     years = Axis(year_label, shown.year.min() - 0.5, shown.year.max() + 0.5, is_percent=False)
-    label = f"Counted among resolved pairs: {shown.approval_rate.iloc[-1]:.1%} in the end"
+    label = f"Counted among resolved pairs: {shown.approval_rate.iloc[-1]:.1%} by {shown.year.max()}"
     series = [Series(shown.year, shown.approval_rate, SERIES_COLOURS[0], label, has_dots=True)]
     series += [
         Series([years.low, years.high], [rate, rate], colour, f"{name}: {rate:.1%}", width=1.5)

@@ -82,7 +82,7 @@ def _scores(metrics: dict[str, pd.DataFrame], task: str) -> pd.DataFrame:
     overall = scores[(scores.task == task) & (scores.therapeutic_area == ALL_AREAS)]
     rows, pairs = (overall[overall.level == level].set_index("model") for level in ("row", "pair"))
     gaps = differences[(differences.task == task) & (differences.measure == "log_loss")]
-    texts = {gap.model: f"{gap.difference:+.3f} ({gap.lower:+.3f} to {gap.upper:+.3f})" for gap in gaps.itertuples()}
+    texts = {gap.model: f"{gap.difference:+z.3f} ({gap.lower:+z.3f} to {gap.upper:+z.3f})" for gap in gaps.itertuples()}
     table = rows.assign(pair_log_loss=pairs.log_loss, gap=[texts.get(name, "") for name in rows.index]).reset_index()
     return table.assign(model=table.model.map(label_of)).sort_values("log_loss", kind="stable")
 
