@@ -1,0 +1,87 @@
+"""Runs the stored model on assets, and points out what it has never seen."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from p2app_orchestration.models.time_to_outcome.landmark import Description, LandmarkModel
+from p2app_orchestration.schema.columns import LIST_SEPARATOR
+from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.sources.reader.problems import ROWS_SHOWN, quoted
+from p2app_orchestration.submission.forecast import forecast_table
+from p2app_orchestration.workflows.scoring.assets import Assets, Notes
+from p2app_orchestration.workflows.scoring.blanks import NO_SPONSOR
+from p2app_orchestration.workflows.scoring.describe import describe_assets
+from p2app_orchestration.workflows.scoring.names import MAX_SEARCHES, did_you_mean
+from p2app_orchestration.workflows.scoring.stored import StoredResult
+
+
+@dataclass(frozen=True)
+class Forecasts:
+    """The assets that have a forecast. All parts have the same rows, and the frames are indexed by asset."""
+
+    model: LandmarkModel
+    seen: Description
+    table: pd.DataFrame
+    contributions: pd.DataFrame
+
+
+def forecast_assets(assets: Assets, result: StoredResult, notes: Notes) -> Forecasts:
+    features = describe_assets(assets, result, notes)
+    if features.empty:
+        pairs = assets.pairs.head(ROWS_SHOWN)
+        causes = zip(pairs.drug, pairs.indication, notes.of(pairs.index), strict=True)
+        raise InputError("\n".join(f"{quoted(drug)} in {quoted(disease)}: {cause}" for drug, disease, cause in causes))
+    forecasts = forecast_features(features, result)
+    _note_unseen(features, forecasts, result, notes)
+    _note_diseases(assets.pairs.loc[features.index], features, forecasts.model, result, notes)
+    return forecasts
+
+
+def forecast_features(features: pd.DataFrame, result: StoredResult) -> Forecasts:
+    rows = features.reset_index(drop=True)
+    model = result.model(rows.pair_id)
+    seen = model.describer.describe(rows)
+    contributions = model.contributions(seen)
+    calibration = result.read("landmark_model/calibration")
+    table = forecast_table(rows, model.forecast(seen, rows.as_of_date), contributions, calibration).sort_index()
+    return Forecasts(model, seen, table.set_axis(features.index), contributions.set_axis(features.index))
+
+
+def _note_unseen(features: pd.DataFrame, forecasts: Forecasts, result: StoredResult, notes: Notes) -> None:
+    effects = forecasts.seen.effects
+    for kind, table in (("sponsor", "trials"), ("mechanism", "drugs")):
+        unseen = effects[(effects.kind == kind) & ~effects.is_seen & (effects.level != NO_SPONSOR)]
+        if unseen.empty:
+            continue
+        # A name may be in the extract though no pair of it has taught the model anything yet.
+        known = _spellings(result.read(f"known_extract/{table}", [f"{kind}s"])[f"{kind}s"])
+        typed = _spellings(features[f"{kind}s"])
+        texts = {}
+        for position, level in enumerate(level for level in unseen.level.unique() if level not in known):
+            name = typed.get(level, level)
+            hint = did_you_mean(name, known.values()) if position < MAX_SEARCHES else ""
+            texts[level] = f"The {kind} {quoted(name)} is new to the extract, so it has no record.{hint}"
+        notes.add_each(unseen.level.map(texts).set_axis(features.index[unseen.row]).dropna())
+
+
+def _spellings(cells: pd.Series) -> dict[str, str]:
+    names = set(LIST_SEPARATOR.join(cells.dropna().unique().tolist()).split(LIST_SEPARATOR))
+    return {name.lower(): name for name in sorted(names)}
+
+
+def _note_diseases(
+    pairs: pd.DataFrame, features: pd.DataFrame, model: LandmarkModel, result: StoredResult, notes: Notes
+) -> None:
+    new = pairs.indication[pairs.is_new_indication]
+    hints = {name: result.indications.suggestion(name) for name in new.unique()[:MAX_SEARCHES]}
+    text = "The indication is new to the extract, so it has no record."
+    notes.add_each(new.map(lambda name: text + hints.get(name, "")))
+    groups = model.describer.benchmarks.index[1:]
+    notes.add(
+        new.index[~features.disease_group[new.index].isin(groups)],
+        f"Its benchmark is that of all pairs, unless disease_group is one of: {'; '.join(groups)}.",
+    )
+    for name in ("therapeutic_area", "disease_group"):
+        is_overruled = pairs[name].notna() & (pairs[name].str.lower() != features[name].str.lower())
+        notes.add(pairs.index[is_overruled], f"The {name} is the extract's for this indication, not the sheet's.")
