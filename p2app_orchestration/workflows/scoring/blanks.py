@@ -41,7 +41,9 @@ KIND_FEATURES = ["is_antibody", "is_biological", "is_generic", "is_insulin", "is
 WATCHED = (*AVERAGES, "outcomes", "disease_types")
 
 
-def mark_unstated(trials: pd.DataFrame, stored: pd.DataFrame, pairs: pd.DataFrame, result: StoredResult) -> pd.DataFrame:
+def mark_unstated(
+    trials: pd.DataFrame, stored: pd.DataFrame, pairs: pd.DataFrame, result: StoredResult
+) -> pd.DataFrame:
     """Flags the typed blanks, and fills those that can be looked up.
 
     Where a pair has no more blanks than the extract has for it, they are the extract's own gaps, and are read as the

@@ -21,6 +21,7 @@ class Forecasts:
     """The assets that have a forecast. All parts have the same rows, and the frames are indexed by asset."""
 
     model: LandmarkModel
+    features: pd.DataFrame
     seen: Description
     table: pd.DataFrame
     contributions: pd.DataFrame
@@ -45,7 +46,7 @@ def forecast_features(features: pd.DataFrame, result: StoredResult) -> Forecasts
     contributions = model.contributions(seen)
     calibration = result.read("landmark_model/calibration")
     table = forecast_table(rows, model.forecast(seen, rows.as_of_date), contributions, calibration).sort_index()
-    return Forecasts(model, seen, table.set_axis(features.index), contributions.set_axis(features.index))
+    return Forecasts(model, features, seen, table.set_axis(features.index), contributions.set_axis(features.index))
 
 
 def _note_unseen(features: pd.DataFrame, forecasts: Forecasts, result: StoredResult, notes: Notes) -> None:

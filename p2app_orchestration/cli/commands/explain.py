@@ -1,0 +1,34 @@
+"""p2app explain."""
+
+from pathlib import Path
+
+import click
+
+from p2app_orchestration.cli.options import home_option
+from p2app_orchestration.cli.result_options import cutoff_option, show
+
+
+@click.command("explain")
+@click.argument("drug")
+@click.argument("indication", required=False)
+@cutoff_option
+@home_option
+def command(drug: str, indication: str | None, cutoff: int | None, home: Path) -> None:
+    """Show why a pair has its forecast, and the most similar resolved pairs.
+
+    DRUG and INDICATION are names or ids. Without INDICATION, it lists the drug's open pairs and explains the likeliest.
+    """
+    from p2app_orchestration.reporting.terminal import pair_lines, similar_lines, step_lines
+    from p2app_orchestration.workflows.explain import explain
+    from p2app_orchestration.workflows.scoring.stored import StoredResult
+
+    result = StoredResult.open(home, cutoff)
+    explanation = explain(result, drug, indication)
+    forecasts = explanation.forecasts
+    overview = [*pair_lines(forecasts), "The likeliest follows. Add an indication to see another."]
+    show(
+        result,
+        overview if len(forecasts) > 1 else [],
+        step_lines(forecasts.iloc[0], explanation.steps),
+        similar_lines(explanation.similar),
+    )
