@@ -6,7 +6,7 @@ import dagster as dg
 
 from p2app_orchestration.defs import assets
 from p2app_orchestration.defs.cluster import executor
-from p2app_orchestration.defs.jobs import publish_cutoff_job, read_extract_job, run_cutoff_job
+from p2app_orchestration.defs.jobs import backtest_cutoff_job, publish_cutoff_job, read_extract_job, run_cutoff_job
 from p2app_orchestration.defs.on_demand_jobs import ON_DEMAND_JOBS
 from p2app_orchestration.defs.resources import project_resource
 from p2app_orchestration.defs.schedules import SCHEDULES
@@ -22,7 +22,7 @@ _plain_assets = dg.load_assets_from_package_module(assets)
 
 defs = dg.Definitions(
     assets=[*_plain_assets, *map(asset_of, STAGES.values())],
-    jobs=[run_cutoff_job, read_extract_job, publish_cutoff_job, *ON_DEMAND_JOBS],
+    jobs=[run_cutoff_job, read_extract_job, backtest_cutoff_job, publish_cutoff_job, *ON_DEMAND_JOBS],
     schedules=SCHEDULES,
     sensors=SENSORS,
     resources={"project": project_resource()},

@@ -1,38 +1,34 @@
-"""Starts and stops Dagster's webserver and daemon on a home's instance."""
+"""Starts and stops Dagster's code server, webserver and daemon on a home's instance."""
 
+import json
 import os
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import click
-import psutil
 from filelock import Timeout
 
+from p2app_orchestration.cli import dagster_service
 from p2app_orchestration.defs.assets.sources import register_cutoffs
-from p2app_orchestration.defs.cluster import executor
+from p2app_orchestration.defs.cluster import is_cluster, require_cluster, require_shared_storage
 from p2app_orchestration.defs.instance import open_instance
 from p2app_orchestration.defs.liveness import fail_killed_runs
 from p2app_orchestration.defs.stages import Plan
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.warehouse.home import write_aside
 from p2app_orchestration.warehouse.results import published_years, read_provenance
 from p2app_orchestration.workflows.project import Project
 
 # The UI has no login, so it never listens on another address.
 HOST = "127.0.0.1"
-STOP_SECONDS = 10
-WORKSPACE_YAML = """\
-load_from:
-  - python_module:
-      module_name: p2app_orchestration.definitions
-      location_name: p2app
-"""
+STOP_SECONDS = 3
+LOCATION = "p2app"
 
 
 def require_free_port(port: int) -> None:
@@ -45,25 +41,34 @@ def require_free_port(port: int) -> None:
 
 def serve(project: Project, port: int, config: Path | None) -> None:
     """Returns when this process is told to stop, and leaves no other process behind."""
-    # A missing cluster extra would otherwise show only as a code location that fails to load.
-    executor()
-    with _only_ui_of(project):
+    if is_cluster():
+        require_cluster()
+    with _only_ui_of(project), open_instance(project.home) as instance:
+        if is_cluster():
+            require_shared_storage(instance)
         click.echo(f"Reading {project.extract}{' (simulated data)' if project.provenance.is_simulated else ''}")
-        with open_instance(project.home) as instance:
-            fail_killed_runs(instance, launcher_was_down=True)
-            years = register_cutoffs(instance, Plan(project))
-        click.echo(f"Cutoffs: {years[0]} to {years[-1]}" if years else "No cutoff has enough training pairs.")
-        _warn_of_other_results(project)
         log = project.home.dagster / "ui.log"
         with suppress(KeyboardInterrupt), _services(project, port, config, log) as services:
-            while services.poll() is None and not _is_listening(port):
-                time.sleep(0.2)
-            if services.poll() is None:
-                click.echo(f"The UI is at http://{HOST}:{port}/asset-groups and its log in {log}. Ctrl-C stops it.")
-            if services.wait() >= 0:
-                raise InputError(f"Dagster stopped by itself. The cause is at the end of {log}.")
-        with open_instance(project.home) as instance:
-            fail_killed_runs(instance, launcher_was_down=True)
+            years = register_cutoffs(instance, Plan(project))
+            click.echo(f"Cutoffs: {years[0]} to {years[-1]}" if years else "No cutoff has enough training pairs.")
+            _warn_of_other_results(project)
+            while not _is_listening(port):
+                _require_running(services, log)
+                time.sleep(0.1)
+            click.echo(
+                f"The UI is at http://{HOST}:{port}/locations/{LOCATION}/jobs/run_cutoff\n"
+                f"Press Materialize all and choose a partition: {project.latest.year} is the latest cutoff.\n"
+                f"Results go to {project.home.results}, and the log to {log}. Ctrl-C stops the UI and its runs."
+            )
+            while True:
+                _require_running(services, log)
+                time.sleep(1)
+        fail_killed_runs(instance)
+
+
+def _require_running(services: list[subprocess.Popen], log: Path) -> None:
+    if any(service.poll() is not None for service in services):
+        raise InputError(f"Dagster stopped by itself. The cause is at the end of {log}.")
 
 
 @contextmanager
@@ -93,44 +98,61 @@ def _warn_of_other_results(project: Project) -> None:
 
 
 @contextmanager
-def _services(project: Project, port: int, config: Path | None, log: Path) -> Iterator[subprocess.Popen]:
-    home = project.home
-    write_aside(home.dagster / "workspace.yaml", WORKSPACE_YAML.encode())
+def _services(project: Project, port: int, config: Path | None, log: Path) -> Iterator[list[subprocess.Popen]]:
     environment = os.environ | {
-        "DAGSTER_HOME": str(home.dagster),
+        "DAGSTER_HOME": str(project.home.dagster),
         # Also when the user's own dagster.yaml leaves it on.
         "DAGSTER_DISABLE_TELEMETRY": "1",
         "P2APP_EXTRACT": str(project.extract),
-        "P2APP_HOME": str(home.root),
+        "P2APP_HOME": str(project.home.root),
         "P2APP_CONFIG": str(config.resolve()) if config else "",
     }
-    command = [sys.executable, "-m", "dagster", "dev", "--workspace=workspace.yaml", f"--host={HOST}", f"--port={port}"]
+    services: list[subprocess.Popen] = []
     _on_stop_signals(signal.default_int_handler)
-    with log.open("wb") as output:
-        services = subprocess.Popen(
-            command, cwd=home.dagster, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output
-        )
-    try:
-        yield services
-    finally:
-        _on_stop_signals(signal.SIG_IGN)
-        _stop_descendants()
+    with tempfile.TemporaryDirectory(prefix="p2app-") as private, log.open("wb") as output:
+        try:
+            for arguments in _service_arguments(Path(private), port):
+                service = subprocess.Popen(
+                    [sys.executable, "-m", dagster_service.__name__, *arguments, "--log-level=warning"],
+                    cwd=project.home.dagster,
+                    env=environment,
+                    stdin=subprocess.PIPE,
+                    stdout=output,
+                    stderr=output,
+                    start_new_session=True,
+                )
+                services.append(service)
+            yield services
+        finally:
+            _on_stop_signals(signal.SIG_IGN)
+            _stop(services)
+
+
+def _service_arguments(private: Path, port: int) -> list[list[str]]:
+    code, workspace = str(private / "code"), private / "workspace.yaml"
+    workspace.write_text(json.dumps({"load_from": [{"grpc_server": {"socket": code, "location_name": LOCATION}}]}))
+    location = ["--module-name=p2app_orchestration.definitions", f"--location-name={LOCATION}"]
+    return [
+        [dagster_service.CODE_SERVER, code, "code-server", "start", f"--socket={code}", *location],
+        [dagster_service.WEBSERVER, code, f"--workspace={workspace}", f"--host={HOST}", f"--port={port}"],
+        [dagster_service.DAEMON, code, "run", f"--workspace={workspace}"],
+    ]
 
 
 def _on_stop_signals(handler: "signal._HANDLER") -> None:
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), handler)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, handler)
 
 
-def _stop_descendants() -> None:
-    """Runs too, which Dagster would leave going. They keep their finished stages."""
-    processes = psutil.Process().children(recursive=True)
-    for stop in (psutil.Process.terminate, psutil.Process.kill):
-        for process in processes:
-            with suppress(psutil.NoSuchProcess):
-                stop(process)
-        _, processes = psutil.wait_procs(processes, timeout=STOP_SECONDS)
+def _stop(services: list[subprocess.Popen]) -> None:
+    """Each with its process group, so runs too, which Dagster would leave going. They keep their finished stages."""
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        for service in services:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(service.pid, number)
+        deadline = time.monotonic() + STOP_SECONDS
+        while any(service.poll() is None for service in services) and time.monotonic() < deadline:
+            time.sleep(0.1)
 
 
 def _is_listening(port: int) -> bool:

@@ -1,20 +1,18 @@
 """The entry point: gathers the commands and shows a user's mistake without a traceback."""
 
 import errno
-import os
 from typing import Any
 
 import click
 
 from p2app_orchestration.cli.discovery import commands_in
 from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.warehouse.threads import limit_library_threads
 
 
 class _PlainErrorGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        # The matrices are small: idle BLAS and OpenMP threads would only spin. Work is spread over folds instead.
-        for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-            os.environ.setdefault(variable, "1")
+        limit_library_threads()
         try:
             return super().invoke(ctx)
         except (InputError, OSError) as error:

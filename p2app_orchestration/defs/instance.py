@@ -1,11 +1,17 @@
 """The Dagster instance in a home, which the command line and the UI share."""
 
-import dagster as dg
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+import dagster as dg
+from sqlalchemy.exc import OperationalError
+
+from p2app_orchestration.defs.liveness import fail_killed_runs
 from p2app_orchestration.warehouse.home import Home, write_aside
 
-# Extracts are confidential, so telemetry is off.
 INSTANCE_YAML = """\
+# Extracts are confidential.
 telemetry:
   enabled: false
 nux:
@@ -13,13 +19,32 @@ nux:
 concurrency:
   runs:
     max_concurrent_runs: 2
+run_queue:
+  dequeue_interval_seconds: 1
+# Steps print nothing, and capturing that would start four processes for each run.
+compute_logs:
+  module: dagster._core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager
+# Daemons that p2app has no use for.
+auto_materialize:
+  enabled: false
+  use_sensors: false
+freshness:
+  enabled: false
 """
 
 
-def open_instance(home: Home) -> dg.DagsterInstance:
-    """Writes `dagster.yaml` unless the user has one there."""
-    with home.lock("instance"):
-        home.dagster.mkdir(exist_ok=True)
-        if not (home.dagster / "dagster.yaml").exists():
-            write_aside(home.dagster / "dagster.yaml", INSTANCE_YAML.encode())
-        return dg.DagsterInstance.from_config(str(home.dagster))
+@contextmanager
+def open_instance(home: Home) -> Iterator[dg.DagsterInstance]:
+    """Writes `dagster.yaml` unless the user has one there, and ends the runs that were killed."""
+    try:
+        with home.lock("instance"):
+            home.dagster.mkdir(exist_ok=True)
+            if not (home.dagster / "dagster.yaml").exists():
+                write_aside(home.dagster / "dagster.yaml", INSTANCE_YAML.encode())
+            instance = dg.DagsterInstance.from_config(str(home.dagster))
+        with instance:
+            fail_killed_runs(instance)
+            yield instance
+    except (OperationalError, sqlite3.OperationalError) as error:
+        raise OSError(f"Cannot keep the record of runs in {home.dagster}: {getattr(error, 'orig', error)}") from error

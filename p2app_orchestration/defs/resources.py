@@ -1,5 +1,6 @@
 """The `project` resource: the extract, home and settings of a run, all editable in the launchpad."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import dagster as dg
 from pydantic import BaseModel
 
-from p2app_orchestration.defs.liveness import marked_alive
+from p2app_orchestration.defs.liveness import run_marks
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.settings.run import validate_settings
 from p2app_orchestration.workflows.project import Project, environment_defaults
@@ -23,7 +24,7 @@ def project_resource() -> dg.ResourceDefinition:
         ),
         "home": dg.Field(str, default_value=str(home.resolve()), description="Folder for all that is written"),
         "force": dg.Field(bool, default_value=False, description="Compute again even what is current"),
-        "settings": dg.Field(config_fields(settings), is_required=False),
+        "settings": dg.Field(config_fields(settings), description="As in a --config file"),
     }
     return dg.ResourceDefinition(_hold_project, config_schema=schema, description="Extract, home and settings")
 
@@ -44,17 +45,26 @@ def config_fields(section: BaseModel) -> dict[str, dg.Field]:
     for name, declared in type(section).model_fields.items():
         value = getattr(section, name)
         if isinstance(value, BaseModel):
-            fields[name] = dg.Field(config_fields(value), is_required=False, description=declared.description)
+            fields[name] = dg.Field(config_fields(value), description=declared.description)
         else:
             kind = type(value) if isinstance(value, bool | int | float | str) else Any
             fields[name] = dg.Field(kind, default_value=value, description=declared.description)
     return fields
 
 
+def launch_record(instance: dg.DagsterInstance, run_id: str) -> Path:
+    """Where a run that is spread over workers keeps this resource's configuration, with its defaults filled in."""
+    return Path(instance.root_directory) / "launched" / f"{run_id}.json"
+
+
 def _hold_project(context: dg.InitResourceContext) -> Iterator[Project]:
-    # Every process that executes steps sets this resource up, so it is where a run shows that it is alive.
     assert context.instance is not None and context.run is not None
-    with marked_alive(context.instance, context.run.run_id):
+    record = launch_record(context.instance, context.run.run_id)
+    if record.exists():
+        yield _open_project(json.loads(record.read_text(encoding="utf-8")))
+        return
+    # This process executes the whole run, so here is where the run shows that it is alive.
+    with run_marks(context.instance).held(context.run.run_id):
         yield _open_project(context.resource_config)
 
 

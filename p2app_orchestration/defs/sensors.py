@@ -1,21 +1,25 @@
-"""The sensors. All start switched on: none starts a fit unless the extract changes."""
+"""The sensors. All start switched on, and none runs anything in a home where nothing has run or changed."""
 
-import filecmp
 import json
-from dataclasses import replace
 
 import dagster as dg
 
 from p2app_orchestration.defs.assets.sources import register_cutoffs
-from p2app_orchestration.defs.jobs import publish_cutoff_job, run_cutoff_job
+from p2app_orchestration.defs.jobs import backtest_cutoff_job, publish_cutoff_job, run_cutoff_job
 from p2app_orchestration.defs.liveness import fail_killed_runs
-from p2app_orchestration.defs.refresh import run_request, seconds_until_quiet, unfinished_runs
+from p2app_orchestration.defs.refresh import (
+    current_results,
+    has_every_backtest,
+    is_busy,
+    missing_backtest_year,
+    run_request,
+    seconds_until_quiet,
+)
 from p2app_orchestration.defs.stages import Plan
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.schema.settings.run import validate_settings
 from p2app_orchestration.sources.layout import extract_files
 from p2app_orchestration.warehouse.fingerprints import fingerprint
-from p2app_orchestration.warehouse.results import is_current, published_years, read_provenance
+from p2app_orchestration.warehouse.results import read_provenance
 from p2app_orchestration.workflows.project import Project
 
 RUNNING = dg.DefaultSensorStatus.RUNNING
@@ -58,38 +62,35 @@ def extract_changed(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.S
     return run_request(project, live)
 
 
-@dg.sensor(job=publish_cutoff_job, default_status=RUNNING, minimum_interval_seconds=30)
-def backtests_changed(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
-    """When a backfill has ended, publishes again the cutoffs whose reports lack some of its backtests."""
-    if unfinished_runs(context.instance):
+@dg.sensor(jobs=[backtest_cutoff_job, publish_cutoff_job], default_status=RUNNING, minimum_interval_seconds=30)
+def missing_backtests(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
+    """Gives a live forecast that has no backtest one from four years before, and every report all that there are."""
+    if is_busy(context.instance):
         return dg.SkipReason("Waiting for the runs under way.")
     latest_run = "".join(context.instance.get_run_ids(limit=1))
     if latest_run == (context.cursor or ""):
         return dg.SkipReason("Nothing has run since the last look.")
-    default, requests = Project.from_environment(), []
-    for year in published_years(default.home):
-        result = default.home.results / str(year)
-        # A result keeps the settings that it was made with, which may have come from the launchpad.
-        provenance = read_provenance(result)
-        if provenance.get("code") != default.provenance.code:
-            continue
-        project = replace(default, settings=validate_settings(provenance["settings"], origin=str(result)))
-        if is_current(project.home, year, project.inputs) and (backtests := Plan(project).entry("backtests")).exists():
-            names = [path.name for path in backtests.files() if path.suffix == ".csv"]
-            if filecmp.cmpfiles(backtests.folder, result, names, shallow=False)[0] != names:
-                requests.append(run_request(project, year, f"{year}-{backtests.fingerprint}"))
+    requests = []
+    for plan, year in current_results(Project.from_environment()):
+        project = plan.project
+        # Each key is launched once, so a run that fails is not tried for ever.
+        if earlier := missing_backtest_year(plan):
+            requests.append(run_request(project, earlier, f"{earlier}-{project.inputs}", backtest_cutoff_job.name))
+        elif not has_every_backtest(plan):
+            key = f"{year}-{plan.entry('backtests').fingerprint}"
+            requests.append(run_request(project, year, key, publish_cutoff_job.name))
     context.update_cursor(latest_run)
     return requests or dg.SkipReason("Every current report has all the backtests.")
 
 
-@dg.sensor(default_status=RUNNING, minimum_interval_seconds=15)
+@dg.sensor(default_status=RUNNING, minimum_interval_seconds=30)
 def killed_runs(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-    """Marks as failed the runs whose process or worker was killed, so that they leave the queue."""
+    """Marks as failed the runs whose process was killed, so that they leave the queue."""
     killed = fail_killed_runs(context.instance)
     return dg.SkipReason(f"Ended the killed runs {', '.join(killed)}." if killed else "No run was killed.")
 
 
-SENSORS = [extract_changed, backtests_changed, killed_runs]
+SENSORS = [extract_changed, missing_backtests, killed_runs]
 
 
 def _files_of(project: Project) -> str:

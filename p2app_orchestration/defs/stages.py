@@ -15,7 +15,6 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.warehouse.fingerprints import code_fingerprint, fingerprint
 from p2app_orchestration.warehouse.sql import Tables
 from p2app_orchestration.warehouse.store import Entry, Outputs
@@ -91,17 +90,10 @@ class Plan:
         return self._entries[name]
 
     def stored(self, name: str) -> Entry:
-        """The entry, which must have been built."""
-        entry, stage = self.entry(name), STAGES[name]
-        # Another cutoff may have finished since this was gathered, which is no reason to stop.
-        if not entry.exists() and any(stage.gathers(other.name) for other in stage.upstream):
+        """The entry. If a run left it out and it is not current, it is made now, with whatever it needs."""
+        if not self.entry(name).exists():
             self.build(name, force=False)
-        if not entry.exists():
-            raise InputError(
-                f"{name} has not been made from this extract, code and settings"
-                f"{f' at cutoff {self.year}' if stage.is_partitioned else ''}. Materialize it too."
-            )
-        return entry
+        return self.entry(name)
 
     def build(self, name: str, *, force: bool) -> dict[str, Any] | None:
         """Computes, checks and stores a stage, and returns its notes; None if it was current."""

@@ -20,7 +20,7 @@ class Home:
     def open(cls, root: Path) -> "Home":
         """Creates the home if need be, and refuses one that a later release wrote."""
         home = cls(root.expanduser().resolve())
-        if not home._marker.exists():
+        if not home.exists():
             (home.root / "locks").mkdir(parents=True, exist_ok=True)
             with home.lock("home"):
                 write_aside(home._marker, f"format = {FORMAT_VERSION}\n".encode())
@@ -30,11 +30,14 @@ class Home:
     def existing(cls, root: Path) -> "Home":
         """For commands that only read."""
         home = cls(root.expanduser().resolve())
-        if not home._marker.exists():
+        if not home.exists():
             raise InputError(f"{root} holds no results yet. Run `p2app run` first, or name another home with --home.")
         home._check_format()
         home.finish_swaps()
         return home
+
+    def exists(self) -> bool:
+        return self._marker.exists()
 
     @property
     def store(self) -> Path:

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import log_loss
 
-from p2app_orchestration.defs.stages import STAGES, FailedCheckError, Plan
+from p2app_orchestration.defs.stages import STAGES, FailedCheckError
 from p2app_orchestration.schema.settings.run import validate_settings
 from p2app_orchestration.schema.tables import EXTRACT_TABLES
 from p2app_orchestration.sources.extract import make_extract, read_extract, write_extract
@@ -99,9 +99,11 @@ def test_only_required_columns_and_the_first_workable_cutoff_still_run_and_refus
     assert (forecast.prob_high - forecast.prob_low).median() > 0.4
 
 
-def test_a_stage_whose_inputs_were_never_made_says_so(small_extract, tmp_path):
-    with pytest.raises(Exception, match="known_extract has not been made from this extract"):
-        Plan(plan_for(small_extract, tmp_path).project, 2015).build("histories", force=False)
+def test_a_stage_whose_inputs_were_never_made_makes_them(small_extract, tmp_path):
+    plan = plan_for(small_extract, tmp_path)
+    plan.build("later_outcomes", force=False)
+    assert plan.entry("source_tables").exists()
+    assert not plan.entry("known_extract").exists()
 
 
 @pytest.mark.parametrize(

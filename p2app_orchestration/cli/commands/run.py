@@ -6,9 +6,7 @@ from pathlib import Path
 import click
 
 from p2app_orchestration.cli.options import config_option, extract_argument, home_option
-
-# By default the live forecast comes with a backtest from this many years before.
-BACKTEST_YEARS_BACK = 4
+from p2app_orchestration.schema.cutoff import BACKTEST_YEARS_BACK
 
 
 def _parse_years(_: click.Context, __: click.Parameter, text: str | None) -> list[int]:

@@ -12,9 +12,13 @@ def command(processes: int | None) -> None:
     """Execute steps for a cluster, from the Redis server that P2APP_BROKER names."""
     from joblib import cpu_count
 
-    from p2app_orchestration.defs.cluster import celery_app
+    from p2app_orchestration.defs.cluster import require_cluster
+
+    require_cluster()
+    # Loaded before the worker forks, so that its processes share the cost.
+    import p2app_orchestration.definitions  # noqa: F401
+    from p2app_orchestration.defs.celery_workers import worker_app
 
     name = f"p2app-{os.getpid()}@{socket.gethostname()}"
-    celery_app().worker_main(
-        ["worker", f"--concurrency={processes or cpu_count()}", f"--hostname={name}", "--loglevel=INFO"]
-    )
+    options = [f"--concurrency={processes or cpu_count()}", f"--hostname={name}", "--without-mingle", "--loglevel=INFO"]
+    worker_app().worker_main(["worker", *options])
