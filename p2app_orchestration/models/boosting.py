@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -77,9 +79,12 @@ def cross_validate(problem: BoostingProblem, validation_masks: Sequence[np.ndarr
     bins = problem.quantized(np.ones(len(problem.labels), dtype=bool))
     folds = [_Fold(problem, mask, bins) for mask in validation_masks]
     best = CrossValidation(0, np.inf, [])
-    with ThreadPoolExecutor(min(cpu_count(), len(folds))) as pool:
+    with ExitStack() as stack:
+        # XGBoost caches predictions per thread, so a fold that changed threads would walk all its trees again.
+        lanes = [stack.enter_context(ThreadPoolExecutor(1)) for _ in range(min(cpu_count(), len(folds)))]
         for rounds in range(ROUNDS_PER_CHECK, MAX_ROUNDS + 1, ROUNDS_PER_CHECK):
-            losses, logits = zip(*pool.map(_Fold.advance, folds), strict=True)
+            steps = [lane.submit(fold.advance) for fold, lane in zip(folds, cycle(lanes))]
+            losses, logits = zip(*(step.result() for step in steps), strict=True)
             if np.mean(losses) < best.log_loss:
                 best = CrossValidation(rounds, float(np.mean(losses)), list(logits))
             elif rounds - best.rounds >= PATIENCE:
