@@ -73,8 +73,9 @@ def step_lines(forecast: pd.Series, steps: pd.DataFrame) -> list[str]:
     horizons = ", ".join(
         f"{forecast[f'prob_approval_{years}y']:.1%} within {years} years" for years in FORECAST_HORIZONS
     )
+    drug = forecast.drug if forecast.drug == forecast.drug_id else f"{forecast.drug} ({forecast.drug_id})"
     return [
-        f"{plain(forecast.drug)} ({plain(forecast.drug_id)}) in {plain(forecast.indication)}: {forecast.stage}",
+        f"{plain(drug)} in {plain(forecast.indication)}: {forecast.stage}",
         f"Chance of approval {forecast.prob_approval:.1%} (90% interval {forecast.prob_low:.1%} to "
         f"{forecast.prob_high:.1%}); {horizons}. Call: {forecast.decision}.",
         "",

@@ -54,7 +54,7 @@ def similar_pairs(pair: pd.DataFrame, result: StoredResult) -> pd.DataFrame:
     outline = result.read(name, ["pair_id", "is_approved", "phase3_date", "disease_group", "drug_id", "mechanisms"])
     outline = _candidates(outline[outline.is_approved.notna()], pair.iloc[0])
     others = result.read(name, pair_id=outline.pair_id)
-    describer = result.model([]).describer
+    describer = result.model(pair).describer
     terms, own_terms = (describer.programme_scaling.transform(programme_terms(rows)) for rows in (others, pair))
     distance = ((terms - own_terms) ** 2) @ (describer.score_coefficients**2).mean(axis=0)
 

@@ -72,11 +72,10 @@ def with_sponsor_types(trials: pd.DataFrame, result: StoredResult) -> pd.DataFra
     if cells.empty:
         return trials
     members = {cell: cell.lower().split(LIST_SEPARATOR) for cell in cells.unique()}
-    known = result.read("known_extract/trials", ["sponsors", "sponsor_types"])
-    known["sponsors"] = known.sponsors.astype("str").str.lower()
+    known = result.sponsor_cells.dropna().astype("str").assign(sponsors=lambda rows: rows.sponsors.str.lower())
     wanted = pd.Series([name for names in members.values() for name in names], dtype="str")
-    counts = known[is_among(known.sponsors, wanted)].groupby(["sponsors", "sponsor_types"]).size()
-    usual = dict(counts.sort_values(kind="stable").index.tolist())
+    known = known[is_among(known.sponsors, wanted)].drop_duplicates("sponsors")
+    usual = dict(zip(known.sponsors, known.sponsor_types, strict=True))
     types = {
         cell: LIST_SEPARATOR.join(usual[name] for name in names if name in usual) for cell, names in members.items()
     }

@@ -65,8 +65,13 @@ def _staged(pairs: pd.DataFrame, trials: pd.DataFrame, result: StoredResult) -> 
 
 
 def _declared(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
-    blank = {column.name: pd.Series(index=rows.index, dtype=dtype_of(column)) for column in table.columns}
-    return pd.DataFrame({name: rows.get(name, empty) for name, empty in blank.items()})
+    blanks = {dtype: pd.Series(index=rows.index, dtype=dtype).array for dtype in set(map(dtype_of, table.columns))}
+    return pd.DataFrame(
+        {
+            column.name: rows[column.name].array if column.name in rows else blanks[dtype_of(column)]
+            for column in table.columns
+        }
+    )
 
 
 def _with_designated_siblings(pairs: pd.DataFrame, result: StoredResult) -> pd.DataFrame:

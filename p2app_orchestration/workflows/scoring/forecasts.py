@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from p2app_orchestration.models.time_to_outcome.landmark import Description, LandmarkModel
 from p2app_orchestration.schema.columns import LIST_SEPARATOR
 from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.sources.extract_links import is_among
 from p2app_orchestration.sources.reader.problems import ROWS_SHOWN, quoted
 from p2app_orchestration.submission.forecast import forecast_table
 from p2app_orchestration.workflows.scoring.assets import Assets, Notes
@@ -41,34 +44,36 @@ def forecast_assets(assets: Assets, result: StoredResult, notes: Notes) -> Forec
 
 def forecast_features(features: pd.DataFrame, result: StoredResult) -> Forecasts:
     rows = features.reset_index(drop=True)
-    model = result.model(rows.pair_id)
+    model = result.model(rows)
     seen = model.describer.describe(rows)
     contributions = model.contributions(seen)
-    calibration = result.read("landmark_model/calibration")
+    calibration = result.model_tables["calibration"]
     table = forecast_table(rows, model.forecast(seen, rows.as_of_date), contributions, calibration).sort_index()
     return Forecasts(model, features, seen, table.set_axis(features.index), contributions.set_axis(features.index))
 
 
 def _note_unseen(features: pd.DataFrame, forecasts: Forecasts, result: StoredResult, notes: Notes) -> None:
     effects = forecasts.seen.effects
-    for kind, table in (("sponsor", "trials"), ("mechanism", "drugs")):
+    for kind in ("sponsor", "mechanism"):
         unseen = effects[(effects.kind == kind) & ~effects.is_seen & (effects.level != NO_SPONSOR)]
         if unseen.empty:
             continue
         # A name may be in the extract though no pair of it has taught the model anything yet.
-        known = _spellings(result.read(f"known_extract/{table}", [f"{kind}s"])[f"{kind}s"])
-        typed = _spellings(features[f"{kind}s"])
+        table = result.sponsor_cells if kind == "sponsor" else result.read("known_extract/drugs", ["mechanisms"])
+        known = _spellings(table[f"{kind}s"])
+        typed = {name.lower(): name for name in _spellings(features[f"{kind}s"])}
+        strangers = pd.Series(unseen.level.unique(), dtype="str")
         texts = {}
-        for position, level in enumerate(level for level in unseen.level.unique() if level not in known):
+        for position, level in enumerate(strangers[~is_among(strangers, known.str.lower())]):
             name = typed.get(level, level)
-            hint = did_you_mean(name, known.values()) if position < MAX_SEARCHES else ""
+            hint = did_you_mean(name, known) if position < MAX_SEARCHES else ""
             texts[level] = f"The {kind} {quoted(name)} is new to the extract, so it has no record.{hint}"
         notes.add_each(unseen.level.map(texts).set_axis(features.index[unseen.row]).dropna())
 
 
-def _spellings(cells: pd.Series) -> dict[str, str]:
-    names = set(LIST_SEPARATOR.join(cells.dropna().unique().tolist()).split(LIST_SEPARATOR))
-    return {name.lower(): name for name in sorted(names)}
+def _spellings(cells: pd.Series) -> pd.Series:
+    members = pc.list_flatten(pc.split_pattern(pa.array(cells.astype("str").dropna()), LIST_SEPARATOR))
+    return pd.Series(pc.unique(members), dtype="str")
 
 
 def _note_diseases(

@@ -1,6 +1,6 @@
 """Finds drugs and indications by id or name, as people type them."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from difflib import get_close_matches
 
 import pandas as pd
@@ -57,21 +57,26 @@ class Directory:
         return f"is no {self.kind}'s name or id in the extract.{self.suggestion(text)}"
 
     def suggestion(self, text: str) -> str:
-        return did_you_mean(text, self._names.tolist())
+        return did_you_mean(text, self._names)
 
 
-def did_you_mean(text: str, names: Iterable[str]) -> str:
+def did_you_mean(text: str, names: Sequence[str] | pd.Series) -> str:
     """A sentence with the names that contain or resemble the text, to follow another; empty if there are none.
 
     >>> did_you_mean("pembrolizimab", ["Pembrolizumab", "nivolumab"])
     " Did you mean 'Pembrolizumab'?"
     """
-    typed, spellings = text[:100].casefold(), {name.casefold(): name for name in names}
-    near = sorted((name for name in spellings if len(typed) > 2 and typed in name), key=len)
-    # A slip seldom changes both ends of a word, and comparing with every name would be slow.
-    alike = [name for name in spellings if name[:2] == typed[:2] or name[-4:] == typed[-4:]]
-    near = near or get_close_matches(typed, alike, SUGGESTION_COUNT, cutoff=0.75)
-    return f" Did you mean {' or '.join(quoted(spellings[name]) for name in near[:SUGGESTION_COUNT])}?" if near else ""
+    typed, spellings = text[:100].lower(), pd.Series(names, dtype="str")
+    keys = spellings.str.lower()
+    near = sorted(keys[keys.str.contains(typed, regex=False) & (len(typed) > 2)].unique().tolist(), key=len)
+    if not near:
+        # A slip seldom changes both ends of a word, and comparing with every name would be slow.
+        is_alike = (keys.str.startswith(typed[:2]) | keys.str.endswith(typed[-3:])) & (
+            (keys.str.len() - len(typed)).abs() <= 1 + len(typed) // 4
+        )
+        near = get_close_matches(typed, keys[is_alike].unique().tolist(), SUGGESTION_COUNT, cutoff=0.8)
+    shown = [quoted(spellings[keys == key].iloc[0]) for key in near[:SUGGESTION_COUNT]]
+    return f" Did you mean {' or '.join(shown)}?" if shown else ""
 
 
 def _as_typed(texts: pd.Series) -> pd.Series:
@@ -84,4 +89,6 @@ def _id_keys(ids: pd.Series) -> pd.Series:
 
 
 def _name_keys(names: pd.Series) -> pd.Series:
-    return pd.Series([name_key(name) for name in names.tolist()], names.index, dtype="str")
+    """`name_key`, which for plain ASCII can be taken of a whole column at once."""
+    others = names[~names.str.isascii()].map(name_key).astype("str")
+    return names.str.lower().str.replace(r"\s+", "", regex=True).mask(names.index.isin(others.index), others)
