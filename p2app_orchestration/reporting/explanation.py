@@ -96,7 +96,7 @@ _FACTS: dict[str, Callable[[pd.Series], str]] = {
         negative=pair.phase3_negative_count,
         inconclusive=pair.phase3_inconclusive_count,
     ),
-    "Time without a decision": lambda pair: (
+    "Recency of trial news": lambda pair: (
         f"{pair.years_since_phase2:.1f} years since phase 2, {pair.years_since_activity:.1f} since the last trial news"
     ),
     "Phase 2 results": phase2_results,

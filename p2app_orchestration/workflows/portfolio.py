@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from p2app_orchestration.models.time_to_outcome.landmark import Description, LandmarkModel
 from p2app_orchestration.schema.columns import LIST_SEPARATOR
 from p2app_orchestration.schema.cutoff import DAYS_PER_YEAR
 from p2app_orchestration.schema.errors import InputError
@@ -76,7 +77,7 @@ def simulate_portfolio(pairs: pd.DataFrame, forecasts: Forecasts, result: Stored
     timing = _timing(forecasts, pd.Timestamp(result.cutoff.date))
     random = np.random.default_rng(seed)
     counts, totals = [], []
-    for is_approved in draw_events(probabilities, *shared_shocks(forecasts), DRAWS, random):
+    for is_approved in draw_events(probabilities, *shared_shocks(forecasts.model, forecasts.seen), DRAWS, random):
         rows, draws = np.nonzero(is_approved)
         years = (random.random(len(rows), np.float32)[:, None] >= timing[rows]).sum(axis=1)
         size = is_approved.shape[1]
@@ -101,12 +102,11 @@ def simulate_portfolio(pairs: pd.DataFrame, forecasts: Forecasts, result: Stored
     return Portfolio(pairs, by_year, distribution, float(approvals[:, -1].std()), independent, values)
 
 
-def shared_shocks(forecasts: Forecasts) -> tuple[np.ndarray, sparse.csr_matrix]:
+def shared_shocks(model: LandmarkModel, seen: Description) -> tuple[np.ndarray, sparse.csr_matrix]:
     """What one standard deviation of each coefficient direction, and of each pooled effect, adds to each log odds.
 
     Together they have the variance that gives a pair its 90% interval.
     """
-    model, seen = forecasts.model, forecasts.seen
     variances, directions = np.linalg.eigh(model.covariance)
     effects = seen.effects
     shocks = effects.groupby(["kind", "level"]).ngroup().to_numpy()

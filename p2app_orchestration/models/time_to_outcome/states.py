@@ -45,7 +45,7 @@ def state_terms(pairs: pd.DataFrame) -> Terms:
             "phase3_positive_share": pairs.phase3_positive_count / pairs.phase3_count.clip(lower=1),
             "phase3_negative_share": pairs.phase3_negative_count / pairs.phase3_count.clip(lower=1),
         },
-        "Time without a decision": {
+        "Recency of trial news": {
             **_clock("waiting", states.waiting, pairs.years_since_phase2),
             **_clock("phase2_running", states.in_phase2, pairs.years_since_phase2_start),
             **_clock("in_phase3", states.in_phase3, pairs.years_since_phase3_start),
