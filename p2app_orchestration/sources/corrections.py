@@ -1,5 +1,6 @@
 """The small tables through which users correct how their files are read."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -7,17 +8,20 @@ import pandas as pd
 
 from p2app_orchestration.schema.columns import Column, Table
 from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.schema.tables import EXTRACT_TABLES
 from p2app_orchestration.sources.layout import CORRECTIONS_FOLDER, HEADER_CORRECTIONS, VALUE_CORRECTIONS, table_file
 from p2app_orchestration.sources.reader.conversion import ValueCorrections, dtype_of
 from p2app_orchestration.sources.reader.problems import quoted
-from p2app_orchestration.sources.reader.spelling import spelling_key
+from p2app_orchestration.sources.reader.spelling import plain_characters, spelling_key
 from p2app_orchestration.sources.reader.table import read_table
+
+_HEADED = (*(table.name for table in EXTRACT_TABLES), "challenge", "citeline", "fda", "ema", "outcomes", "dictionary")
 
 HEADERS = Table(
     HEADER_CORRECTIONS,
     key=("table", "header"),
     columns=(
-        Column("table", "id", "The extract's table, or the kind of export", required=True),
+        Column("table", "choice", "The extract's table, or the kind of file", required=True, choices=_HEADED),
         Column("header", "id", "The header in the user's file", required=True),
         Column("means", "id", "The documented header that it stands for", required=True),
     ),
@@ -54,7 +58,7 @@ def with_corrected_headers(documented: Mapping[str, str], extract_folder: Path, 
     names = {spelling_key(header): name for header, name in documented.items()}
     rows = read_corrections(extract_folder, HEADERS)
     corrected = {}
-    for row, header, means in rows.loc[rows["table"].str.lower() == table_name, ["header", "means"]].itertuples():
+    for row, header, means in rows.loc[rows["table"] == table_name, ["header", "means"]].itertuples():
         if spelling_key(means) not in names:
             path = table_file(extract_folder / CORRECTIONS_FOLDER, HEADERS.name)
             raise InputError(f"{path}, row {row}, column means: {quoted(means)} is not a header of {table_name}.")
@@ -63,11 +67,11 @@ def with_corrected_headers(documented: Mapping[str, str], extract_folder: Path, 
 
 
 def value_corrections(extract_folder: Path) -> ValueCorrections:
-    rows = read_corrections(extract_folder, VALUES).fillna("")
-    return {
-        str(column): dict(zip(group["value"], group["means"], strict=True))
-        for column, group in rows.groupby(rows["column"].str.lower())
-    }
+    corrections: dict[str, dict[str, str]] = {}
+    for column, value, means in read_corrections(extract_folder, VALUES).fillna("").itertuples(index=False):
+        name = "_".join(re.findall("[a-z0-9]+", plain_characters(column).lower()))
+        corrections.setdefault(name, {})[value] = means
+    return corrections
 
 
 def _without_rows(table: Table) -> pd.DataFrame:

@@ -10,9 +10,8 @@ from p2app_orchestration.schema.columns import Table
 from p2app_orchestration.schema.extract import Extract
 from p2app_orchestration.sources.corrections import blank_corrections
 from p2app_orchestration.sources.extract import write_extract
+from p2app_orchestration.sources.layout import REPORTS_FOLDER
 from p2app_orchestration.sources.summary import describe_extract
-
-REPORTS_FOLDER = "reports"
 
 
 @dataclass

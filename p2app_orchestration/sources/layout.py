@@ -15,6 +15,7 @@ from p2app_orchestration.sources.reader.delimited import decode
 MANIFEST_NAME = "extract.toml"
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 CORRECTIONS_FOLDER = "corrections"
+REPORTS_FOLDER = "reports"
 HEADER_CORRECTIONS = "headers"
 VALUE_CORRECTIONS = "values"
 

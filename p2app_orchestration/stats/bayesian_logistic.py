@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from p2app_orchestration.stats.logistic_posterior import Model, blocks, sample_posterior
@@ -16,8 +17,8 @@ class HierarchicalLogisticRegression(TwoClassEstimator):
     """logit P(y) = intercept + (X - its mean) · coefficients + the group's effect.
 
     Priors: the intercept is Normal(*intercept_prior); each coefficient is Student-t(prior_df, its prior location,
-    prior_scale); group effects are Normal(0, sigma), with sigma ~ Exponential(group_sd_rate). Sample weights multiply
-    the log-likelihood. Labels 0 and 1 need not both occur. Suited to some dozens of predictors and groups.
+    prior_scale); group effects are Normal(0, sigma), with sigma ~ Exponential(group_sd_rate). A row's sample weight
+    counts it that many times. Labels 0 and 1 need not both occur. Suited to some dozens of predictors and groups.
 
     After `fit`, each row of `intercept_draws_`, `coef_draws_`, `group_draws_` (a column for each of `groups_`) and
     `group_sd_draws_` is one equally weighted posterior draw; `effective_draws_` says how many they are worth.
@@ -46,16 +47,20 @@ class HierarchicalLogisticRegression(TwoClassEstimator):
     def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None) -> Self:
         """Sample the posterior. Without `groups` there are no group effects; a missing group is a level of its own."""
         X, y = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(y)
         is_zero_one = set(y.tolist()) <= {0, 1}
         self.classes_, y = (np.array([0, 1], dtype=y.dtype), y) if is_zero_one else encode_classes(y)
         locations = self._checked_priors(X.shape[1])
         self.groups_ = np.asarray(pd.Index([] if groups is None else groups).unique().sort_values())
-        self.predictor_means_ = X.mean(axis=0)
-        indicators = self._group_positions(X, groups)[:, None] == np.arange(len(self.groups_))
+        weights = _check_sample_weight(sample_weight, X, ensure_non_negative=True)
+        rows, weights = _distinct_rows(np.column_stack([X, y, self._group_positions(X, groups)]), weights)
+        X, y, positions = rows[:, :-2], rows[:, -2], rows[:, -1]
+        self.predictor_means_ = np.average(X, axis=0, weights=weights)
+        indicators = positions[:, None] == np.arange(len(self.groups_))
         model = Model(
             design=np.column_stack([np.ones(len(X)), X - self.predictor_means_, indicators]),
-            y=y.astype(float),
-            weights=_check_sample_weight(sample_weight, X, ensure_non_negative=True),
+            y=y,
+            weights=weights,
             prior_locations=np.r_[self.intercept_prior[0], locations],
             prior_scales=np.r_[self.intercept_prior[1], np.full(len(locations), self.prior_scale)],
             prior_df=self.prior_df,
@@ -106,3 +111,9 @@ class HierarchicalLogisticRegression(TwoClassEstimator):
         if locations.shape != (predictor_count,) or not np.isfinite(locations).all():
             raise ValueError(f"Expected {predictor_count} finite prior_locations, got {locations.tolist()}.")
         return locations
+
+
+def _distinct_rows(rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row once, with its total weight, so that the draws depend on neither the rows' order nor their repeats."""
+    distinct, position = np.unique(rows[weights > 0], axis=0, return_inverse=True)
+    return distinct, np.bincount(position, weights[weights > 0])

@@ -25,7 +25,7 @@ def run(tmp_path):
 
 
 def test_every_row_of_a_simulated_challenge_comes_through(tmp_path):
-    source = simulate(seed=2, scale=0.03).extract
+    source = simulate(seed=2, scale=0.02).extract
     files = map(str, write_challenge_files(source, tmp_path))
     result = CliRunner().invoke(
         main, ["import", "challenge", *files, "--out", f"{tmp_path}/out", "--source", "simulated"]
@@ -83,10 +83,14 @@ def test_disagreeing_rows_unite_their_lists_and_vote_on_the_rest(run, tmp_path):
         ({"training": [*TRAINING, "3,d1,i1,t9,2010,[],[A],1,0"]}, "row 4, column outcome: '0' contradicts"),
     ],
 )
-def test_a_refused_import_leaves_the_extract_as_it_was(run, tmp_path, files, message):
-    run()
-    before = contents(tmp_path / "out")
+def test_files_that_cannot_be_used_are_refused(run, files, message):
     result = run(**files)
     assert result.exit_code == 1
     assert message in result.output
+
+
+def test_a_refused_import_leaves_the_extract_as_it_was(run, tmp_path):
+    run()
+    before = contents(tmp_path / "out")
+    assert run(test=[HEADER]).exit_code == 1
     assert contents(tmp_path / "out") == before

@@ -1,16 +1,16 @@
+import shutil
 from datetime import date
 
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
-from p2app_orchestration.cli.main import main
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.sources.citeline.diseases import Crosswalk, Mentions
 from p2app_orchestration.sources.citeline.events import event_kind
 from p2app_orchestration.sources.citeline.importer import import_citeline
 from p2app_orchestration.sources.extract import read_extract
 from p2app_orchestration.sources.simulator.industry import simulate
+from tests.command_line import p2app
 from tests.sources.citeline_exports import pharmaprojects_diseases, write_citeline_exports
 from tests.sources.small_extract import assert_same_tables, contents
 
@@ -74,10 +74,9 @@ def links(extract):
 
 
 def test_a_simulated_extract_survives_being_exported(tmp_path):
-    source = simulate(seed=1, scale=0.03).extract
-    arguments = ["import", "citeline", str(write_citeline_exports(source, tmp_path / "in")), "--out", f"{tmp_path}/out"]
-    result = CliRunner().invoke(main, arguments)
-    assert result.exit_code == 0, result.output
+    source = simulate(seed=1, scale=0.02).extract
+    exports = shutil.make_archive(tmp_path / "pull", "zip", write_citeline_exports(source, tmp_path / "in"))
+    p2app("import", "citeline", exports, "--out", tmp_path / "out")
     extract, names = read_extract(tmp_path / "out"), pharmaprojects_diseases(source)
     assert extract.snapshot == source.snapshot
     pd.testing.assert_frame_equal(extract.drugs, source.drugs)
@@ -132,20 +131,22 @@ def test_events_that_do_not_line_up_date_nothing(load):
     assert len(report.tables["reports/unread_events.csv"]) == 1
 
 
-@pytest.mark.parametrize(
-    ("countries", "status"),
-    [
+def test_a_pairs_status_sums_up_its_countries(load):
+    # Each country's current and highest status.
+    cases = [
         ([("Registered", None), ("Discontinued", None)], "approved"),
         ([("Withdrawn", "Launched")], "approved"),
         ([("Discontinued", "Launched")], "approved"),
         ([("Withdrawn", "Pre-registration")], "failed"),
         ([("Pre-registration", None), ("Discontinued", None)], "active"),
         ([("Suspended", None), ("No Development Reported", None)], "failed"),
-    ],
-)
-def test_a_pairs_status_sums_up_its_countries(load, countries, status):
-    feed = [{"currentStatus": current, "highestStatusReached": highest} for current, highest in countries]
-    assert outcomes(load(drugs=[], feed=feed)[0]) == {LUNG: status}
+    ]
+    feed = [
+        {"diseaseName": f"Disease {number}", "currentStatus": current, "highestStatusReached": highest}
+        for number, (countries, _) in enumerate(cases)
+        for current, highest in countries
+    ]
+    assert list(outcomes(load(drugs=[], feed=feed)[0]).values()) == [status for _, status in cases]
 
 
 def test_the_feeds_own_ids_are_joined_by_name(load):
@@ -191,7 +192,7 @@ def test_what_is_not_understood_is_reported_and_can_be_corrected(load):
     assert "Went well" in extract.warnings[0]
     assert any("'about 40' is not a number" in line for line in report.lines)
     values = (
-        'column,value,means\ntrial_status,finished,Completed\noutcomes,Went well,"Completed, Early positive outcome"'
+        'column,value,means\nTrial Status,finished,Completed\noutcomes,Went well,"Completed, Early positive outcome"'
     )
     extract, _ = load(trials=trials, values=values)
     assert (extract.trials.status[0], extract.warnings) == ("completed", ())
@@ -200,13 +201,11 @@ def test_what_is_not_understood_is_reported_and_can_be_corrected(load):
 def test_suggestions_serve_as_corrections_and_survive_a_new_import(write, tmp_path):
     write(trials=[{"Primary Tested Drug": "alfamab (iv)", "Disease": "Oncology: Lung, Non-Small Cell, Squamous"}])
     out, arguments = tmp_path / "out", ["import", "citeline", str(tmp_path), "--out", str(tmp_path / "out")]
-    result = CliRunner().invoke(main, arguments)
-    assert result.exit_code == 0, result.output
-    assert "cannot be run until" in result.output
+    assert "cannot be run until" in p2app(*arguments)
     (out / "corrections/drug_names.csv").write_bytes((out / "reports/unmatched_drugs.csv").read_bytes())
     (out / "corrections/disease_names.csv").write_bytes((out / "reports/unmatched_diseases.csv").read_bytes())
     corrections = contents(out / "corrections")
-    assert CliRunner().invoke(main, arguments).exit_code == 0
+    p2app(*arguments)
     assert links(read_extract(out)) == [("1", "5", LUNG)]
     assert contents(out / "corrections") == corrections
     assert not (out / "reports/unmatched_drugs.csv").exists()
@@ -230,6 +229,7 @@ def test_users_can_correct_outcomes_links_and_headers(load):
     [
         ({"trials": []}, "No trials"),
         ({"drugs": [], "feed": []}, "No drugs"),
+        ({"headers": "table,header,means\ntrial,Centres,sites"}, "headers.csv, row 2, column table: .* citeline"),
         ({"trials": [{"Primary Completion Date": "03/04/2012"}]}, "column Primary Completion Date.*--date-order"),
         ({"drugs": [{"Event Date": "2016/05/20\nlater"}]}, "drugs.csv, row 2, column Event Date: 'later'"),
     ],

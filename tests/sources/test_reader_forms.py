@@ -89,6 +89,7 @@ LAYOUTS = {
     "blank rows": [[], HEADER, [], ROWS[0], [""] * 7, ROWS[1], [" "], []],
     "repeated header": [HEADER, ROWS[0], [name.upper() for name in HEADER], ROWS[1]],
     "two files joined": [["Page 1"], HEADER, ROWS[0], [], ["Page 2"], HEADER, ROWS[1]],
+    "copied with its code fence": [["```csv"], HEADER, *ROWS, ["```"]],
     "footnote": [HEADER, *ROWS, [], ["Source: our database"]],
     "header spelling": [[" Trial ID", "PHASE", "End.Date", "Accrual ", "Age", "Sponsors", "design"], *ROWS],
     "column order": [row[::-1] for row in [HEADER, *ROWS]],
@@ -129,6 +130,7 @@ def test_line_endings_change_nothing(read, ending):
         ("age", ["0,5", "18,000"]),
         ("age", ["０．５", "１８"]),
         ("sponsors", ["Société,  Inc. | (N/A)|Müller||Müller|()", "MÜLLER"]),
+        ("sponsors", ["Socie\u0301te\u0301, Inc.|Mu\u0308ller", "Mu\u0308ller"]),
     ],
 )
 @pytest.mark.parametrize("separator", ",;")
@@ -229,6 +231,22 @@ def test_an_undeclared_table_has_floats_where_it_has_numbers(tmp_path):
     (tmp_path / "any.csv").write_text("My study\n\ncode;dose;arm\n007;1,5;a|b\n008;N/A;NULL\n009;2;c\n")
     expected = pd.DataFrame({"code": ["007", "008", "009"], "dose": [1.5, None, 2], "arm": ["a|b", None, "c"]})
     pd.testing.assert_frame_equal(read_any_table(tmp_path / "any.csv").reset_index(drop=True), expected)
+
+
+@pytest.mark.parametrize(
+    ("last_row", "is_data"),
+    [
+        ("Total;6,5;2", False),
+        (";6,5;", False),
+        ("-;-;-", False),
+        ("total;3;1", True),
+        ("partial;6,5;2", True),
+        (";6,5;1", True),
+    ],
+)
+def test_a_row_of_totals_is_no_data_but_a_total_gastrectomy_is(tmp_path, last_row, is_data):
+    (tmp_path / "any.csv").write_text(f"resection;size;died\npartial;1,5;1\ntotal;2;0\npartial;3;1\n{last_row}\n")
+    assert len(read_any_table(tmp_path / "any.csv")) == 3 + is_data
 
 
 def test_importers_get_the_text_under_the_header(tmp_path):

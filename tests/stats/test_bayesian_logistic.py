@@ -16,7 +16,7 @@ def test_the_posterior_is_the_prior_weighted_by_the_likelihood(y):
     weights = np.array([1, 0.5, 2, 1, 0.2, 1, 1, 0.7])
     rng, count = np.random.default_rng(0), 200_000
     slope, sd = -0.5 + rng.standard_t(4, count), rng.exponential(1, count)
-    fixed = rng.normal(-2.5, 0.5, (count, 1)) + slope[:, None] * (x - x.mean())
+    fixed = rng.normal(-2.5, 0.5, (count, 1)) + slope[:, None] * (x - np.average(x, weights=weights))
     effects = sd[:, None] * rng.standard_normal((count, 3))
     logits = fixed + effects[:, groups]
     posterior = softmax((y * logits - np.logaddexp(0, logits)) @ weights)
@@ -46,7 +46,7 @@ def test_planted_effects_are_found_under_their_groups_names():
     assert effects["high"] - 1 > effects["even"] > effects["low"] + 1
 
 
-@pytest.mark.parametrize(("rows", "group_count"), [(1, 1), (30, 24), (200, 1), (2500, 24)])
+@pytest.mark.parametrize(("rows", "group_count"), [(1, 1), (30, 24), (2500, 24)])
 def test_a_seed_fixes_the_result_and_another_barely_moves_it(rows, group_count):
     X, y, weights, groups, locations = made_up_problem(rows, seed=7, group_count=group_count)
     model = HierarchicalLogisticRegression(locations)

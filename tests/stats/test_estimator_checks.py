@@ -3,7 +3,11 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
+from p2app_orchestration.stats import logistic_posterior
+from p2app_orchestration.stats.bayesian_logistic import HierarchicalLogisticRegression
+from p2app_orchestration.stats.cbps import CovariateBalancingPropensity
 from p2app_orchestration.stats.conformal import SplitConformalClassifier, SplitConformalRegressor
+from p2app_orchestration.stats.elimination import GainElimination
 from p2app_orchestration.stats.forest_map import ForestMap
 from p2app_orchestration.stats.full_conformal import FullConformalClassifier, FullConformalRegressor
 from p2app_orchestration.stats.screened_models import Screen, ScreenedClassifier
@@ -20,11 +24,17 @@ ESTIMATORS = [
     Screen(),
     ScreenedClassifier(penalty="lasso", C=1.0),
     ForestMap(n_estimators=5),
+    CovariateBalancingPropensity(),
+    GainElimination(n_estimators=2),
+    # The checks expect ten rows of one class to outweigh the prior, so it is a weak one here.
+    HierarchicalLogisticRegression(intercept_prior=(0, 2.5)),
 ]
 
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
-def test_the_estimator_passes_scikit_learns_checks(estimator):
+def test_the_estimator_passes_scikit_learns_checks(estimator, monkeypatch):
+    monkeypatch.setattr(logistic_posterior, "MOST_DRAWS", 1000)
+    monkeypatch.setattr(logistic_posterior, "WANTED_EFFECTIVE_DRAWS", 50)
     results = check_estimator(estimator)
     assert sum(result["status"] == "passed" for result in results) > 35

@@ -1,13 +1,12 @@
 """Matches diseases across Trialtrove's, Pharmaprojects' and running text's spellings, by their words."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from p2app_orchestration.schema.vocabularies import ONCOLOGY
-from p2app_orchestration.sources.reader.spelling import name_key, spelling_key
+from p2app_orchestration.sources.reader.spelling import name_key, spelling_key, without_accents
 
 Words = tuple[str, ...]
 
@@ -43,7 +42,7 @@ _SAME_PHRASES = {"multiple myeloma": "myeloma", "hiv/aids": "hiv"}
 @lru_cache(maxsize=100_000)
 def words_of(text: str) -> Words:
     """The words in their order, singular and in American spelling. "Non" joins its word: non-small is not small."""
-    text = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+    text = without_accents(text.casefold())
     for phrase, same in _SAME_PHRASES.items():
         text = text.replace(phrase, same)
     text = re.sub(r"\bnon[\s-]+", "non", re.sub(r"[ao]e(?=[a-z]{2})", "e", text))

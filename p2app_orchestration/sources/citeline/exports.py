@@ -1,6 +1,7 @@
 """Finds the exports among files and folders, and recognises each by its headers."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,8 +10,8 @@ import pandas as pd
 from p2app_orchestration.schema.columns import LIST_SEPARATOR
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.sources.corrections import with_corrected_headers
-from p2app_orchestration.sources.import_report import REPORTS_FOLDER
-from p2app_orchestration.sources.layout import CORRECTIONS_FOLDER, MANIFEST_NAME, TABLE_SUFFIXES, extract_files
+from p2app_orchestration.sources.input_files import InputFile, list_files
+from p2app_orchestration.sources.layout import CORRECTIONS_FOLDER
 from p2app_orchestration.sources.reader.cells import Cells, read_cells
 from p2app_orchestration.sources.reader.problems import Problems
 from p2app_orchestration.sources.reader.spelling import is_missing_text
@@ -100,7 +101,6 @@ _REQUIRED = {
     DRUG_VIEW: ("drug_id", "name"),
     PROGRAMME_FEED: ("drug_id", "disease", "current_status"),
 }
-_SUFFIXES = (*TABLE_SUFFIXES, ".xls", ".xlsm", ".txt")
 
 
 @dataclass
@@ -109,24 +109,16 @@ class Exports:
     skipped: list[Path] = field(default_factory=list)
 
 
-def read_exports(paths: Iterable[Path], extract_folder: Path, progress: Callable[[str], None]) -> Exports:
+def read_exports(paths: Sequence[Path], extract_folder: Path, progress: Callable[[str], None]) -> Exports:
     """Read every export. In a folder, a table of another kind is skipped; named outright, it is refused."""
     documented = {header: name for headers in HEADERS.values() for header, name in headers.items()}
     headers = with_corrected_headers(documented, extract_folder, "citeline")
-    exports, problems = Exports(), Problems()
-    files = _files(paths, extract_folder)
-    for number, (path, is_named) in enumerate(files.items(), start=1):
-        with problems.collecting():
-            cells = read_cells(path, headers, sheet="Results", only_known=True)
-            kind = _kind_of(cells, problems)
-            if kind:
-                exports.files[kind].append(cells)
-                progress(f"[{number}/{len(files)}] {path.name}: {kind}, {len(cells.frame):,} rows")
-            elif is_named:
-                problems.add(f"{path}: not a Citeline export: no header such as Trial ID, Citeline Drug ID or drugId.")
-            else:
-                exports.skipped.append(path)
-    problems.raise_if_any()
+    with ExitStack() as open_zips:
+        files = list_files(paths, extract_folder, open_zips)
+        if not files:
+            raise InputError(f"No Excel, CSV or Parquet file in {', '.join(map(str, paths))}.")
+        exports = _read_each(files, headers, progress)
+    problems = Problems()
     if not any(len(cells.frame) for cells in exports.files[TRIALTROVE]):
         problems.add("No trials: give at least one Trialtrove export, with headers such as Trial ID and Trial Phase.")
     if not any(len(cells.frame) for kind in (DRUG_VIEW, PROGRAMME_FEED) for cells in exports.files[kind]):
@@ -166,25 +158,23 @@ def newest_rows(frames: list[pd.DataFrame], key: str, recency: list[str]) -> pd.
     return newest.sort_index().reset_index()
 
 
-def _files(paths: Iterable[Path], extract_folder: Path) -> dict[Path, bool]:
-    """Each file once, and whether it was named outright."""
-    out = extract_folder.resolve()
-    own_files = set(extract_files(out)) if (out / MANIFEST_NAME).exists() else set()
-    files: dict[Path, tuple[Path, bool]] = {}
-    for path in paths:
-        if not path.is_dir():
-            files[path.resolve()] = (path, True)
-            continue
-        for file in sorted(path.rglob("*")):
-            # Excel's lock files, hidden files and an earlier import's output are not exports.
-            parts, real = file.relative_to(path).parts, file.resolve()
-            is_output = real in own_files or real.parent in (out / CORRECTIONS_FOLDER, out / REPORTS_FOLDER)
-            is_aside = any(part.startswith((".", "~$", "replaced-", "__MACOSX")) for part in parts)
-            if file.is_file() and file.suffix.lower() in _SUFFIXES and not is_output and not is_aside:
-                files.setdefault(real, (file, False))
-    if not files:
-        raise InputError(f"No Excel, CSV or Parquet file in {', '.join(map(str, paths))}.")
-    return dict(files.values())
+def _read_each(files: list[InputFile], headers: dict[str, str], progress: Callable[[str], None]) -> Exports:
+    exports, problems = Exports(), Problems()
+    for number, file in enumerate(files, start=1):
+        path, kind = file.path, None
+        with problems.collecting():
+            if path.suffix.lower() != ".json":
+                cells = read_cells(path, headers, sheet="Results", only_known=True, data=file.read())
+                kind = _kind_of(cells, problems)
+            if kind:
+                exports.files[kind].append(cells)
+                progress(f"[{number}/{len(files)}] {path.name}: {kind}, {len(cells.frame):,} rows")
+            elif file.is_named:
+                problems.add(f"{path}: not a Citeline export: no header such as Trial ID, Citeline Drug ID or drugId.")
+            else:
+                exports.skipped.append(path)
+    problems.raise_if_any()
+    return exports
 
 
 def _kind_of(cells: Cells, problems: Problems) -> str | None:

@@ -1,5 +1,6 @@
 """Studies from AACT's tables."""
 
+import re
 from collections.abc import Iterator, Mapping
 from datetime import date
 from functools import cache
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.sources.public.files import InputFile, aact_text_header
+from p2app_orchestration.sources.input_files import InputFile
 from p2app_orchestration.sources.public.layouts import AACT
 from p2app_orchestration.sources.public.study import PHASES, Analysis, Arm, Intervention, Sponsor, Study, code
 from p2app_orchestration.sources.reader import limits
@@ -26,6 +27,13 @@ NEEDED_TABLES = ("studies", "conditions", "interventions", "sponsors")
 _LAYOUTS = {layout.table.name: layout for layout in AACT}
 _CODED = ("phase", "overall_status", "allocation", "intervention_model", "primary_purpose", "masking", "gender")
 _BLOCK_BYTES = 1 << 24
+_HEADER = re.compile(rb"((?:\w+\|)*nct_id(?:\|\w+)+)\r?\n")
+
+
+def aact_text_header(file: InputFile) -> list[str] | None:
+    """The columns of a table that is still as AACT wrote it."""
+    match = _HEADER.match(file.start())
+    return match[1].decode().split("|") if match else None
 
 
 def read_aact(files: Mapping[str, InputFile], date_order: str | None) -> list[Study]:
@@ -114,6 +122,10 @@ def _values(column: str, texts: pd.Series) -> list[Any]:
     return list(map(cache(code), values)) if column in _CODED or column.endswith("_type") else values
 
 
+def _skip_if_blank(row: Any) -> str:
+    return "error" if row.text.strip() else "skip"
+
+
 def _streamed_cells(file: InputFile, columns: list[str]) -> Cells:
     """A table as AACT wrote it can be a gigabyte of text, so it is streamed and only these columns are held."""
     limits.check_size(file.path, file.size, limits.MAX_UNPACKED_BYTES, "bytes in an AACT table")
@@ -122,7 +134,7 @@ def _streamed_cells(file: InputFile, columns: list[str]) -> Cells:
             table = pyarrow.csv.read_csv(
                 stream,
                 pyarrow.csv.ReadOptions(block_size=_BLOCK_BYTES, use_threads=False),
-                pyarrow.csv.ParseOptions(delimiter="|", newlines_in_values=True),
+                pyarrow.csv.ParseOptions(delimiter="|", newlines_in_values=True, invalid_row_handler=_skip_if_blank),
                 pyarrow.csv.ConvertOptions(
                     include_columns=columns,
                     column_types=dict.fromkeys(columns, pa.large_string()),

@@ -5,9 +5,13 @@ from datetime import date
 from typing import Any
 
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.sources.public.files import InputFile
+from p2app_orchestration.sources.input_files import InputFile
 from p2app_orchestration.sources.public.study import Analysis, Arm, Intervention, Sponsor, Study, code
 from p2app_orchestration.sources.reader.dates import parse_date
+
+
+def is_json(file: InputFile) -> bool:
+    return file.path.suffix.lower() == ".json" or b'"protocolSection"' in file.start()
 
 
 def read_json(file: InputFile) -> tuple[list[Study], date | None]:

@@ -14,11 +14,11 @@ from p2app_orchestration.schema.extract import Extract
 from p2app_orchestration.sources.corrections import HEADERS
 from p2app_orchestration.sources.extract import make_extract
 from p2app_orchestration.sources.import_report import ImportReport
+from p2app_orchestration.sources.input_files import list_files
 from p2app_orchestration.sources.public import reports
 from p2app_orchestration.sources.public.diseases import group_and_area, specific
 from p2app_orchestration.sources.public.drugs import drugs_table
 from p2app_orchestration.sources.public.failures import unapproved_outcome
-from p2app_orchestration.sources.public.files import list_files
 from p2app_orchestration.sources.public.inputs import Inputs, sort_files
 from p2app_orchestration.sources.public.knowledge import Knowledge, gather_knowledge
 from p2app_orchestration.sources.public.layouts import DISEASE_CORRECTIONS, DRUG_CORRECTIONS, OWN_OUTCOMES
@@ -49,7 +49,7 @@ def import_public(
     report = ImportReport()
     with ExitStack() as open_zips:
         progress("Reading the trials")
-        inputs = sort_files(list_files(paths, open_zips), folder, options.date_order)
+        inputs = sort_files(list_files(paths, folder, open_zips), folder, options.date_order)
         own_tables = inputs.read(OWN_OUTCOMES) + inputs.read_correction(OWN_OUTCOMES, folder)
         registry = read_registry(inputs, options.snapshot, progress)
         progress("Reading the names of drugs, and their approvals")

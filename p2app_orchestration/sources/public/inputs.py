@@ -9,10 +9,12 @@ import pandas as pd
 
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.sources.corrections import with_corrected_headers
+from p2app_orchestration.sources.input_files import InputFile, file_on_disk
 from p2app_orchestration.sources.layout import CORRECTIONS_FOLDER, table_file
-from p2app_orchestration.sources.public.files import InputFile, file_on_disk, header_keys, is_json
+from p2app_orchestration.sources.public.aact import aact_text_header
+from p2app_orchestration.sources.public.ctgov_json import is_json
 from p2app_orchestration.sources.public.layouts import AACT, DICTIONARY, EMA, FDA_ORPHAN, OWN_OUTCOMES, Layout
-from p2app_orchestration.sources.reader.cells import read_cells
+from p2app_orchestration.sources.reader.cells import read_cells, read_titles
 from p2app_orchestration.sources.reader.conversion import convert_cells
 from p2app_orchestration.sources.reader.problems import Problems
 from p2app_orchestration.sources.reader.spelling import spelling_key
@@ -51,7 +53,7 @@ def sort_files(files: Iterable[InputFile], extract_folder: Path, date_order: str
         if is_json(file):
             inputs.json.append(file)
             continue
-        keys = header_keys(file, known)
+        keys = set(map(spelling_key, aact_text_header(file) or read_titles(file.path, file.read(), known)))
         if "nctid" in keys:
             _add_aact_table(inputs, file, keys)
         elif name := _layout_name(layouts, keys):
@@ -60,7 +62,8 @@ def sort_files(files: Iterable[InputFile], extract_folder: Path, date_order: str
             raise InputError(
                 f"{file.path}: not recognised. Expected an AACT table, ClinicalTrials.gov's JSON, the FDA's orphan "
                 "list, the EMA's table of medicines, your approvals (columns drug, indication, date) or a drug "
-                "dictionary (name, with synonyms or mechanisms)."
+                "dictionary (name, with synonyms or mechanisms). Other headers can be mapped in "
+                f"{extract_folder / CORRECTIONS_FOLDER / 'headers.csv'}."
             )
         else:
             inputs.unused.append(file)

@@ -57,6 +57,7 @@ EMA = Layout(
         "Condition / indication": "therapeutic_indication",
         "Date of refusal of marketing authorisation": "refusal_date",
         "Refusal of marketing authorisation date": "refusal_date",
+        "Generic or hybrid": "generic",
         "Revision date": "last_updated_date",
     },
 )

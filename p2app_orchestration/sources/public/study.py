@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from datetime import date
 
+from p2app_orchestration.sources.reader.spelling import spelling_key
+
 
 @dataclass(slots=True)
 class Intervention:
@@ -85,7 +87,7 @@ def code(value: str) -> str:
     >>> code("Phase 1/Phase 2") == code("PHASE1/PHASE2") == "phase1phase2"
     True
     """
-    return "".join(filter(str.isalnum, value.casefold()))
+    return spelling_key(value)
 
 
 PHASES = {

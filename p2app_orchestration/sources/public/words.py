@@ -1,7 +1,8 @@
 """Free text as plain words, so that phrases can be found in it."""
 
 import re
-import unicodedata
+
+from p2app_orchestration.sources.reader.spelling import without_accents
 
 _TRADE_MARKS = re.compile("[®™©]")
 _WORD = re.compile(r"[a-z0-9]+")
@@ -14,6 +15,5 @@ def words(text: str) -> list[str]:
     """
     text = text.lower()
     if not text.isascii():
-        decomposed = unicodedata.normalize("NFKD", _TRADE_MARKS.sub(" ", text).replace("’", "'"))
-        text = "".join(character for character in decomposed if not unicodedata.combining(character))
+        text = without_accents(_TRADE_MARKS.sub(" ", text).replace("’", "'"))
     return _WORD.findall(text.replace("'s", ""))

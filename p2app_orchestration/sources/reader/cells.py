@@ -14,12 +14,15 @@ from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.sources.reader import limits
 from p2app_orchestration.sources.reader.columnar import open_parquet, parquet_texts, series_text
 from p2app_orchestration.sources.reader.delimited import delimited_rows
+from p2app_orchestration.sources.reader.header import Header
 from p2app_orchestration.sources.reader.rows import data_rows
 from p2app_orchestration.sources.reader.spelling import spelling_key
 from p2app_orchestration.sources.reader.workbook import workbook_rows
 from p2app_orchestration.sources.spreadsheet_text import ESCAPED_FORMULA
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# Some sites call an HTML table an Excel file.
+_WEB_PAGE = re.compile(rb"[\s\xef\xbb\xbf]*(?:<[^>]*>\s*){0,20}<(?:html|table)\b", re.IGNORECASE)
 _ROWS_PER_BATCH = 20_000
 
 
@@ -55,7 +58,7 @@ def read_cells(
         known.setdefault(spelling_key(spelling), name)
     data = _read_bytes(path) if data is None else data
     separator = ","
-    is_parquet = data.startswith(b"PAR1") or path.suffix.lower() == ".parquet"
+    is_parquet = _is_parquet(path, data)
     if is_parquet:
         file = open_parquet(path, data)
         titles = file.schema_arrow.names
@@ -63,10 +66,7 @@ def read_cells(
         arrays = parquet_texts(path, file, [titles[position] for position in names])
         row_numbers: Iterable[int] = range(1, file.metadata.num_rows + 1)
     else:
-        if data.startswith(_WORKBOOK_SIGNATURES) or path.suffix.lower() == ".xlsx":
-            header, rows = workbook_rows(path, data, known, sheet)
-        else:
-            header, rows, separator = delimited_rows(path, data, known)
+        header, rows, separator = _header_and_rows(path, data, known, sheet)
         if header is None:
             # Reading on shows whether it is damage that hid the header.
             next(rows, None)
@@ -80,11 +80,34 @@ def read_cells(
     return Cells(path, frame, {name: titles[at] or name for at, name in names.items()}, unknown, separator in ",|")
 
 
+def read_titles(path: Path, data: bytes, known: Mapping[str, str]) -> list[str]:
+    """A table's headers alone; none if it is empty. `known`, by spelling key, helps to find their row."""
+    if _is_parquet(path, data):
+        return open_parquet(path, data).schema_arrow.names
+    header = _header_and_rows(path, data, known, None)[0]
+    return header.cells if header else []
+
+
 def cells_of_frame(label: str, frame: pd.DataFrame) -> Cells:
     """A data frame's values as cells, with its rows numbered from 1."""
     texts = {name: series_text(frame[name]) for name in frame.columns}
     tidy = _tidy_frame(Path(label), texts, range(1, len(frame) + 1), unescape=False)
     return Cells(Path(label), tidy, {name: name for name in texts})
+
+
+def _is_parquet(path: Path, data: bytes) -> bool:
+    return data.startswith(b"PAR1") or path.suffix.lower() == ".parquet"
+
+
+def _header_and_rows(
+    path: Path, data: bytes, known: Mapping[str, str], sheet: str | None
+) -> tuple[Header | None, Iterator[list[str]], str]:
+    """Of a workbook or a text file, with its separator."""
+    if data.startswith(_WORKBOOK_SIGNATURES) or path.suffix.lower() == ".xlsx":
+        return *workbook_rows(path, data, known, sheet), ","
+    if _WEB_PAGE.match(data):
+        raise InputError(f"{path}: is a web page. Open it in a spreadsheet and save it as .xlsx or CSV.")
+    return delimited_rows(path, data, known)
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -139,6 +162,8 @@ def _tidy_frame(path: Path, texts: Mapping[str, pa.Array], rows: Iterable[int], 
             limits.refuse_size(where, limits.MAX_CELL_CHARACTERS, "characters in a cell")
         if unescape and pc.any(pc.starts_with(text, "'")).as_py():
             text = pc.replace_substring_regex(text, ESCAPED_FORMULA, r"\1")
+        if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
+            text = pc.utf8_normalize(text, "NFC")  # macOS stores an accent apart from its letter.
         text = pc.utf8_trim_whitespace(text)
         columns[name] = pd.array(pc.if_else(pc.equal(text, ""), None, text), dtype="str")
     return pd.DataFrame(columns, index=index)

@@ -11,6 +11,9 @@ from p2app_orchestration.sources.reader.spelling import spelling_key
 
 NumberedRows = Iterator[tuple[int, list[str]]]
 
+# Comes along with a table that was copied from a chat or a manual.
+_CODE_FENCE = "```"
+
 
 def data_rows(path: Path, header: Header, rows: Iterator[list[str]], is_ended: bool) -> NumberedRows:
     """The numbered rows under the header, each as wide as it. `is_ended`: the file's last line has its line break."""
@@ -28,7 +31,7 @@ def _without_layout(path: Path, header: Header, rows: NumberedRows) -> NumberedR
     for number, row in rows:
         if number > limits.MAX_ROWS + header.position + 1:
             limits.refuse_size(path, limits.MAX_ROWS, "rows")
-        if not any(map(str.strip, row)):
+        if not any(map(str.strip, row)) or row[0] == _CODE_FENCE:
             is_below_gap = True
         elif (
             len(row) > lead

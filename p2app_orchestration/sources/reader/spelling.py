@@ -35,6 +35,10 @@ def name_key(text: str) -> str:
     return "".join(plain_characters(text).casefold().split())
 
 
+def without_accents(text: str) -> str:
+    return "".join(part for part in unicodedata.normalize("NFKD", text) if not unicodedata.combining(part))
+
+
 def plain_characters(text: str) -> str:
     """With the keyboard's characters for the dashes, quotes and full-width forms that editors put in their place."""
     return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_PLAIN_CHARACTERS)

@@ -1,6 +1,7 @@
 """Reads a file into a typed table."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date
 from difflib import get_close_matches
 from pathlib import Path
@@ -13,6 +14,7 @@ from p2app_orchestration.sources.reader.conversion import ValueCorrections, conv
 from p2app_orchestration.sources.reader.numbers import is_number
 from p2app_orchestration.sources.reader.problems import Problems, quoted
 from p2app_orchestration.sources.reader.spelling import is_missing_text, is_missing_value
+from p2app_orchestration.sources.reader.totals import without_totals
 
 
 def read_table(
@@ -47,6 +49,7 @@ def read_table(
 def read_any_table(path: Path, *, sheet: str | None = None) -> pd.DataFrame:
     """A table with undeclared columns: floats where every value is a number, else text. Indexed by source row."""
     cells = read_cells(path, sheet=sheet)
+    cells = replace(cells, frame=without_totals(cells.frame))
     columns = [Column(name, "number" if _holds_numbers(cells.frame[name]) else "text", "") for name in cells.frame]
     problems = Problems()
     frame = convert_cells(cells, [column for column in columns if column.kind == "number"], problems)
@@ -55,7 +58,7 @@ def read_any_table(path: Path, *, sheet: str | None = None) -> pd.DataFrame:
         if column.kind == "text":
             texts = cells.frame[column.name]
             frame[column.name] = texts.mask(texts.isin(list(filter(is_missing_text, texts.dropna().unique()))))
-    return frame[list(cells.frame)]
+    return frame[list(cells.frame)].dropna(how="all")
 
 
 def check_headers(cells: Cells, table: Table, problems: Problems) -> None:

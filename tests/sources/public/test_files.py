@@ -3,12 +3,11 @@ import zipfile
 
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
-from p2app_orchestration.cli.main import main
 from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.sources import input_files
 from p2app_orchestration.sources.extract import read_extract
-from p2app_orchestration.sources.public import files
+from tests.command_line import p2app
 from tests.sources.public.registry_files import (
     aact_texts,
     as_json,
@@ -19,6 +18,7 @@ from tests.sources.public.registry_files import (
     trial,
     write_files,
 )
+from tests.sources.small_extract import contents
 
 TRIALS = [
     trial(1, phase="PHASE1/PHASE2", p_value="0.01", results_on="2012-09-01", title='A "quoted" | study'),
@@ -49,6 +49,7 @@ def as_parquet(folder):
         lambda path: write_files(path, aact_texts(TRIALS)),
         lambda path: write_files(path, aact_texts(TRIALS[::-1], old_spelling=True)),
         lambda path: zipped(path.with_suffix(".zip"), aact_texts(TRIALS)),
+        lambda path: write_files(path, {name: f"{text}  \n" for name, text in aact_texts(TRIALS).items()}),
         as_parquet,
         lambda path: write_files(path, SINGLE_FILES),
         lambda path: zipped(path.with_suffix(".zip"), SINGLE_FILES),
@@ -101,14 +102,20 @@ def test_corrections_survive_a_new_import_and_take_effect(tmp_path):
         ("mine.csv", "drug,indication\nzorbatinib,Asthma\n", "column date"),
     ],
 )
-def test_a_bad_file_is_refused_by_name_and_the_extract_stays_as_it_was(tmp_path, name, content, cause):
-    good = write_files(tmp_path / "in", SINGLE_FILES)
-    command = ["import", "public", str(good), "--out", str(tmp_path / "out")]
-    assert CliRunner().invoke(main, command).exit_code == 0
-    before = {path: path.read_bytes() for path in (tmp_path / "out").rglob("*.*")}
-    result = CliRunner().invoke(main, [*command, str(write_files(tmp_path, {name: content}) / name)])
-    assert result.exit_code == 1 and name in result.output and cause in result.output
-    assert {path: path.read_bytes() for path in (tmp_path / "out").rglob("*.*")} == before
+def test_a_bad_file_is_refused_by_name(tmp_path, name, content, cause):
+    with pytest.raises(InputError, match=f"{name}.*{cause}"):
+        import_files(
+            tmp_path, [write_files(tmp_path / "in", SINGLE_FILES), write_files(tmp_path, {name: content}) / name]
+        )
+
+
+def test_a_refused_import_leaves_the_extract_as_it_was(tmp_path):
+    command = ["import", "public", write_files(tmp_path / "in", SINGLE_FILES), "--out", tmp_path / "out"]
+    p2app(*command)
+    before = contents(tmp_path / "out")
+    write_files(tmp_path / "in", {"cut.json": "{"})
+    assert "cut.json" in p2app(*command, succeeds=False)
+    assert contents(tmp_path / "out") == before
 
 
 def test_a_cut_off_or_missing_aact_table_is_refused(tmp_path):
@@ -122,7 +129,7 @@ def test_a_cut_off_or_missing_aact_table_is_refused(tmp_path):
 
 
 def test_a_zip_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "MAX_ZIP_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(input_files, "MAX_ZIP_UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="limit of 1,000 bytes when unpacked"):
         import_files(tmp_path, [zipped(tmp_path / "aact.zip", aact_texts(TRIALS))])
 

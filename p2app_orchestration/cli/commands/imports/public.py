@@ -1,23 +1,19 @@
 """p2app import public: a trial registry, regulators' lists and drug dictionaries."""
 
-from datetime import datetime
+from datetime import date
 from functools import partial
 from pathlib import Path
 
 import click
 
+from p2app_orchestration.cli.import_options import date_order_option, out_option, snapshot_option
 from p2app_orchestration.schema.vocabularies import THERAPEUTIC_AREAS
 
 
 @click.command("public")
 @click.argument("paths", metavar="FILE_OR_FOLDER...", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--out", required=True, type=click.Path(path_type=Path), help="The extract's folder.")
-@click.option(
-    "--snapshot",
-    type=click.DateTime(["%Y-%m-%d"]),
-    metavar="YYYY-MM-DD",
-    help="The day on which the trials were downloaded.  [default: their last update]",
-)
+@out_option
+@snapshot_option("The day on which the trials were downloaded.  [default: their last update]")
 @click.option(
     "--area",
     "areas",
@@ -35,11 +31,11 @@ from p2app_orchestration.schema.vocabularies import THERAPEUTIC_AREAS
 )
 @click.option("--all-diseases", is_flag=True, help="Keep diseases whose trials seem to be mostly missing.")
 @click.option("--keep-hindsight", is_flag=True, help="Keep mechanisms that are known mainly for drugs that did well.")
-@click.option("--date-order", type=click.Choice(["day-first", "month-first"]), help="How to read 03/04/2015.")
+@date_order_option
 def command(
     paths: tuple[Path, ...],
     out: Path,
-    snapshot: datetime | None,
+    snapshot: date | None,
     areas: tuple[str, ...],
     quiet_years: float,
     all_diseases: bool,
@@ -59,9 +55,7 @@ def command(
     from p2app_orchestration.sources.public.importer import CORRECTION_TABLES, Options, import_public
 
     check_destination(out)
-    options = Options(
-        snapshot.date() if snapshot else None, date_order, quiet_years, areas, all_diseases, keep_hindsight
-    )
+    options = Options(snapshot, date_order, quiet_years, areas, all_diseases, keep_hindsight)
     extract, report = import_public(paths, out, options, partial(click.echo, err=True))
     click.echo(save_import(extract, report, out, CORRECTION_TABLES))
     click.echo(f"Next: p2app run {out}")
