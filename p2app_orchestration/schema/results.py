@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from p2app_orchestration.schema.columns import Column, Kind
+from p2app_orchestration.schema.columns import Column, Kind, Table
 from p2app_orchestration.schema.cutoff import FORECAST_HORIZONS
 
 # Units. Both are stored as fractions, and shown as percentages.
@@ -102,14 +102,29 @@ FORECAST_COLUMNS = _by_name(
 
 DIFF_COLUMNS = _by_name(
     *_PAIR,
-    _column("change", "choice", "Change", "entered, left, moved or steady."),
-    _column("cause", "text", "Cause", "Why a pair entered or left; for one in both forecasts, the largest reasons."),
-    _probability("prob_before", "Before", "prob_approval in the first result."),
-    _probability("prob_after", "After", "prob_approval in the second result."),
-    _column("prob_change", "number", "Change in chance", "The second less the first.", PROBABILITY_CHANGE),
-    _column("changed_facts", "text", "Changed facts", "What is recorded differently about the pair."),
+    _column("change", "choice", "Change", "moved, left, entered or steady."),
+    _column("cause", "choice", "Cause", "Why the pair entered or left; for one in both forecasts, its main news."),
+    _probability("prob_before", "Before", "prob_approval in the earlier result."),
+    _probability("prob_after", "After", "prob_approval in the later result."),
+    _column("prob_change", "number", "Change in chance", "The later less the earlier.", PROBABILITY_CHANGE),
+    _column("decision_before", "choice", "Call before", "go or no-go in the earlier result."),
+    _column("decision_after", "choice", "Call after", "go or no-go in the later result."),
+    _column("detail", "text", "Detail", "The dates, trials, rules or fields behind the cause."),
+    _column("largest_steps", "text", "Largest steps", "The reasons that changed most, in percentage points."),
     _AREA,
     _DATA,
+)
+
+# What `p2app diff` reads of dropped.csv.
+DROPPED = Table(
+    "dropped",
+    key=(),
+    columns=(
+        Column("trial_id", "id", "The dropped trial; empty for a dropped pair."),
+        Column("drug_id", "id", "Empty for a trial that is linked to no pair."),
+        Column("indication_id", "id", "Empty for a trial that is linked to no pair."),
+        Column("description", "text", "The first rule that it fails.", required=True),
+    ),
 )
 
 

@@ -1,0 +1,1 @@
+"""`p2app diff`: which pairs entered, left or moved between two results, and why."""
