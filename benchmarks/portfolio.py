@@ -1,7 +1,9 @@
 """Whether a portfolio's spread is as wide as the simulator's truth. Run: python -m benchmarks.portfolio [SEED ...]
 
 Each sponsor's, drug's and mechanism's open pairs make a portfolio. The squared error of its expected number of
-approvals, over the variance that was claimed, should average 1, and its 90% range should hold the truth 90% of the time.
+approvals, over the variance that was claimed, should average 1, and its 90% range should cover 90% of them.
+A forecast that is too low or too high overall fails both, whatever its spread. So they are also given for a forecast
+moved to the true total, which judges the spread alone.
 """
 
 import sys
@@ -11,6 +13,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.optimize import brentq
+from scipy.special import expit, logit
 
 from p2app_orchestration import definitions  # noqa: F401  (registers the stages)
 from p2app_orchestration.defs.stages import Plan
@@ -36,12 +40,16 @@ def judged_portfolios(seed: int) -> pd.DataFrame:
         pairs = plan.stored("forecast").tables()["open_pairs"]
         model = LandmarkModel.from_tables(plan.stored("landmark_model").tables())
     seen = model.describer.describe(pairs)
-    probabilities = model.forecast(seen, simulation.extract.snapshot).prob_approval.to_numpy()
+    forecast = model.forecast(seen, simulation.extract.snapshot)
     truth = pairs.merge(simulation.truth, on=["drug_id", "indication_id"], how="left").approved.to_numpy()
-    random = np.random.default_rng(seed)
+    stated = forecast.prob_approval.to_numpy()
+    shift = brentq(lambda shift: expit(logit(stated) + shift).sum() - truth.sum(), -5, 5)
+    levelled = expit(logit(stated) + shift)
+    random, shocks = np.random.default_rng(seed), shared_shocks(model, seen)
     draws = {
-        "shared": np.hstack(list(draw_events(probabilities, *shared_shocks(model, seen), DRAWS, random))),
-        "independent": random.random((len(pairs), DRAWS)) < probabilities[:, None],
+        "as forecast": np.hstack(list(draw_events(stated, *shocks, DRAWS, random))),
+        "true total": np.hstack(list(draw_events(levelled, *shocks, DRAWS, random))),
+        "true total, independent": random.random((len(pairs), DRAWS)) < levelled[:, None],
     }
     parts = []
     for kind, column in COLUMNS.items():
@@ -49,16 +57,20 @@ def judged_portfolios(seed: int) -> pd.DataFrame:
         owners = owners[owners.map(owners.value_counts()) >= LEAST_PAIRS]
         codes, names = pd.factorize(owners)
         holds = sparse.csr_matrix((np.ones(len(codes)), (codes, owners.index)), shape=(len(names), len(pairs)))
-        actual, expected = holds @ truth, holds @ probabilities
+        actual = holds @ truth
         for method, events in draws.items():
             counts = holds @ events
             # Counts are whole, so the truth's rank among equal draws is drawn at random.
             ties = (counts == actual[:, None]).mean(axis=1) * random.random(len(names))
             rank = (counts < actual[:, None]).mean(axis=1) + ties
-            figures = {"error_ratio": (actual - expected) ** 2 / counts.var(axis=1), "covered": abs(rank - 0.5) <= 0.45}
+            figures = {
+                "error_ratio": (actual - counts.mean(axis=1)) ** 2 / counts.var(axis=1),
+                "covered": abs(rank - 0.5) <= 0.45,
+            }
             parts.append(pd.DataFrame(figures).assign(kind=kind, method=method))
-    spreads = ", ".join(f"{method} {events.sum(axis=0).std():.1f}" for method, events in draws.items())
-    print(f"Seed {seed}: {probabilities.sum():.1f} approvals expected (sd {spreads}), and {truth.sum()} in truth.")
+    spread = draws["as forecast"].sum(axis=0).std()
+    print(f"Seed {seed}: {stated.sum():.0f} approvals expected (sd {spread:.0f}), and {truth.sum()} in truth.")
+    print(forecast.assign(truth=truth).groupby("stage")[["prob_approval", "truth"]].sum().round().to_string())
     return pd.concat(parts)
 
 

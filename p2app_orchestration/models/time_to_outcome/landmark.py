@@ -108,7 +108,7 @@ class LandmarkModel:
             }
         )
         days = pd.DatetimeIndex(as_of if isinstance(as_of, pd.Series) else [as_of])
-        now = (days.year + days.dayofyear / 366).to_numpy()
+        now = (days.year + days.day_of_year / 366).to_numpy()
         return (
             probabilities.clip(10**-DECIMALS, 1 - 10**-DECIMALS)
             .round(DECIMALS)

@@ -19,7 +19,7 @@ def identify_rows(sheet: Sheet, result: StoredResult, problems: Problems) -> pd.
     for directory in (result.drugs, result.indications):
         ids = _known_ids(sheet, rows, directory, problems)
         strangers = rows[directory.kind][ids.isna()]
-        first_spellings = strangers.groupby(strangers.map(name_key)).transform("first")
+        first_spellings = strangers.groupby(strangers.map(_new_name_key)).transform("first")
         rows[f"{directory.kind}_id"], rows[f"is_new_{directory.kind}"] = ids.fillna(first_spellings), ids.isna()
     return rows.assign(asset=rows.groupby(KEY, sort=False).ngroup())
 
@@ -73,12 +73,17 @@ def _known_ids(sheet: Sheet, rows: pd.DataFrame, directory: Directory, problems:
     ids = texts.map({text: ids[0] for text, ids in matches.items()}).astype("str")
     # With no trial of its own, a stranger is a slip rather than a new asset.
     strays = texts[ids.isna()]
-    strays = strays[~rows.is_trial[strays.index].groupby(strays.map(name_key)).transform("any")]
+    strays = strays[~rows.is_trial[strays.index].groupby(strays.map(_new_name_key)).transform("any")]
     for position, text in enumerate(strays.unique()):
         absence = directory.absence(text) if position < MAX_SEARCHES else "is not in the extract."
         causes[text] = f"{absence} A new pair needs a row for each trial, with its phase and dates."
     sheet.refuse(problems, directory.kind, texts[texts.map(causes).notna()], causes)
     return ids
+
+
+def _new_name_key(name: str) -> str:
+    """A stray full stop must not split one asset's trials between two."""
+    return name_key(name).rstrip(".,;")
 
 
 def _agreed(sheet: Sheet, rows: pd.DataFrame, name: str, owner: str, problems: Problems) -> pd.Series:
