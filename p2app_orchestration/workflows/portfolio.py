@@ -105,12 +105,13 @@ def simulate_portfolio(pairs: pd.DataFrame, forecasts: Forecasts, result: Stored
 def shared_shocks(model: LandmarkModel, seen: Description) -> tuple[np.ndarray, sparse.csr_matrix]:
     """What one standard deviation of each coefficient direction, and of each pooled effect, adds to each log odds.
 
-    Together they have the variance that gives a pair its 90% interval.
+    A slope below one discounts the estimates of the pooled effects for their noise. That does not make the effects
+    themselves any smaller, so they keep at least the scale on which they were fitted.
     """
     variances, directions = np.linalg.eigh(model.covariance)
     effects = seen.effects
     shocks = effects.groupby(["kind", "level"]).ngroup().to_numpy()
-    loadings = model.slopes(seen)[effects.row, -1] * np.sqrt(effects.variance.to_numpy())
+    loadings = model.slopes(seen)[effects.row, -1].clip(min=1) * np.sqrt(effects.variance.to_numpy())
     return (
         seen.design() @ (directions * np.sqrt(variances.clip(min=0))),
         sparse.csr_matrix((loadings, (effects.row, shocks)), shape=(len(seen.scores), shocks.max() + 1)),

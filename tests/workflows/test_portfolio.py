@@ -24,8 +24,11 @@ def test_the_shocks_are_the_uncertainty_of_the_forecast(finished_home):
     result = StoredResult.open(finished_home)
     forecasts = forecast_features(result.read("forecast/open_pairs").head(40), result)
     dense, scattered = shared_shocks(forecasts.model, forecasts.seen)
-    variances = (dense**2).sum(axis=1) + (scattered.toarray() ** 2).sum(axis=1)
-    np.testing.assert_allclose(variances, np.sum(forecasts.model.logit_variances(forecasts.seen), axis=0))
+    of_coefficients, of_effects = forecasts.model.logit_variances(forecasts.seen)
+    np.testing.assert_allclose((dense**2).sum(axis=1), of_coefficients)
+    np.testing.assert_allclose(
+        (scattered.toarray() ** 2).sum(axis=1), np.maximum(of_effects, forecasts.seen.hidden_variance)
+    )
 
 
 def test_a_sponsors_mean_is_the_sum_of_its_forecasts_in_every_year(finished_home):
