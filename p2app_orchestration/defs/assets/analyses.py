@@ -1,0 +1,147 @@
+"""The analyses, on demand: an asset for each, and one for the page that gathers them."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+import pandas as pd
+from pydantic import Field
+
+from p2app_orchestration.defs.partitions import CUTOFFS
+from p2app_orchestration.defs.stage_assets import plain_failures, plan_of
+from p2app_orchestration.defs.stages import Plan, stage
+from p2app_orchestration.schema.cutoff import Cutoff
+from p2app_orchestration.schema.on_demand import ANALYSES, DEFAULT_TRIAL_FEATURES
+from p2app_orchestration.schema.settings.run import Settings
+from p2app_orchestration.schema.settings.second_team import SecondTeamFeatureSettings
+from p2app_orchestration.warehouse.fingerprints import fingerprint
+from p2app_orchestration.warehouse.sql import Tables
+from p2app_orchestration.warehouse.store import Entry, Outputs
+from p2app_orchestration.workflows.rehearse import prepare_rehearsal, years_back_for
+
+# Each analysis is imported late: they all draw, Matplotlib is slow to import, and the code location must load quickly.
+GROUP = "analyses"
+ASSET: dict[str, Any] = {"partitions_def": CUTOFFS, "group_name": GROUP, "required_resource_keys": {"project"}}
+# These take options of their own, which must not make a cutoff's results stale. So they are not stages.
+WITH_OPTIONS = ("subgroups", "elicitation")
+
+
+class SubgroupsConfig(dg.Config):
+    features: list[str] = Field(
+        list(DEFAULT_TRIAL_FEATURES),
+        description="biomarker selection, randomization, blinding, control arm, or any design keyword or attribute",
+    )
+
+
+class ElicitationConfig(dg.Config):
+    chips: str = Field("", description="A table of experts' chips; empty to see the question to ask them")
+
+
+@stage(GROUP)
+def insights(known_features: Tables, drug_hindsight: Tables, settings: SecondTeamFeatureSettings, seed: int) -> Outputs:
+    """What a random forest relies on, alone and in pairs; drift over the years; and the sponsor clusters."""
+    from p2app_orchestration.workflows.analyses.insights import run_insights
+
+    return run_insights(known_features, drug_hindsight["drugs"], settings, seed)
+
+
+@stage(GROUP)
+def screening(
+    known_features: Tables,
+    known_extract: Tables,
+    histories: Tables,
+    drug_hindsight: Tables,
+    cutoff: Cutoff,
+    settings: Settings,
+) -> Outputs:
+    """Terms tied to approval, learned on earlier years and confirmed on later ones, and their model's weight."""
+    from p2app_orchestration.workflows.analyses.screening import run_screening
+
+    rehearsal = prepare_rehearsal(known_extract, histories, drug_hindsight["drugs"], cutoff, years_back_for(cutoff))
+    return run_screening(known_features, rehearsal, cutoff, settings)
+
+
+@stage(GROUP)
+def pair_map(known_features: Tables, cutoff: Cutoff, seed: int) -> Outputs:
+    """An unsupervised forest's map of the resolved pairs, with the open ones placed on it."""
+    from p2app_orchestration.workflows.analyses.pair_map import run_pair_map
+
+    return run_pair_map(known_features["pair_features"], cutoff, seed)
+
+
+@stage(GROUP)
+def ablations(
+    known_extract: Tables, histories: Tables, drug_hindsight: Tables, cutoff: Cutoff, settings: Settings
+) -> Outputs:
+    """The change in log-loss from swapping each of the teams' choices, across rehearsals."""
+    from p2app_orchestration.workflows.analyses.ablations import run_ablations
+
+    report = dg.get_dagster_logger().info
+    return run_ablations(known_extract, histories, drug_hindsight["drugs"], cutoff, settings, report)
+
+
+@dg.asset(deps=["known_features"], kinds={"python"}, **ASSET)
+def subgroups(context: dg.AssetExecutionContext, config: SubgroupsConfig) -> dg.MaterializeResult:
+    """Where a trial feature goes with more approvals. This is association."""
+    from p2app_orchestration.workflows.analyses.subgroups import run_subgroups
+
+    plan = plan_of(context)
+    seed = plan.project.settings.seed
+    return _store(
+        plan, "subgroups", lambda: run_subgroups(plan.stored("known_features").tables(), config.features, seed)
+    )
+
+
+@dg.asset(deps=["top_team_ensemble", "top_team_features"], kinds={"python"}, **ASSET)
+def elicitation(context: dg.AssetExecutionContext, config: ElicitationConfig) -> dg.MaterializeResult:
+    """The top team's limits for the last two years, from experts' roulette chips."""
+    from p2app_orchestration.workflows.analyses.elicitation import run_elicitation
+
+    plan = plan_of(context)
+
+    def compute() -> Outputs:
+        return run_elicitation(
+            Path(config.chips).expanduser() if config.chips else None,
+            plan.stored("top_team_ensemble").tables()["holdout"],
+            plan.stored("top_team_features").tables()["pairs"],
+            plan.project.cutoff(int(context.partition_key)),
+            plan.project.settings,
+        )
+
+    return _store(plan, "elicitation", compute)
+
+
+@dg.asset(deps=list(ANALYSES), kinds={"file"}, **ASSET)
+def analyses_page(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
+    """analyses.html and its tables, in HOME/analyses/CUTOFF, from the analyses that are current."""
+    from p2app_orchestration.workflows.analyses.page import write_page
+
+    plan = plan_of(context)
+    current = {name: entry for name in ANALYSES if (entry := entry_of(plan, name)).exists()}
+    path = write_page(plan.project, int(context.partition_key), current)
+    return _result(path, len(current), dict.fromkeys(current, "section"))
+
+
+def entry_of(plan: Plan, analysis: str) -> Entry:
+    """An analysis with options has one entry for all of them, so the page shows those that were given last."""
+    if analysis not in WITH_OPTIONS:
+        return plan.entry(analysis)
+    return Entry(plan.project.home, analysis, str(plan.year), fingerprint(plan.project.inputs))
+
+
+def _store(plan: Plan, analysis: str, compute: Callable[[], Outputs]) -> dg.MaterializeResult:
+    entry, started = entry_of(plan, analysis), time.process_time()
+    with plain_failures(), entry.lock():
+        outputs = compute()
+        entry.write(outputs, {"cpu_seconds": round(time.process_time() - started, 3)})
+    table = next((output for output in outputs.values() if isinstance(output, pd.DataFrame)), pd.DataFrame())
+    return _result(entry.folder, len(table), table.dtypes.astype(str).to_dict())
+
+
+def _result(path: Path, row_count: int, columns: dict[str, str]) -> dg.MaterializeResult:
+    schema = dg.TableSchema([dg.TableColumn(name, kind) for name, kind in columns.items()])
+    return dg.MaterializeResult(
+        metadata={"path": dg.MetadataValue.path(path), "dagster/row_count": row_count, "dagster/column_schema": schema}
+    )

@@ -1,0 +1,100 @@
+"""Tuning, on demand. Its search steps share a journal, so on a cluster each worker scores other candidates."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import dagster as dg
+from pydantic import Field
+
+from p2app_orchestration.defs.cluster import is_cluster
+from p2app_orchestration.defs.partitions import CUTOFFS
+from p2app_orchestration.defs.stage_assets import plain_failures
+from p2app_orchestration.defs.stages import Plan
+from p2app_orchestration.schema.on_demand import DEFAULT_TUNING_MINUTES, TEAM_METHODS, TUNING_METHODS
+from p2app_orchestration.workflows.tuning.objectives import FOLD_STAGES, REHEARSAL_STAGES
+from p2app_orchestration.workflows.tuning.request import Request
+from p2app_orchestration.workflows.tuning.tuning import Tuning
+
+READ_STAGES = sorted({*REHEARSAL_STAGES}.union(*FOLD_STAGES.values()))
+# A step that starts after the others have finished only reads the journal, so spare steps cost little.
+CLUSTER_STEPS = 8
+
+
+class TuningConfig(dg.Config):
+    model: str = Field("xgboost_1", description=", ".join(TEAM_METHODS))
+    method: str = Field("", description=f"{', '.join(TUNING_METHODS)}; empty for that of the model's team")
+    score: str = Field("", description="rehearsal or folds; empty for a rehearsal unless the extract is pre-split")
+    minutes: float = Field(DEFAULT_TUNING_MINUTES, ge=0, description="No candidate begins after this long")
+    vary: list[str] = Field([], description="Values to try in place of the usual ones, as in max_depth=3,5,8")
+    steps: int = Field(CLUSTER_STEPS if is_cluster() else 1, ge=1, le=256, description="Steps that search at once")
+
+
+@dataclass(frozen=True)
+class Assignment:
+    request: Request
+    deadline: float
+    # Steps that disagree on it would fill different journals.
+    journal_context: str
+
+
+@dg.op(
+    ins={name: dg.In(dg.Nothing) for name in READ_STAGES},
+    out={"shares": dg.DynamicOut(Assignment), "assignment": dg.Out(Assignment)},
+    required_resource_keys={"project"},
+)
+def plan_search(context: dg.OpExecutionContext, config: TuningConfig) -> Iterator[Any]:
+    """Checks the request and starts the clock."""
+    project, year = context.resources.project, int(context.partition_key)
+    with plain_failures():
+        request = Request.of(config.model, config.method, config.score, config.vary, project.cutoff(year))
+        request.strategy(project.settings)
+    journal = Tuning(project, year, request).journal
+    if done := len(journal.scores()):
+        context.log.info(f"Resuming, with {done} candidates already scored.")
+    assignment = Assignment(request, time.time() + 60 * config.minutes, journal.context)
+    for step in range(config.steps):
+        yield dg.DynamicOutput(assignment, mapping_key=str(step + 1), output_name="shares")
+    yield dg.Output(assignment, output_name="assignment")
+
+
+@dg.op(required_resource_keys={"project"})
+def score_candidates(context: dg.OpExecutionContext, assignment: Assignment) -> bool:
+    """Scores the candidates that no other step has taken, and says whether the search is complete."""
+    tuning = _tuning(context, assignment)
+    plan = Plan(tuning.project, tuning.year)
+    with plain_failures():
+        return tuning.work(lambda name: plan.stored(name).tables(), assignment.deadline, context.log.info)
+
+
+@dg.op(required_resource_keys={"project"}, out=dg.Out(dg.Nothing))
+def write_settings(context: dg.OpExecutionContext, assignment: Assignment, completions: list[bool]) -> dg.Output:
+    """Writes the best candidate into a settings file."""
+    tuning = _tuning(context, assignment)
+    metadata = {
+        "outcome": "\n".join(tuning.write(any(completions))),
+        "path": dg.MetadataValue.path(tuning.settings_path),
+        "dagster/row_count": len(tuning.journal.scores()),
+        "dagster/column_schema": dg.TableSchema([dg.TableColumn(name) for name in (*tuning.start, "log_loss")]),
+    }
+    return dg.Output(None, metadata=metadata)
+
+
+@dg.graph_asset(
+    partitions_def=CUTOFFS,
+    group_name="tuning",
+    kinds={"python"},
+    ins={name: dg.AssetIn(dagster_type=dg.Nothing) for name in READ_STAGES},
+)
+def tuned_settings(**stages: Any) -> Any:
+    """A settings file with the best parameters found for one model, and the table of all candidates."""
+    shares, assignment = plan_search(**stages)
+    return write_settings(assignment, shares.map(score_candidates).collect())
+
+
+def _tuning(context: dg.OpExecutionContext, assignment: Assignment) -> Tuning:
+    tuning = Tuning(context.resources.project, int(context.partition_key), assignment.request)
+    if tuning.journal.context != assignment.journal_context:
+        raise dg.Failure("The extract or the code changed during the search. Start it again.", allow_retries=False)
+    return tuning
