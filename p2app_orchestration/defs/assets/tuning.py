@@ -52,7 +52,7 @@ def plan_search(context: dg.OpExecutionContext, config: TuningConfig) -> Iterato
         request.strategy(project.settings)
     journal = Tuning(project, year, request).journal
     if done := len(journal.scores()):
-        context.log.info(f"Resuming, with {done} candidates already scored.")
+        context.log.info(f"Resuming. Candidates already scored: {done}.")
     assignment = Assignment(request, time.time() + 60 * config.minutes, journal.context)
     for step in range(config.steps):
         yield dg.DynamicOutput(assignment, mapping_key=str(step + 1), output_name="shares")

@@ -6,7 +6,8 @@ import textwrap
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path
 from matplotlib.ticker import PercentFormatter
 
 from p2app_orchestration.reporting.figures.canvas import BLUE, GREY, INK, PALETTE, SKY, canvas, shorten
@@ -43,8 +44,11 @@ def network_figure(importance: pd.DataFrame, pairs: pd.DataFrame, top_count: int
     nodes = nodes.assign(x=np.where(order % 2, 1, -1) * np.sqrt(1 - 0.9 * heights**2), y=heights)
     with canvas(height=0.6 + 0.45 * per_side) as (figure, axes):
         for edge in edges.itertuples():
-            ends, strength = nodes.loc[[edge.first, edge.second]], edge.importance / edges.importance.max()
-            axes.plot(ends.x, ends.y, color=SKY, linewidth=6 * strength, alpha=0.7, zorder=1)
+            start, end = nodes.loc[[edge.first, edge.second], ["x", "y"]].to_numpy()
+            # Bent inward, or a line would pass behind the nodes between its ends.
+            curve = Path([start, (start + end) * (0.12, 0.45), end], [Path.MOVETO, Path.CURVE3, Path.CURVE3])
+            width = 6 * edge.importance / edges.importance.max()
+            axes.add_patch(PathPatch(curve, fill=False, color=SKY, linewidth=width, alpha=0.7, zorder=1))
         axes.scatter(nodes.x, nodes.y, 20 + 420 * nodes.importance / nodes.importance.max(), nodes.colour, zorder=2)
         for name, x, y in nodes[["x", "y"]].itertuples():
             label = textwrap.fill(_label(name, 64), 34)

@@ -70,18 +70,20 @@ def summarise_changes(predictions: pd.DataFrame, seed: int) -> pd.DataFrame:
         both = pairs[["as_published", "otherwise"]]
         compared = compare_models(outcomes, both, pairs.drug_id, weights, "as_published", seed).set_index("measure")
         change, lower, upper = compared.loc["log_loss", ["difference", "lower", "upper"]]
+        by_year = {f"change_{year}": _change(part) for year, part in pairs.groupby("year")}
+        # The interval knows nothing of the luck of fitting, which shows as rehearsals that disagree.
+        is_contradicted = min(np.sign(change) * own for own in by_year.values()) < -NEGLIGIBLE
         verdict = np.select(
             [
                 (both.as_published == both.otherwise).all(),
                 pairs.drug_id[outcomes == 1].nunique() < MIN_APPROVED_DRUGS,
                 max(-lower, upper) < NEGLIGIBLE,
-                lower > 0,
-                upper < 0,
+                lower <= 0 <= upper or is_contradicted,
+                change > 0,
             ],
-            ["changes nothing", "too few approvals", "negligible", "helps", "hurts"],
-            "unclear",
+            ["changes nothing", "too few approvals", "negligible", "unclear", "helps"],
+            "hurts",
         ).item()
-        by_year = {f"change_{year}": _change(part) for year, part in pairs.groupby("year")}
         rows.append(
             {"alternative": alternative, "change": change, "lower": lower, "upper": upper, "verdict": verdict} | by_year
         )

@@ -65,7 +65,11 @@ class Request:
                 raise InputError(f"Expected one of {', '.join(allowed)}; got {value!r}.")
         if score == "rehearsal" and cutoff.is_presplit:
             raise no_rehearsal(cutoff)
-        return cls(model, method, score, dict(map(_parse_values, vary)))
+        space: dict[str, list[str]] = {}
+        for name, values in map(_parse_values, vary):
+            if space.setdefault(name, values) is not values:
+                raise InputError(f"Expected each setting once among the values to try, got {name} twice.")
+        return cls(model, method, score, space)
 
     def settings_with(self, settings: Settings, candidate: Candidate) -> Settings:
         return changed(settings, SECTIONS[self.model], candidate, origin="The values to try")
