@@ -37,7 +37,7 @@ def run_on_demand(
     waiting = set(names)
 
     def show(entry: dg.EventLogEntry) -> None:
-        if entry.dagster_event is None and entry.level >= logging.INFO:
+        if entry.dagster_event is None and entry.level != logging.DEBUG:
             click.echo(entry.user_message, err=True)
         elif entry.dagster_event is not None and entry.dagster_event.is_step_start and entry.step_key in waiting:
             waiting.remove(entry.step_key)

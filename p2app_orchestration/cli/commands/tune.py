@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from p2app_orchestration.cli.commands.run import BACKTEST_YEARS_BACK
 from p2app_orchestration.cli.options import config_option, extract_argument, home_option
+from p2app_orchestration.schema.cutoff import BACKTEST_YEARS_BACK
 from p2app_orchestration.schema.on_demand import DEFAULT_TUNING_MINUTES, TEAM_METHODS, TUNING_METHODS, TUNING_SCORES
 
 

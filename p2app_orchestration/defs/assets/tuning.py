@@ -72,7 +72,7 @@ def score_candidates(context: dg.OpExecutionContext, assignment: Assignment) -> 
 def write_settings(context: dg.OpExecutionContext, assignment: Assignment, completions: list[bool]) -> dg.Output:
     """Writes the best candidate into a settings file."""
     tuning = _tuning(context, assignment)
-    metadata = {
+    metadata: dict[str, Any] = {
         "outcome": "\n".join(tuning.write(any(completions))),
         "path": dg.MetadataValue.path(tuning.settings_path),
         "dagster/row_count": len(tuning.journal.scores()),

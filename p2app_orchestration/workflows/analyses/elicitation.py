@@ -35,7 +35,8 @@ def run_elicitation(
         return section("elicitation_request", sizes=sizes, cutoff=cutoff)
     check_group_sizes(chips_path, chips, sizes)
 
-    rules, groups, opinions, elicited = settings.top_team.post_processing, [], {}, {}
+    rules, groups, opinions = settings.top_team.post_processing, [], {}
+    elicited: dict[str, float] = {}
     for year, stacks in chips.groupby("year"):
         group = ensemble[years == year]
         opinions[year], pooled = expert_distributions(stacks, len(group)), pool_chips(stacks, len(group))
