@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import dagster as dg
 from sqlalchemy.exc import OperationalError
 
+from p2app_orchestration.defs.event_log import with_connected_log
 from p2app_orchestration.defs.liveness import fail_killed_runs
 from p2app_orchestration.warehouse.home import Home, write_aside
 
@@ -42,7 +43,7 @@ def open_instance(home: Home) -> Iterator[dg.DagsterInstance]:
             home.dagster.mkdir(exist_ok=True)
             if not (home.dagster / "dagster.yaml").exists():
                 write_aside(home.dagster / "dagster.yaml", INSTANCE_YAML.encode())
-            instance = dg.DagsterInstance.from_config(str(home.dagster))
+            instance = dg.DagsterInstance.from_ref(with_connected_log(home.dagster))
         with instance:
             fail_killed_runs(instance)
             yield instance

@@ -1,0 +1,47 @@
+"""Runs a command as a user would, and measures it."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+P2APP = Path(sys.executable).with_name("p2app")
+
+
+@dataclass(frozen=True)
+class Cost:
+    cpu_seconds: float
+    wall_seconds: float
+    # Of the command and its workers together.
+    peak_gigabytes: float
+
+
+def p2app(*arguments: object, cores: int | None = None) -> Cost:
+    return measure(P2APP, *arguments, cores=cores)
+
+
+def measure(*command: object, cores: int | None = None) -> Cost:
+    allowed = sorted(os.sched_getaffinity(0))[:cores]
+    with tempfile.TemporaryFile("w+") as output:
+        started, peak = time.perf_counter(), 0
+        process = psutil.Popen(
+            list(map(str, command)),
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            preexec_fn=lambda: os.sched_setaffinity(0, allowed),
+        )
+        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+            with suppress(psutil.Error):
+                peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
+            time.sleep(min(0.25, 0.005 + (time.perf_counter() - started) / 100))
+        _, status, usage = ended
+        if status:
+            output.seek(0)
+            raise RuntimeError(f"{' '.join(map(str, command))} failed:\n{output.read()}")
+    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - started, max(peak, usage.ru_maxrss * 1024) / 1e9)
