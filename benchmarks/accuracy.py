@@ -53,7 +53,7 @@ def on_challenge(folder: Path, work: Path) -> dict[str, dict[str, float]]:
 def on_oncology(extract: Path, work: Path) -> dict[str, dict[str, float]]:
     result = run(extract, work / "oncology")
     scores = pd.read_csv(result / "backtest_scores.csv", dtype={"cutoff": str})
-    rows = scores.query(f"cutoff == '{CUTOFF}' and task == 'forecast_5y' and therapeutic_area == 'All'")
+    rows = scores.query(f"cutoff == '{CUTOFF}' and task == 'forecast_5y' and therapeutic_area == 'All areas'")
     forecasts = {f"5-year forecast, {row['model']}": row for row in rows.to_dict("records")}
     return holdout_scores(result) | forecasts
 
