@@ -1,4 +1,4 @@
-"""One cutoff's files, from a tiny extract with hostile text, leading zeros and almost no optional column."""
+"""The live cutoff's files, from a tiny extract with hostile text, leading zeros and almost no optional column."""
 
 import shutil
 
@@ -29,7 +29,7 @@ def hostile_files(made_once, tiny_extract):
         tables["indications"] = tables["indications"].assign(therapeutic_area=MARKUP, disease_group=MARKUP)
         tables["trials"]["sponsors"] = "=1+1"
         write_extract(make_extract(extract.snapshot, MARKUP, tables), folder / "extract")
-        plan = plan_for(folder / "extract", folder / "home")
+        plan = plan_for(folder / "extract", folder / "home", 2019)
         built(plan, "metrics")  # the report gathers those that exist when it is first asked for
         for stage in ("forecast", "report", "workbook"):
             for path in built(plan, stage).files():

@@ -96,9 +96,10 @@ def test_calibration_groups_spread_out_and_a_true_forecast_lies_within_their_int
     assert [chart.title for chart in backtest_charts({"a": rows.assign(outcome=0)}, "x")] == ["Calibration: x"]
 
 
-def test_a_tiny_extract_without_optional_columns_gets_a_whole_report(hostile_files):
+def test_a_tiny_extract_without_optional_columns_or_a_backtest_gets_a_whole_report(hostile_files):
     page = report_of(hostile_files)
     assert sections_of(page) == SECTIONS
+    assert text_of(page, "verdict").startswith("Not checked yet")
     assert "simulated" not in page.casefold()
     assert (hostile_files / "rates.png").read_bytes().startswith(b"\x89PNG")
 
