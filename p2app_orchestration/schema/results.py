@@ -48,8 +48,8 @@ _DATA = _column("data", "text", "Data", "Says simulated. Present only if an extr
 FORECAST_COLUMNS = _by_name(
     *_PAIR,
     _probability("prob_approval", "Chance of approval", "The probability that the pair is ever approved."),
-    _probability("prob_low", "Low", "The lower end of the 90% interval for that probability."),
-    _probability("prob_high", "High", "The upper end of the 90% interval for that probability."),
+    _probability("prob_low", "90% interval, from", "The lower end of the 90% interval for that probability."),
+    _probability("prob_high", "90% interval, to", "The upper end of the 90% interval for that probability."),
     *(
         _probability(
             f"prob_approval_{years}y",

@@ -28,7 +28,16 @@ TABLE_COLUMNS = (
     "reason_1",
     LATER.name,
 )
-SEARCHED_COLUMNS = ("drug", "indication", "drug_id", "indication_id", "sponsors", "mechanisms", "disease_group")
+SEARCHED_COLUMNS = (
+    "drug",
+    "indication",
+    "drug_id",
+    "indication_id",
+    "sponsors",
+    "mechanisms",
+    "disease_group",
+    "therapeutic_area",
+)
 
 
 def forecast_section(inputs: ReportInputs) -> dict[str, Any] | None:

@@ -61,10 +61,9 @@ function toggleFacts(line, row) {
   const wasOpen = line.ariaExpanded === "true";
   line.ariaExpanded = String(!wasOpen);
   if (wasOpen) return line.nextSibling.remove();
-  const facts = data.columns.flatMap((column) => [
-    element("dt", "", column.heading),
-    element("dd", "", textOf(column, row) || "–"),
-  ]);
+  const facts = data.columns.map((column) =>
+    element("div", "", element("dt", "", column.heading), element("dd", "", textOf(column, row) || "–")),
+  );
   const cell = element("td", "", element("dl", "", ...facts));
   cell.colSpan = data.shown.length;
   line.after(element("tr", "facts", cell));
