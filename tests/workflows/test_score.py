@@ -48,8 +48,13 @@ def own(finished_home, small_extract):
         trial("giant", sponsors=sponsor.upper()),
         trial("stranger", sponsors=sponsor[:-1], mechanisms="Unheard-of agonist", indication="Moon fever"),
         trial("later", end_date="2020-06-30", result="positive"),
+        trial("improved", result="positive", sponsors="Newco", patients=300, target_accrual=300, orphan_date="2018"),
+        trial("started"),
+        trial("started", phase="3", start_date="2019-07-01", end_date=None),
+        trial("unsafe"),
+        trial("unsafe", phase="3", start_date="2019-07-01", end_date="2019-07-01", result="safety"),
         trial("too early", phase="1"),
-        {"drug": top.drug.upper(), "indication": top.indication_id.lower()},
+        {"drug": top.drug.upper(), "indication": top.indication_id.lower(), "sponsors": "Newco"},
         {"drug": top.drug_id, "indication": top.indication, "phase": "IV", "start_date": "2019-06-01"},
         {"drug": failed.drug_id, "indication": failed.indication_id},
     ]
@@ -96,6 +101,7 @@ def test_news_after_the_snapshot_is_scored_on_its_day(own):
 def test_a_row_that_names_a_pair_keeps_its_trials_beside_typed_ones(own, finished_home):
     table, features, _, _ = own
     assert features.phase4_count["top"] >= 1
+    assert "A sponsor is read only on a trial's row" in table.notes["top"]
     assert table.sponsors["top"] == published_forecast(finished_home).sponsors[0]
 
 
@@ -109,21 +115,15 @@ def test_a_pair_without_a_forecast_says_why(own):
 @pytest.mark.parametrize(
     ("what_if", "typed"),
     [
-        (
-            {"readout": "positive", "Sponsor": "Newco", "patients": "300", "orphan": "yes"},
-            [trial("b", result="positive", sponsors="Newco", patients=300, target_accrual=300, orphan_date="2018")],
-        ),
-        ({"phase3": "started"}, [trial("b"), trial("b", phase="3", start_date="2019-07-01", end_date=None)]),
-        (
-            {"phase3": "safety"},
-            [trial("b"), trial("b", phase="3", start_date="2019-07-01", end_date="2019-07-01", result="safety")],
-        ),
+        ({"readout": "positive", "Sponsor": "Newco", "patients": "300", "orphan": "yes"}, "improved"),
+        ({"phase3": "started"}, "started"),
+        ({"phase3": "safety"}, "unsafe"),
     ],
 )
 def test_a_what_if_equals_typing_its_facts(finished_home, own, what_if, typed):
     changed = scores_of(finished_home, [trial("a")], what_if).table.iloc[0]
     assert changed.prob_before == own[0].prob_approval["sparse"]
-    assert changed.prob_approval == scores_of(finished_home, typed).table.prob_approval[0] != changed.prob_before
+    assert changed.prob_approval == own[0].prob_approval[typed] != changed.prob_before
     assert changed.prob_change == pytest.approx(changed.prob_approval - changed.prob_before)
 
 

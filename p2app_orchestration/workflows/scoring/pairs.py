@@ -49,7 +49,9 @@ def gather_pairs(
     for name in (*names_of(DRUG_COLUMNS), "orphan_date"):
         pairs[name] = pairs[name].fillna(known[name].astype(pairs[name].dtype))
     notes.add_each(resolution_notes(known[known.is_approved.notna()]))
-    pairs = pairs.assign(
+    is_unlisted = pairs.is_new_drug & rows.groupby("asset").is_trial.any()
+    _note_new_drugs(pairs.drug_id[is_unlisted], result, notes)
+    return pairs.assign(
         drug=result.drugs.labels(pairs.drug_id),
         indication=result.indications.labels(pairs.indication_id),
         stored_id=known.pair_id,
@@ -57,8 +59,6 @@ def gather_pairs(
         is_new_drug=known["_merge"] == "left_only",
         is_resolved=known.is_approved.notna(),
     )
-    _note_new_drugs(pairs[rows.groupby("asset").is_trial.any()], result, notes)
-    return pairs
 
 
 def resolution_notes(outcomes: pd.DataFrame) -> pd.Series:
@@ -100,8 +100,7 @@ def _agreed(sheet: Sheet, rows: pd.DataFrame, name: str, owner: str, problems: P
     return values.groupby(rows[owner]).transform("first")
 
 
-def _note_new_drugs(typed: pd.DataFrame, result: StoredResult, notes: Notes) -> None:
-    new = typed.drug[typed.is_new_drug]
+def _note_new_drugs(new: pd.Series, result: StoredResult, notes: Notes) -> None:
     hints = {drug: result.drugs.suggestion(drug) for drug in new.unique()[:MAX_SEARCHES]}
     text = "The drug is new to the extract, so it has no record in other indications."
     notes.add_each(new.map(lambda drug: text + hints.get(drug, "")))

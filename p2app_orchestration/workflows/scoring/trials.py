@@ -38,6 +38,8 @@ def gather_assets(sheet: Sheet, result: StoredResult, notes: Notes) -> Assets:
     notes.add_each(replaced.map("The sheet's trials stand in place of the extract's {} for this pair.".format))
     trials = pd.concat([kept.assign(is_typed=False), typed.assign(is_typed=True)], ignore_index=True)
 
+    _note_idle_sponsors(rows[~rows.is_trial], trials, notes)
+
     has_phase1, had_phase1 = (
         pairs.index.isin(table.asset[phase_numbers(table.phase, result.cohort_settings["phase2_phases"]) == 1])
         for table in (trials, stored)
@@ -64,6 +66,18 @@ def stored_trials(pair_ids: pd.Series, result: StoredResult) -> pd.DataFrame:
     )
     dtypes = {column.name: dtype_of(column) for column in TRIAL_COLUMNS}
     return trials.reindex(columns=["asset", *dtypes]).astype(dtypes)
+
+
+def _note_idle_sponsors(named: pd.DataFrame, trials: pd.DataFrame, notes: Notes) -> None:
+    """Rows of forecast.csv repeat their sponsors. Any other sponsor there was meant to change something."""
+    if named.sponsors.notna().any():
+        given, known = (
+            table.set_index("asset").sponsors.dropna().str.lower().str.split(LIST_SEPARATOR, regex=False).explode()
+            for table in (named, trials)
+        )
+        strangers = set(given.items()) - set(known.items())
+        text = "A sponsor is read only on a trial's row. To try another for all trials, use the what-if sponsors=NAME."
+        notes.add((asset for asset, _ in strangers), text)
 
 
 def _trial_keys(trials: pd.DataFrame) -> pd.MultiIndex:
