@@ -30,7 +30,7 @@ def describe_cases(
     A pair's own trials are read from `own` up to its as-of date, and all else from `histories` up to the earlier
     of that date and the cutoff.
     """
-    steps = PAIR_SQL + TRIAL_SQL if with_trials else PAIR_SQL
+    steps: tuple[str, ...] = PAIR_SQL + TRIAL_SQL if with_trials else PAIR_SQL
     if cutoff.is_presplit:
         steps = tuple(name.replace("history/track_records", "history/supplied/track_records") for name in steps)
     cases = cases.reset_index(drop=True).reset_index(names="case_id")
