@@ -1,10 +1,9 @@
 """A real browser for tests: `from tests.browser import browser_page`, then `with browser_page() as (page, errors)`."""
 
-import os
 import shutil
 from contextlib import contextmanager
 
-import pytest
+from tests.requirements import required
 
 BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome")
 # Left alone, Chromium calls its maker's hosts at every start.
@@ -20,13 +19,10 @@ QUIET_FLAGS = [
 
 def require_browser():
     """The browser's path. Without one the test is skipped, or fails in CI. Call it before any costly set-up."""
-    path = next(filter(None, map(shutil.which, BROWSER_NAMES)), None)
-    if path is None:
-        reason = "no chromium on PATH (on Debian: apt-get install chromium)"
-        if os.environ.get("CI"):
-            pytest.fail(reason)
-        pytest.skip(reason)
-    return path
+    return required(
+        next(filter(None, map(shutil.which, BROWSER_NAMES)), None),
+        "no chromium on PATH (on Debian: apt-get install chromium)",
+    )
 
 
 @contextmanager

@@ -1,18 +1,25 @@
 """A small simulated extract and one finished run of it, made once and shared by all tests and test workers."""
 
 import os
-
-# As the command line does; test workers would otherwise fight over the cores.
-os.environ.setdefault("OMP_NUM_THREADS", "1")
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-
 import shutil
 
 import pytest
 from filelock import FileLock
 
-from p2app_orchestration.sources.simulator.industry import simulate, write_simulation
+from p2app_orchestration.warehouse.threads import limit_library_threads
 from tests.command_line import p2app
+
+# As the command line does; test workers would otherwise fight over the cores.
+limit_library_threads()
+# A developer's own extract, home or cluster must not reach the tests.
+for variable in [name for name in os.environ if name.startswith(("P2APP_", "DAGSTER_"))]:
+    del os.environ[variable]
+
+
+def pytest_collection_modifyitems(items):
+    """Files with a slow test start first, so that no worker is left with one at the end."""
+    slow_files = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in slow_files)
 
 
 @pytest.fixture(scope="session")
@@ -34,7 +41,7 @@ def made_once(tmp_path_factory):
 @pytest.fixture(scope="session")
 def small_extract(made_once):
     """Read only. A simulated industry as of 2019-07-01, with truth.csv."""
-    return made_once("small-extract", lambda folder: write_simulation(simulate(seed=7, scale=0.08), folder))
+    return made_once("small-extract", lambda folder: p2app("simulate", folder, "--seed", 7, "--scale", 0.08))
 
 
 @pytest.fixture(scope="session")

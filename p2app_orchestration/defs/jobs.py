@@ -17,7 +17,7 @@ run_cutoff_job = dg.define_asset_job(
         "Everything for one cutoff, from the extract to the files in HOME/results/CUTOFF.\n\n"
         "Press **Materialize all** and choose a partition, which is a cutoff year. The last year is the live forecast; "
         "an earlier one is a backtest. Several years make a backfill. Only what is stale is computed again.\n\n"
-        "To change a setting, open **Config** in the same dialog."
+        "To change a setting, press the arrow beside that button and **Open launchpad**."
     ),
 )
 backtest_cutoff_job = dg.define_asset_job(

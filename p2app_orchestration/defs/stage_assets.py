@@ -2,6 +2,7 @@
 
 import base64
 import inspect
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -54,8 +55,11 @@ def asset_of(stage: Stage) -> dg.AssetsDefinition:
 
 
 def plan_of(context: dg.AssetExecutionContext) -> Plan:
-    is_partitioned = context.assets_def.partitions_def is not None
-    return Plan(context.resources.project, int(context.partition_key) if is_partitioned else None)
+    if context.assets_def.partitions_def is None:
+        return Plan(context.resources.project)
+    if not (context.has_partition_key and re.fullmatch(r"[12]\d{3}", context.partition_key)):
+        raise dg.Failure("Choose a cutoff year, such as 2015, as the run's partition.", allow_retries=False)
+    return Plan(context.resources.project, int(context.partition_key))
 
 
 @contextmanager
@@ -76,16 +80,21 @@ def _check_results(violations: Mapping[str, int]) -> list[dg.AssetCheckResult]:
 
 def _metadata(entry: Entry, notes: Mapping[str, Any]) -> dict[str, Any]:
     """Nothing from the extract is ever Markdown: plots are the only markup, and they are images."""
-    metadata: dict[str, Any] = dict(notes["figures"])
-    for position, (name, table) in enumerate(notes["tables"].items()):
-        schema = dg.TableSchema([dg.TableColumn(column, kind) for column, kind in table["columns"].items()])
-        if position == 0:
-            metadata |= {"dagster/row_count": table["rows"], "dagster/column_schema": schema}
-        metadata[f"{name}: rows"] = table["rows"]
-        if position > 0:
-            metadata[f"{name}: columns"] = schema
+    metadata = {
+        name: round(value, 4) if isinstance(value, float) else value for name, value in notes["figures"].items()
+    }
     for path in entry.files():
         if path.suffix == ".png":
             image = base64.b64encode(path.read_bytes()).decode()
-            metadata[path.stem] = dg.MetadataValue.md(f"![{path.stem}](data:image/png;base64,{image})")
-    return metadata | {"cpu_seconds": notes["cpu_seconds"], "path": dg.MetadataValue.path(entry.folder)}
+            metadata[f"plot: {path.stem}"] = dg.MetadataValue.md(f"![{path.stem}](data:image/png;base64,{image})")
+    tables = notes["tables"]
+    # The live cutoff's holdout is empty, and a count of 0 at the top of the page would look like a fault.
+    main = next((name for name in tables if tables[name]["rows"]), next(iter(tables), None))
+    schemas = {}
+    for name, table in tables.items():
+        schema = dg.TableSchema([dg.TableColumn(column, kind) for column, kind in table["columns"].items()])
+        schemas["dagster/column_schema" if name == main else f"{name}: columns"] = schema
+        metadata[f"{name}: rows"] = table["rows"]
+    if main:
+        metadata["dagster/row_count"] = tables[main]["rows"]
+    return metadata | schemas | {"cpu_seconds": notes["cpu_seconds"], "path": dg.MetadataValue.path(entry.folder)}

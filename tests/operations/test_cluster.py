@@ -1,0 +1,83 @@
+"""The deployment of docs/cluster.md, on one machine."""
+
+import re
+import shutil
+import textwrap
+from contextlib import ExitStack
+from importlib.util import find_spec
+from pathlib import Path
+
+import dagster as dg
+import pytest
+
+from benchmarks.ui import LAUNCH_BACKFILL, P2APP, free_port, graphql, serving, wait_for
+from p2app_orchestration.defs.instance import open_instance
+from p2app_orchestration.warehouse.home import Home
+from tests.command_line import p2app
+from tests.operations.homes import forget, kill, predictions_in, started
+from tests.operations.servers import postgres_url, redis_url
+from tests.requirements import required
+
+GUIDE = Path(__file__).parents[2] / "docs" / "cluster.md"
+RECOMPUTED = ("xgboost_1", "xgboost_2", "top_team_ensemble", "top_team", "super_learner", "submission", "forecast")
+
+
+@pytest.fixture
+def extra():
+    required(find_spec("dagster_celery"), "no cluster extra (pip install '.[cluster]')")
+
+
+@pytest.fixture
+def servers(extra, tmp_path, monkeypatch):
+    with redis_url(tmp_path) as broker, postgres_url() as database:
+        monkeypatch.setenv("P2APP_BROKER", broker)
+        monkeypatch.setenv("P2APP_DATABASE", database)
+        yield
+
+
+def workers_by_step(instance, run_id):
+    """The process id of the worker that took each step."""
+    events = [entry.dagster_event for entry in instance.all_logs(run_id, dg.DagsterEventType.ENGINE_EVENT)]
+    names = {
+        event.step_key: name for event in events if (name := event.engine_event_data.metadata.get("Celery worker"))
+    }
+    return {step: int(re.match(r"p2app-(\d+)@", name.value)[1]) for step, name in names.items()}
+
+
+@pytest.mark.slow
+def test_two_workers_match_a_local_run_though_one_is_killed(servers, small_extract, finished_home, home_copy, tmp_path):
+    home = Home(home_copy)
+    shutil.rmtree(home.results)
+    forget(home_copy, 2015, *RECOMPUTED)
+    home.dagster.mkdir()
+    (home.dagster / "dagster.yaml").write_text(textwrap.dedent(GUIDE.read_text().split("```yaml\n")[1].split("```")[0]))
+
+    with ExitStack() as stack:
+        # They are told of no extract or home, and must not fall back on the defaults in their own folder.
+        workers = [stack.enter_context(started([*P2APP, "worker", "--processes=1"], cwd=tmp_path)) for _ in range(2)]
+        url, _ = stack.enter_context(serving(small_extract, home_copy))
+        instance = stack.enter_context(open_instance(home))
+        # Holding the stage's lock keeps a worker in that step until it is killed.
+        with home.lock("xgboost_2-2015"):
+            graphql(url, LAUNCH_BACKFILL, cutoffs=["2015"])
+            (first,) = wait_for(instance.get_run_ids)
+            wait_for(lambda: "xgboost_2" in workers_by_step(instance, first), pause=1)
+            (victim,) = [worker for worker in workers if worker.pid == workers_by_step(instance, first)["xgboost_2"]]
+            kill(victim)
+        wait_for(lambda: len(runs := instance.get_runs()) > 1 and runs[0].is_finished, pause=1)
+
+        retry, failed = instance.get_runs()
+        assert (failed.is_failure, retry.is_success, retry.parent_run_id) == (True, True, first)
+        assert set(workers_by_step(instance, first).values()) == {worker.pid for worker in workers}
+
+    assert predictions_in(home.results / "2015") == predictions_in(finished_home / "results" / "2015")
+    assert not (tmp_path / "p2app-home").exists()
+
+
+def test_a_cluster_refuses_sqlite(extra, small_extract, tmp_path, monkeypatch):
+    monkeypatch.setenv("P2APP_BROKER", f"redis://127.0.0.1:{free_port()}/0")
+    assert "SQLite" in p2app("ui", small_extract, "--home", tmp_path, "--port", free_port(), succeeds=False)
+
+
+def test_a_worker_needs_a_broker():
+    assert "P2APP_BROKER is not set" in p2app("worker", succeeds=False)

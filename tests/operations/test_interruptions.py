@@ -1,0 +1,83 @@
+"""Real `p2app run` processes that are killed, cannot write, or share a home."""
+
+import json
+import random
+import resource
+import subprocess
+import time
+from collections import Counter
+
+import dagster as dg
+import pytest
+
+from benchmarks.ui import P2APP
+from p2app_orchestration.defs.instance import open_instance
+from p2app_orchestration.defs.liveness import KILLED
+from p2app_orchestration.warehouse.home import Home
+from p2app_orchestration.warehouse.results import replaced_results
+from tests.command_line import p2app
+from tests.operations.homes import files_in, forget, predictions_in, started
+
+pytestmark = pytest.mark.slow
+
+
+def outdate(result):
+    """Makes a result one from other inputs, and returns its files."""
+    provenance = json.loads((result / "provenance.json").read_text())
+    (result / "provenance.json").write_text(json.dumps(provenance | {"inputs": "other"}))
+    return files_in(result)
+
+
+def run_command(extract, home):
+    return [*P2APP, "run", extract, "--cutoff", 2015, "--home", home]
+
+
+def test_after_three_kills_two_runs_at_once_finish_a_clean_runs_submission(small_extract, finished_home, home_copy):
+    result = home_copy / "results" / "2015"
+    previous = outdate(result)
+    forget(home_copy, 2015, *(folder.parent.name for folder in home_copy.glob("store/*/2015-*")))
+    chance = random.Random(4)
+    for step in sorted(chance.sample(range(2, 22), 3)):
+        with started(run_command(small_extract, home_copy), stderr=subprocess.PIPE, text=True) as run:
+            assert any(line.startswith(f"2015 [{step}/") for line in run.stderr)
+            time.sleep(chance.uniform(0, 0.3))
+            assert run.poll() is None
+        assert files_in(result) == previous
+
+    with started(run_command(small_extract, home_copy), stderr=subprocess.PIPE, text=True) as other:
+        assert any(line.startswith("2015 [1/") for line in other.stderr)
+        p2app("run", small_extract, "--cutoff", 2015, "--home", home_copy)
+        printed = other.communicate(timeout=900)[1]
+        assert other.returncode == 0, printed
+
+    assert predictions_in(result) == predictions_in(finished_home / "results" / "2015")
+    assert [files_in(folder) for folder in replaced_results(Home(home_copy), 2015)] == [previous]
+    with open_instance(Home(home_copy)) as instance:
+        runs = instance.get_runs()
+        failed = [run.run_id for run in runs if not run.is_success]
+        endings = [instance.all_logs(run_id, dg.DagsterEventType.RUN_FAILURE)[0].message for run_id in failed]
+        assert endings == [KILLED] * 3
+        made = [
+            event.asset_materialization
+            for run in runs
+            for event in instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_MATERIALIZATION)
+        ]
+    computed = Counter(m.asset_key for m in made if "recomputed" in m.metadata and m.metadata["recomputed"].value)
+    assert set(computed.values()) == {1}
+
+
+def test_a_run_that_cannot_write_says_so_and_leaves_the_result_whole(small_extract, home_copy):
+    previous = outdate(home_copy / "results" / "2015")
+    with open_instance(Home(home_copy)):
+        pass
+    run = subprocess.run(
+        list(map(str, run_command(small_extract, home_copy))),
+        # The system's own refusal, which unlike a full disk needs no privileges to arrange.
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000)),
+        capture_output=True,
+        text=True,
+    )
+    assert run.returncode == 1
+    assert "Traceback" not in run.stderr
+    assert str(home_copy) in run.stderr.splitlines()[-1]
+    assert files_in(home_copy / "results" / "2015") == previous

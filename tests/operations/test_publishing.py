@@ -1,0 +1,125 @@
+"""A result is the old one or the new one, whole, wherever its writer stops."""
+
+import errno
+import itertools
+import os
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.warehouse.home import Home
+from p2app_orchestration.warehouse.results import is_current, publish, replaced_results, result_folder
+from p2app_orchestration.warehouse.store import Entry
+
+NAMES = ("submission.csv", "forecast.csv", "model/table.parquet")
+
+
+class Killed(BaseException):
+    pass
+
+
+def publish_version(home, version):
+    source = home.root.parent / f"{version}.txt"
+    if not source.exists():
+        source.write_text(version)
+    publish(home, 2015, dict.fromkeys(NAMES, source), {"inputs": version})
+
+
+def versions_in(result):
+    return {(result / name).read_text() for name in NAMES}
+
+
+def stop_at_write(patch, count, error):
+    """From that change to the disk on, all fail. A full disk still lets files be removed; a killed process cannot."""
+    calls = itertools.count()
+    changes = [(Path, "rename"), (Path, "replace"), (Path, "write_bytes"), (Path, "write_text"), (shutil, "copyfile")]
+    changes += [(pd.DataFrame, "to_parquet"), *([(shutil, "rmtree")] if isinstance(error, Killed) else [])]
+
+    def failing(change):
+        def call(*arguments, **options):
+            if next(calls) >= count:
+                raise error
+            return change(*arguments, **options)
+
+        return call
+
+    for owner, name in changes:
+        patch.setattr(owner, name, failing(getattr(owner, name)))
+
+
+def every_stop(tmp_path, error, prepare, write):
+    """A home for each point at which `write` can be stopped."""
+    for count in itertools.count():
+        home = Home.open(tmp_path / str(count))
+        prepare(home)
+        with pytest.MonkeyPatch.context() as patch:
+            stop_at_write(patch, count, error)
+            try:
+                write(home)
+            except type(error):
+                pass
+            else:
+                assert count > 2
+                return
+        yield home
+
+
+STOPS = pytest.mark.parametrize("error", [Killed(), OSError(errno.ENOSPC, "No space left")], ids=["killed", "full"])
+
+
+@STOPS
+def test_a_stopped_publication_leaves_one_whole_result_and_the_next_finishes_it(tmp_path, error):
+    (tmp_path / "new.txt").write_text("new")
+    for home in every_stop(tmp_path, error, lambda h: publish_version(h, "old"), lambda h: publish_version(h, "new")):
+        assert versions_in(result_folder(Home.existing(home.root), 2015)) in ({"old"}, {"new"})
+        publish_version(home, "new")
+        assert versions_in(home.results / "2015") == {"new"}
+        assert [versions_in(result) for result in replaced_results(home, 2015)] == [{"old"}]
+        assert [path.name for path in home.results.iterdir()] == ["2015"]
+
+
+@STOPS
+def test_a_stopped_stage_is_stored_whole_or_not_at_all(tmp_path, error):
+    outputs = {"first": pd.DataFrame({"x": [1]}), "second": pd.DataFrame({"x": [2]})}
+
+    def entry(home):
+        return Entry(home, "stage", "2015", "abc")
+
+    for home in every_stop(tmp_path, error, lambda _: None, lambda home: entry(home).write(outputs, {})):
+        assert not entry(home).exists() or set(entry(home).tables()) == set(outputs)
+        entry(home).write(outputs, {})
+        assert [path.name for path in entry(home).folder.parent.iterdir()] == ["2015-abc"]
+
+
+def test_the_same_result_again_replaces_nothing(tmp_path):
+    home = Home.open(tmp_path / "home")
+    for version in ("one", "two", "two"):
+        publish_version(home, version)
+    assert [versions_in(result) for result in replaced_results(home, 2015)] == [{"one"}]
+    assert is_current(home, 2015, "two")
+    assert not is_current(home, 2015, "one")
+
+
+@pytest.mark.parametrize("text", ["my notes", "ONE"])
+def test_a_result_edited_by_hand_is_stale_and_the_edit_is_kept(tmp_path, text):
+    home = Home.open(tmp_path / "home")
+    publish_version(home, "one")
+    edited = home.results / "2015" / "forecast.csv"
+    edited.write_text(text)
+    os.utime(edited, (edited.stat().st_mtime + 60,) * 2)
+    assert not is_current(home, 2015, "one")
+    publish_version(home, "one")
+    assert versions_in(home.results / "2015") == {"one"}
+    assert (replaced_results(home, 2015)[0] / "forecast.csv").read_text() == text
+
+
+def test_a_home_from_a_later_release_is_refused_and_left_alone(tmp_path):
+    Home.open(tmp_path)
+    assert (tmp_path / "home.toml").read_text() == "format = 1\n"
+    (tmp_path / "home.toml").write_text("format = 2\n")
+    with pytest.raises(InputError, match="has format 2, and this p2app reads format 1"):
+        Home.open(tmp_path)
+    assert (tmp_path / "home.toml").read_text() == "format = 2\n"
