@@ -34,6 +34,6 @@ bench: .venv/installed-bench
 	$(INSTALL) '.[dev,cluster]'
 	touch $@
 
-.venv/installed-bench: .venv/installed
+.venv/installed-bench: .venv/installed-dev
 	$(INSTALL) '.[bench]'
 	touch $@

@@ -29,7 +29,9 @@ def instance(extract, home_copy, monkeypatch):
 
 
 def tick(sensor, instance, cursor=None):
-    return sensor.evaluate_tick(dg.build_sensor_context(instance=instance, cursor=cursor, definitions=defs))
+    return sensor.evaluate_tick(
+        dg.build_sensor_context(instance_ref=instance.get_ref(), cursor=cursor, definitions=defs)
+    )
 
 
 def scheduled_years(schedule, instance):

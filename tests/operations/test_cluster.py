@@ -10,7 +10,7 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
-from benchmarks.ui import LAUNCH_BACKFILL, P2APP, free_port, graphql, serving, wait_for
+from benchmarks.ui import P2APP, free_port, graphql, serving, wait_for
 from p2app_orchestration.defs.instance import open_instance
 from p2app_orchestration.warehouse.home import Home
 from tests.command_line import p2app
@@ -19,6 +19,16 @@ from tests.operations.servers import postgres_url, redis_url
 from tests.requirements import required
 
 GUIDE = Path(__file__).parents[2] / "docs" / "cluster.md"
+LAUNCH = """
+mutation ($assets: [AssetKeyInput!]) {
+  launchRun(executionParams: {
+    selector: {
+      repositoryLocationName: "p2app", repositoryName: "__repository__", jobName: "run_cutoff", assetSelection: $assets
+    }
+    executionMetadata: {tags: [{key: "dagster/partition", value: "2015"}]}
+  }) { ... on LaunchRunSuccess { run { runId } } }
+}"""
+# The finished home has the other stages. Each step costs a second, so the run leaves those out.
 RECOMPUTED = ("xgboost_1", "xgboost_2", "top_team_ensemble", "top_team", "super_learner", "submission", "forecast")
 
 
@@ -59,15 +69,16 @@ def test_two_workers_match_a_local_run_though_one_is_killed(servers, small_extra
         instance = stack.enter_context(open_instance(home))
         # Holding the stage's lock keeps a worker in that step until it is killed.
         with home.lock("xgboost_2-2015"):
-            graphql(url, LAUNCH_BACKFILL, cutoffs=["2015"])
-            (first,) = wait_for(instance.get_run_ids)
+            assets = [{"path": [name]} for name in (*RECOMPUTED, "results")]
+            first = graphql(url, LAUNCH, assets=assets)["launchRun"]["run"]["runId"]
             wait_for(lambda: "xgboost_2" in workers_by_step(instance, first), pause=1)
             (victim,) = [worker for worker in workers if worker.pid == workers_by_step(instance, first)["xgboost_2"]]
             kill(victim)
-        wait_for(lambda: len(runs := instance.get_runs()) > 1 and runs[0].is_finished, pause=1)
-
-        retry, failed = instance.get_runs()
-        assert (failed.is_failure, retry.is_success, retry.parent_run_id) == (True, True, first)
+        retries = dg.RunsFilter(tags={"dagster/parent_run_id": first})
+        (retry,) = wait_for(lambda: instance.get_run_ids(retries), pause=1)
+        wait_for(lambda: instance.get_run_by_id(retry).is_finished, pause=1)
+        assert instance.get_run_by_id(first).is_failure
+        assert instance.get_run_by_id(retry).is_success
         assert set(workers_by_step(instance, first).values()) == {worker.pid for worker in workers}
 
     assert predictions_in(home.results / "2015") == predictions_in(finished_home / "results" / "2015")

@@ -19,8 +19,8 @@ from tests.operations.homes import predictions_in, still_running
 pytestmark = pytest.mark.slow
 
 # The finished home has the stages of 2015 and 2019, but none of this year, which is early and therefore small.
-NEW_YEAR = "2008"
-PATIENCE_MS = 600_000
+NEW_YEAR = "2002"
+PATIENCE_MS = 300_000
 
 
 @pytest.fixture(scope="module")
@@ -28,18 +28,19 @@ def ui(request, small_extract, tmp_path_factory):
     require_browser()
     home = tmp_path_factory.mktemp("ui") / "home"
     shutil.copytree(request.getfixturevalue("finished_home"), home, ignore=shutil.ignore_patterns("dagster", "results"))
-    with serving(small_extract, home) as (url, process), open_instance(Home(home)) as instance:
-        with browser_page() as (page, _):
-            requested = []
-            page.on("request", lambda request: requested.append(request.url))
-            page.set_default_timeout(PATIENCE_MS)
-            yield SimpleNamespace(
-                url=url, process=process, home=home, instance=instance, page=page, requested=requested
-            )
+    with (
+        serving(small_extract, home) as (url, process),
+        open_instance(Home(home)) as instance,
+        browser_page() as (page, _),
+    ):
+        requested = []
+        page.on("request", lambda request: requested.append(request.url))
+        page.set_default_timeout(PATIENCE_MS)
+        yield SimpleNamespace(url=url, process=process, home=home, instance=instance, page=page, requested=requested)
 
 
-def materialize_all(page, years):
-    page.get_by_role("button", name="Materialize all").click()
+def materialize(page, years):
+    page.get_by_role("button", name=re.compile("Materialize( all)?…")).click()
     page.get_by_text("Select a partition or create one").click()
     for year in years:
         page.get_by_placeholder("Filter partitions").fill(year)
@@ -53,7 +54,7 @@ def materialize_all(page, years):
 
 def test_a_cutoff_is_materialized(ui):
     ui.page.goto(ui.url + JOB_PAGE)
-    materialize_all(ui.page, [NEW_YEAR])
+    materialize(ui.page, [NEW_YEAR])
     (run_id,) = wait_for(ui.instance.get_run_ids)
     wait_for(lambda: ui.instance.get_run_by_id(run_id).is_finished, pause=1)
     assert ui.instance.get_run_by_id(run_id).is_success, (ui.home / "dagster" / "ui.log").read_text()
@@ -61,13 +62,14 @@ def test_a_cutoff_is_materialized(ui):
 
 
 def test_a_backfill_of_three_finishes_with_the_command_lines_results(ui, finished_home):
-    ui.page.goto(ui.url + JOB_PAGE)
-    materialize_all(ui.page, [NEW_YEAR, "2015", "2019"])
+    # Of one asset, since the test above has run every step.
+    ui.page.goto(f"{ui.url}/assets/results")
+    materialize(ui.page, [NEW_YEAR, "2015", "2019"])
     (backfill,) = wait_for(ui.instance.get_backfills)
     wait_for(lambda: ui.instance.get_backfill(backfill.backfill_id).status.value != "REQUESTED", pause=1)
     assert ui.instance.get_backfill(backfill.backfill_id).status.value == "COMPLETED_SUCCESS"
     ui.page.goto(f"{ui.url}/runs/b/{backfill.backfill_id}")
-    ui.page.get_by_text("Completed", exact=True).first.wait_for()
+    ui.page.get_by_text("100% completed").first.wait_for()
     runs = ui.instance.get_runs(dg.RunsFilter.for_backfill(backfill.backfill_id))
     assert {run.tags.get("dagster/partition") for run in runs} >= {NEW_YEAR, "2015", "2019"}
     for year in ("2015", "2019"):
