@@ -73,9 +73,11 @@ def test_the_table_pages_filters_searches_and_sorts(has_browser, open_report, fi
 
 def test_hostile_names_stay_text(has_browser, open_report, hostile_files):
     page = open_report(hostile_files)
+    forecast = pd.read_csv(hostile_files / "forecast.csv", dtype="str")
+    ids = dict(zip(forecast.drug.str.removeprefix("'"), forecast.drug_id, strict=True))
     for name in HOSTILE_NAMES:
-        page.fill("#search", name)
-        assert name in shown(page, "drug")
+        page.fill("#search", f"{name} {ids[name]}")
+        assert set(shown(page, "drug")) == {name}
     page.fill("#search", "ZOE'S")
     assert set(shown(page, "drug")) == {HOSTILE_NAMES[-1]}
     page.click("#pairs tr.pair >> nth=0")
