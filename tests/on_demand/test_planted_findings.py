@@ -118,3 +118,15 @@ def test_impossible_chips_are_refused_with_their_row_and_cause(tmp_path, row, ca
     (path := tmp_path / "chips.csv").write_text(f"expert,low,high,chips,year\nAda,0,1,5,\n{row}\n")
     with pytest.raises(InputError, match=cause):
         check_group_sizes(path, read_chips(path, CUTOFF), pd.Series({2018: 10}))
+
+
+def test_neither_a_second_spelling_nor_a_row_of_totals_is_another_expert(tmp_path):
+    (path := tmp_path / "chips.csv").write_text("expert,low,high,chips\nAda,0,1,5\nADA,2,3,\nBo,0,0,2\nTotal,2,4,7\n")
+    assert read_chips(path, CUTOFF).groupby("expert").chips.sum().to_dict() == {"Ada": 5, "Bo": 2}
+
+
+@pytest.mark.parametrize("rows", ["", ",0,1,5\n"])
+def test_a_table_without_experts_is_refused(tmp_path, rows):
+    (path := tmp_path / "chips.csv").write_text(f"expert,low,high,chips\n{rows}")
+    with pytest.raises(InputError, match=r"0 rows of chips|column expert: the cell is empty"):
+        read_chips(path, CUTOFF)

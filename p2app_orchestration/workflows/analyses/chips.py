@@ -8,6 +8,7 @@ from p2app_orchestration.schema.columns import Column, Table
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.sources.reader.problems import Problems
+from p2app_orchestration.sources.reader.spelling import name_key
 from p2app_orchestration.sources.reader.table import read_table
 
 CHIPS = Table(
@@ -22,6 +23,7 @@ CHIPS = Table(
     ),
 )
 MAX_STACKS = 5000
+TOTAL_LABELS = ("total", "totals", "subtotal", "grandtotal")
 
 
 def read_chips(path: Path, cutoff: Cutoff) -> pd.DataFrame:
@@ -37,6 +39,9 @@ def read_chips(path: Path, cutoff: Cutoff) -> pd.DataFrame:
     for warning in problems.warnings:
         problems.add(warning)
     problems.raise_if_any()
+    names = chips.expert.map(name_key, na_action="ignore")
+    # One person under two spellings would get two says, and a row of totals a third.
+    chips = chips.assign(expert=chips.expert.groupby(names).transform("first"))[~names.isin(TOTAL_LABELS)]
     if not 0 < len(chips) <= MAX_STACKS:
         raise InputError(f"{path} has {len(chips):,} rows of chips; expected 1 to {MAX_STACKS:,}.")
     chips["year"] = chips.year.fillna(last - 1).astype(int)
