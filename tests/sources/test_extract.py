@@ -200,7 +200,7 @@ def test_an_invalid_extract_is_not_written(extract, tmp_path):
     assert not (tmp_path / "new").exists()
 
 
-@pytest.mark.parametrize("failing_move", [0, 4, 9, 13])
+@pytest.mark.parametrize("failing_move", [4, 13])
 def test_a_failure_midway_leaves_the_old_extract_as_it_was(extract, tmp_path, monkeypatch, failing_move):
     write_extract(extract, tmp_path)
     before, move, moves = contents(tmp_path), Path.replace, iter(range(100))

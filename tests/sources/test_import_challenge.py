@@ -43,8 +43,11 @@ def test_every_row_of_a_simulated_challenge_comes_through(tmp_path):
     assert rows[["start_date", "end_date", "outcome_date"]].isna().all(axis=None)
 
 
-def test_the_files_own_codes_are_understood(run, tmp_path):
+def test_the_files_own_codes_are_understood_and_a_refused_import_changes_nothing(run, tmp_path):
     assert "'-3' is negative" in run().output
+    before = contents(tmp_path / "out")
+    assert run(test=[HEADER]).exit_code == 1
+    assert contents(tmp_path / "out") == before
     extract = read_extract(tmp_path / "out")
     assert extract.trial_pairs.prior_approval.tolist() == [1, 0, 0]
     assert extract.trial_pairs.end_year.fillna(0).tolist() == [2010, 0, 2018]
@@ -87,10 +90,3 @@ def test_files_that_cannot_be_used_are_refused(run, files, message):
     result = run(**files)
     assert result.exit_code == 1
     assert message in result.output
-
-
-def test_a_refused_import_leaves_the_extract_as_it_was(run, tmp_path):
-    run()
-    before = contents(tmp_path / "out")
-    assert run(test=[HEADER]).exit_code == 1
-    assert contents(tmp_path / "out") == before

@@ -4,15 +4,20 @@ from datetime import date
 import pandas as pd
 import pytest
 
+from p2app_orchestration.cohort.rules import filter_pairs
+from p2app_orchestration.cohort.staging import join_extract, source_tables_of
+from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.schema.settings.cohort import CohortSettings
 from p2app_orchestration.sources.citeline.diseases import Crosswalk, Mentions
 from p2app_orchestration.sources.citeline.events import event_kind
+from p2app_orchestration.sources.citeline.exports import read_exports
 from p2app_orchestration.sources.citeline.importer import import_citeline
 from p2app_orchestration.sources.extract import read_extract
 from p2app_orchestration.sources.simulator.industry import simulate
 from tests.command_line import p2app
 from tests.sources.citeline_exports import pharmaprojects_diseases, write_citeline_exports
-from tests.sources.small_extract import assert_same_tables, contents
+from tests.sources.small_extract import contents
 
 LUNG, BREAST = "Cancer, lung, non-small cell", "Cancer, breast"
 TRIAL = {
@@ -73,6 +78,15 @@ def links(extract):
     return [tuple(row) for row in extract.trial_pairs[["trial_id", "drug_id", "indication_id"]].to_numpy()]
 
 
+def cohort_of(extract):
+    """Each usable trial of each pair, with the pair's label and its date."""
+    sources, settings = source_tables_of(extract), CohortSettings()
+    joined = join_extract(sources, Cutoff(extract.snapshot.year, extract.snapshot), settings)
+    tables = filter_pairs(sources, joined, extract.snapshot, settings)
+    rows = tables["usable_trials"].merge(joined["pairs"]).merge(tables["pair_outcomes"], how="left", on="pair_id")
+    return rows[["trial_id", "drug_id", "indication_id", "is_approved", "outcome_date"]]
+
+
 def test_a_simulated_extract_survives_being_exported(tmp_path):
     source = simulate(seed=1, scale=0.02).extract
     exports = shutil.make_archive(tmp_path / "pull", "zip", write_citeline_exports(source, tmp_path / "in"))
@@ -88,6 +102,10 @@ def test_a_simulated_extract_survives_being_exported(tmp_path):
     # Exports do not say which of a trial's drugs was tested in which of its diseases.
     drug_counts = source.trial_pairs.groupby("trial_id").drug_id.nunique()
     assert all(drug_counts[trial] > 1 for trial, _, _ in set(links(extract)) - true_links)
+    expected = cohort_of(source).replace({"indication_id": names.to_dict()})
+    found = cohort_of(extract).merge(expected, how="outer", indicator=True)
+    assert len(expected) > 100
+    assert (found._merge == "both").all()
 
 
 def test_a_trial_of_two_drugs_in_two_diseases_gets_only_the_pairs_that_exist(load):
@@ -97,8 +115,8 @@ def test_a_trial_of_two_drugs_in_two_diseases_gets_only_the_pairs_that_exist(loa
     assert len(report.tables["reports/uncertain_links.csv"]) == 3
 
 
-def test_status_and_date_belong_to_the_pair_not_the_drug(load):
-    extract, _ = load()
+def test_status_and_date_belong_to_the_pair_not_the_drug_even_if_the_feed_has_ids_of_its_own(load):
+    extract, _ = load(feed=[row | {"drugId": "900"} for row in FEED])
     assert outcomes(extract) == {LUNG: "approved 2014-02-15", BREAST: "failed"}
     assert links(extract) == [("1", "5", LUNG)]
     trial = extract.trials.iloc[0]
@@ -149,16 +167,11 @@ def test_a_pairs_status_sums_up_its_countries(load):
     assert list(outcomes(load(drugs=[], feed=feed)[0]).values()) == [status for _, status in cases]
 
 
-def test_the_feeds_own_ids_are_joined_by_name(load):
-    assert outcomes(load(feed=[row | {"drugId": "900"} for row in FEED])[0])[LUNG] == "approved 2014-02-15"
-
-
 def test_the_newest_version_of_a_trial_wins_in_any_order(load):
     versions = [{"Trial Status": "Terminated"}, {"Last Modified Date": "2018-01-20", "Identified Sites": "4"}]
-    extract, _ = load(trials=versions)
-    assert extract.trials.status.tolist() == ["terminated"]
+    extract, _ = load(trials=[*versions, *(row | {"Trial ID": "2"} for row in versions[::-1])])
+    assert extract.trials.status.tolist() == ["terminated"] * 2
     assert extract.trials.sites.isna().all()
-    assert_same_tables(load(trials=versions[::-1])[0], extract)
 
 
 def test_an_anticipated_date_or_closed_enrolment_is_no_end(load):
@@ -239,9 +252,10 @@ def test_exports_that_cannot_be_used_are_refused(load, files, message):
         load(**files)
 
 
-def test_another_table_is_skipped_in_a_folder_and_refused_by_name(load, tmp_path):
+def test_another_table_is_skipped_in_a_folder_and_refused_by_name(write, tmp_path):
+    write()
     (tmp_path / "budget.csv").write_text("Sponsor,Target\nAcme,5\n")
-    assert any("budget.csv" in line for line in load()[1].lines)
+    assert read_exports([tmp_path], tmp_path / "out", lambda line: None).skipped == [tmp_path / "budget.csv"]
     with pytest.raises(InputError, match=r"budget\.csv: not a Citeline export"):
         import_citeline([tmp_path / "budget.csv"], tmp_path / "out")
 

@@ -115,6 +115,7 @@ def test_line_endings_change_nothing(read, ending):
         ("trial_id", ["101.0", "102.0"]),
         ("trial_id", ["101,00", "1.02E+02"]),
         ("phase", ["I/II", "III"]),
+        ("phase", ["Ｉ／ＩＩ", "III."]),
         ("phase", ["Phase 1 / Phase 2", "3.0"]),
         ("phase", ["PHASE1/PHASE2", "phase iiib"]),
         ("end_date", ["25/03/2015", "03/04/2015"]),
@@ -191,6 +192,11 @@ def test_a_month_stands_for_its_last_day_and_1900_for_no_date(read):
 def test_list_values_are_one_across_typography_but_not_across_punctuation(read):
     sponsors = read("trial_id,sponsors\n1,Children's - HER2+|Children's - HER2-\n2,Children’s – HER2+\n").sponsors
     assert sponsors.tolist() == ["Children's - HER2+|Children's - HER2-", "Children's - HER2+"]
+
+
+def test_an_id_loses_the_thousands_separator_that_a_spreadsheet_gave_it(read):
+    frame = read("trial_id;age\n1,007;1\n1 008;1\n1\u00a0009;1\nA 100;1\n")
+    assert frame.trial_id.tolist() == ["1007", "1008", "1009", "A 100"]
 
 
 def test_ids_are_kept_as_given(read):

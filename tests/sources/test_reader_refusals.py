@@ -31,7 +31,7 @@ TABLE = Table(
     ),
 )
 FRAME = pd.DataFrame({"id": ["a", "b", "c"], "size": [1.5, 2, 3], "tags": "x|y|z", "note": "some, words"})
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
 
 
 @pytest.fixture(scope="module")

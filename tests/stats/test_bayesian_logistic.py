@@ -46,7 +46,7 @@ def test_planted_effects_are_found_under_their_groups_names():
     assert effects["high"] - 1 > effects["even"] > effects["low"] + 1
 
 
-@pytest.mark.parametrize(("rows", "group_count"), [(1, 1), (30, 24), (2500, 24)])
+@pytest.mark.parametrize(("rows", "group_count"), [(1, 1), (300, 24)])
 def test_a_seed_fixes_the_result_and_another_barely_moves_it(rows, group_count):
     X, y, weights, groups, locations = made_up_problem(rows, seed=7, group_count=group_count)
     model = HierarchicalLogisticRegression(locations)

@@ -2,12 +2,11 @@
 
 from datetime import date, timedelta
 
+from p2app_orchestration.schema.cutoff import DAYS_PER_YEAR
 from p2app_orchestration.sources.public.outcomes import Outcome
 from p2app_orchestration.sources.public.regulators import Listing
 from p2app_orchestration.sources.public.study import Study
 from p2app_orchestration.sources.public.trials import status_and_end
-
-DAYS_PER_YEAR = 365.25
 
 
 def last_sign_of_life(study: Study, snapshot: date) -> date:

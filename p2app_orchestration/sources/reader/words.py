@@ -11,9 +11,17 @@ import pandas as pd
 from p2app_orchestration.schema import vocabularies
 from p2app_orchestration.schema.columns import LIST_SEPARATOR, Column
 from p2app_orchestration.sources.reader import limits
-from p2app_orchestration.sources.reader.spelling import is_missing_text, is_missing_value, name_key, spelling_key
+from p2app_orchestration.sources.reader.spelling import (
+    is_missing_text,
+    is_missing_value,
+    name_key,
+    plain_characters,
+    spelling_key,
+)
 
 _EXPONENT_ID = r"\d(?:[.,]\d+)?[eE]\+\d\d"
+_GROUPING_SPACES = " \u00a0\u202f"
+_SPACED_INTEGER = rf"[1-9]\d{{0,2}}(?:[{_GROUPING_SPACES}]\d{{3}})+"
 _FORMATTED_INTEGER = r"(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.0+)?|\d+,00?"
 
 _VOCABULARIES = {
@@ -30,8 +38,9 @@ _DIGITS = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
 
 def plain_ids(ids: pd.Series) -> tuple[pd.Series, pd.Series]:
     """Ids without the number format that a spreadsheet gave them, and those of them whose digits it rounded away."""
-    if not ids.str.contains(r"[.,+]").any():
+    if not ids.str.contains(f"[.,+{_GROUPING_SPACES}]").any():
         return ids, ids.iloc[:0]
+    ids = ids.mask(ids.str.fullmatch(_SPACED_INTEGER), ids.str.replace(f"[{_GROUPING_SPACES}]", "", regex=True))
     exponents = ids[ids.str.fullmatch(_EXPONENT_ID)]
     numbers = [Decimal(text.replace(",", ".")) for text in exponents]
     is_exact = pd.Series([number.as_tuple().exponent == 0 for number in numbers], exponents.index, dtype=bool)
@@ -61,7 +70,7 @@ def phase_in_digits(text: str) -> str:
     >>> phase_in_digits("Phase I/II"), phase_in_digits("IIb")
     ('1/2', '2')
     """
-    match = _PHASE.fullmatch(text.casefold())
+    match = _PHASE.fullmatch(plain_characters(text).casefold().removesuffix("."))
     return "/".join(_DIGITS.get(numeral, numeral) for numeral in match.groups() if numeral) if match else text
 
 

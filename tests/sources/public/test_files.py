@@ -43,6 +43,11 @@ def as_parquet(folder):
     return folder
 
 
+@pytest.fixture(scope="module")
+def expected(tmp_path_factory):
+    return imported(tmp_path_factory.mktemp("page"), TRIALS)[0]
+
+
 @pytest.mark.parametrize(
     "write",
     [
@@ -56,8 +61,7 @@ def as_parquet(folder):
         lambda path: write_files(path, {"ctg-studies.json": json.dumps(RECORDS)}),
     ],
 )
-def test_every_form_of_the_registry_gives_the_same_extract(tmp_path, write):
-    expected, _ = imported(tmp_path, TRIALS)
+def test_every_form_of_the_registry_gives_the_same_extract(tmp_path, expected, write):
     found, _ = import_files(tmp_path, [write(tmp_path / "other")])
     assert list(expected.trials["status"]) == ["completed", "terminated", "ongoing"]
     assert found.snapshot == expected.snapshot
