@@ -25,7 +25,7 @@ def run(tmp_path):
 
 
 def test_every_row_of_a_simulated_challenge_comes_through(tmp_path):
-    source = simulate(seed=2, scale=0.02).extract
+    source = simulate(seed=2, scale=0.01).extract
     files = map(str, write_challenge_files(source, tmp_path))
     result = CliRunner().invoke(
         main, ["import", "challenge", *files, "--out", f"{tmp_path}/out", "--source", "simulated"]

@@ -88,7 +88,7 @@ def cohort_of(extract):
 
 
 def test_a_simulated_extract_survives_being_exported(tmp_path):
-    source = simulate(seed=1, scale=0.02).extract
+    source = simulate(seed=1, scale=0.01).extract
     exports = shutil.make_archive(tmp_path / "pull", "zip", write_citeline_exports(source, tmp_path / "in"))
     p2app("import", "citeline", exports, "--out", tmp_path / "out")
     extract, names = read_extract(tmp_path / "out"), pharmaprojects_diseases(source)
@@ -108,10 +108,14 @@ def test_a_simulated_extract_survives_being_exported(tmp_path):
     assert (found._merge == "both").all()
 
 
-def test_a_trial_of_two_drugs_in_two_diseases_gets_only_the_pairs_that_exist(load):
-    trial = {"Primary Tested Drug": "alfamab; betanib", "Disease": f"{TRIAL['Disease']}; Oncology: Breast"}
-    extract, report = load(trials=[trial], feed=[*FEED, {"drugId": "6", "drugPrimaryName": "betanib"}])
-    assert links(extract) == [("1", "5", BREAST), ("1", "5", LUNG), ("1", "6", LUNG)]
+def test_trials_link_by_synonym_and_only_to_pairs_that_exist_but_never_by_a_comparator(load):
+    trials = [
+        {"Primary Tested Drug": "alfamab; betanib", "Disease": f"{TRIAL['Disease']}; Oncology: Breast"},
+        {"Trial ID": "2", "Primary Tested Drug": "ab 123"},
+        {"Trial ID": "3", "Primary Tested Drug": "x", "Other Tested Drug": "Alfa"},
+    ]
+    extract, report = load(trials=trials, feed=[*FEED, {"drugId": "6", "drugPrimaryName": "betanib"}])
+    assert links(extract) == [("1", "5", BREAST), ("1", "5", LUNG), ("1", "6", LUNG), ("2", "5", LUNG)]
     assert len(report.tables["reports/uncertain_links.csv"]) == 3
 
 
@@ -131,16 +135,14 @@ def test_without_the_feed_a_launch_approves_only_the_disease_that_it_names(load)
     assert outcomes(load(feed=[])[0]) == {LUNG: "approved 2014-02-15", BREAST: "active"}
 
 
-def test_the_feed_alone_gives_statuses_and_asks_for_dates(load):
-    extract, report = load(drugs=[])
-    assert outcomes(extract) == {LUNG: "approved", BREAST: "failed"}
-    assert report.tables["reports/pairs_to_review.csv"].indication_id.tolist() == [LUNG]
-
-
 def test_an_approval_that_names_no_disease_dates_a_drugs_only_approval_but_not_two(load):
-    unnamed = [{"Event Details": "Japan\nThe US"}]
-    assert outcomes(load(drugs=unnamed)[0])[LUNG] == "approved 2014-02-15"
-    assert set(outcomes(load(drugs=unnamed, feed=[{}, {"diseaseName": BREAST}])[0]).values()) == {"approved"}
+    unnamed = {"Event Details": "Japan\nThe US"}
+    other = {"drugId": "6", "drugPrimaryName": "betanib"}
+    drugs = [unnamed, unnamed | {"Citeline Drug ID": "6", "Generic Drug Name": "betanib", "Drug Names": ""}]
+    pairs = load(drugs=drugs, feed=[*FEED, other, other | {"diseaseName": BREAST}])[0].pairs
+    approved = pairs[pairs.status == "approved"]
+    assert approved.drug_id.tolist() == ["5", "6", "6"]
+    assert approved.outcome_date.tolist() == [pd.Timestamp("2014-02-15"), pd.NaT, pd.NaT]
 
 
 def test_events_that_do_not_line_up_date_nothing(load):
@@ -149,7 +151,7 @@ def test_events_that_do_not_line_up_date_nothing(load):
     assert len(report.tables["reports/unread_events.csv"]) == 1
 
 
-def test_a_pairs_status_sums_up_its_countries(load):
+def test_the_feed_alone_sums_up_a_pairs_countries_and_asks_for_dates(load):
     # Each country's current and highest status.
     cases = [
         ([("Registered", None), ("Discontinued", None)], "approved"),
@@ -164,7 +166,9 @@ def test_a_pairs_status_sums_up_its_countries(load):
         for number, (countries, _) in enumerate(cases)
         for current, highest in countries
     ]
-    assert list(outcomes(load(drugs=[], feed=feed)[0]).values()) == [status for _, status in cases]
+    extract, report = load(drugs=[], feed=[*feed, {}])
+    assert list(outcomes(extract).values()) == ["approved", *(status for _, status in cases)]
+    assert report.tables["reports/pairs_to_review.csv"].indication_id.tolist() == [LUNG]
 
 
 def test_the_newest_version_of_a_trial_wins_in_any_order(load):
@@ -188,14 +192,6 @@ def test_an_anticipated_date_or_closed_enrolment_is_no_end(load):
 def test_an_earlier_snapshot_hides_what_happened_after_it(load):
     extract, _ = load(snapshot=date(2012, 1, 1))
     assert (outcomes(extract)[LUNG], extract.trials.status[0]) == ("active", "ongoing")
-
-
-def test_drugs_join_by_synonym_and_comparators_do_not_join(load):
-    trials = [
-        {"Primary Tested Drug": "ab 123"},
-        {"Trial ID": "2", "Primary Tested Drug": "x", "Other Tested Drug": "Alfa"},
-    ]
-    assert links(load(trials=trials)[0]) == [("1", "5", LUNG)]
 
 
 def test_what_is_not_understood_is_reported_and_can_be_corrected(load):

@@ -134,9 +134,10 @@ def test_line_endings_change_nothing(read, ending):
         ("sponsors", ["Socie\u0301te\u0301, Inc.|Mu\u0308ller", "Mu\u0308ller"]),
     ],
 )
-@pytest.mark.parametrize("separator", ",;")
-def test_a_values_spelling_changes_nothing(read, name, values, separator):
-    assert_clean(read(as_csv(with_column(name, values), delimiter=separator)))
+def test_a_values_spelling_changes_nothing(read, name, values):
+    # The separator hints at the decimal mark.
+    for separator in ",;" if name in ("accrual", "age") else ",":
+        assert_clean(read(as_csv(with_column(name, values), delimiter=separator)))
 
 
 def test_a_point_groups_thousands_only_where_the_comma_is_the_decimal_mark(read):

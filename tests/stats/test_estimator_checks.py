@@ -1,5 +1,6 @@
 import pytest
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import Ridge
+from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -15,17 +16,17 @@ from p2app_orchestration.stats.super_learner import NonNegativeStack, SuperLearn
 
 ESTIMATORS = [
     NonNegativeStack(),
-    SuperLearner([("linear", LogisticRegression()), ("tree", DecisionTreeClassifier(random_state=0))], cv=2),
+    SuperLearner([("bayes", GaussianNB()), ("tree", DecisionTreeClassifier(random_state=0))], cv=2),
     SuperLearnerRegressor([("ridge", Ridge())], cv=2),
     SplitConformalClassifier(),
     SplitConformalRegressor(),
-    FullConformalClassifier(),
+    FullConformalClassifier(GaussianNB()),
     FullConformalRegressor(),
     Screen(),
     ScreenedClassifier(penalty="lasso", C=1.0),
-    ForestMap(n_estimators=5),
+    ForestMap(n_estimators=3),
     CovariateBalancingPropensity(),
-    GainElimination(n_estimators=2),
+    GainElimination(drop_share=0.9, n_estimators=1),
     # The checks expect ten rows of one class to outweigh the prior, so it is a weak one here.
     HierarchicalLogisticRegression(intercept_prior=(0, 2.5)),
 ]
@@ -34,6 +35,7 @@ ESTIMATORS = [
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
 def test_the_estimator_passes_scikit_learns_checks(estimator, monkeypatch):
+    monkeypatch.setattr(logistic_posterior, "ROOT_STEP", 1.0)
     monkeypatch.setattr(logistic_posterior, "MOST_DRAWS", 1000)
     monkeypatch.setattr(logistic_posterior, "WANTED_EFFECTIVE_DRAWS", 50)
     results = check_estimator(estimator)

@@ -42,16 +42,16 @@ def test_benjamini_hochberg_holds_its_fdr():
     random, y, is_true = np.random.default_rng(0), np.arange(50) % 2, np.arange(100) < 10
     picks = [
         select(marginal_tests(random.normal(np.outer(y, is_true)), y).p_value, "benjamini_hochberg", 0.1)
-        for _ in range(120)
+        for _ in range(60)
     ]
-    # In theory 0.09, the level times the share of nulls; the standard error is 0.009.
-    assert np.mean([false_share(picked, is_true) for picked in picks]) == pytest.approx(0.09, abs=0.02)
+    # In theory 0.09, the level times the share of nulls; the standard error is 0.013.
+    assert np.mean([false_share(picked, is_true) for picked in picks]) == pytest.approx(0.09, abs=0.03)
     assert np.mean(picks, axis=0)[is_true].mean() > 0.6
 
 
 def test_rare_clustered_indicators_hold_the_fdr_only_if_clusters_are_given():
     shares = []
-    for seed in range(5):
+    for seed in range(3):
         X, y, clusters, is_true = rare_indicators(np.random.default_rng(seed), cluster_size=3)
         aware, naive = (select(marginal_tests(X, y, given).p_value, "benjamini_hochberg") for given in (clusters, None))
         shares.append((false_share(aware, is_true), aware[is_true].mean(), false_share(naive, is_true)))

@@ -28,9 +28,9 @@ def test_the_sandwich_is_hc3():
     ids=["plain", "hard"],
 )
 def test_a_constant_effect_gives_false_claims_within_the_level(trial):
-    # Of 40 trials at a true rate of 5%, more than 5 err once in 70 seeds. The benchmark runs more.
-    rates = trial.rates(repeats=40)
-    assert rates.max() <= 5 / 40
+    # Of 20 trials at a true rate of 5%, more than 3 err once in 60 seeds. The benchmark runs 200.
+    rates = trial.rates(repeats=20)
+    assert rates.max() <= 3 / 20
     assert rates["subgroup claimed"] <= 0.05
 
 

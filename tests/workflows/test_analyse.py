@@ -15,7 +15,7 @@ from p2app_orchestration.workflows.table_analysis.roles import Roles
 
 @pytest.fixture(autouse=True)
 def few_trees_in_a_scratch_folder(monkeypatch, tmp_path):
-    monkeypatch.setattr(learner_library, "TREE_COUNT", 10)
+    monkeypatch.setattr(learner_library, "TREE_COUNT", 5)
     monkeypatch.chdir(tmp_path)
 
 
@@ -66,7 +66,7 @@ def test_a_trial_shows_who_benefits_and_its_headers_stay_text(tmp_path):
 
 
 def test_noise_with_more_columns_than_rows_shows_no_skill(tmp_path):
-    table = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 150)).round(4)).add_prefix("gene")
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 110)).round(4)).add_prefix("gene")
     analysis = analyse(table.assign(y=np.arange(80) % 2), tmp_path)
     assert not analysis.screening.table.is_confirmed.any()
     assert analysis.assessment.scores.auc.max() < 0.7

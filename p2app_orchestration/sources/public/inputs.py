@@ -30,6 +30,8 @@ class Inputs:
     aact: dict[str, InputFile] = field(default_factory=dict)
     tables: dict[str, list[InputFile]] = field(default_factory=lambda: defaultdict(list))
     unused: list[InputFile] = field(default_factory=list)
+    # Those of the unused that are no table of AACT: one may be the user's approvals, under other headers.
+    unrecognised: list[InputFile] = field(default_factory=list)
 
     def read(self, layout: Layout) -> list[tuple[Path, pd.DataFrame]]:
         name = layout.table.name
@@ -67,6 +69,7 @@ def sort_files(files: Iterable[InputFile], extract_folder: Path, date_order: str
             )
         else:
             inputs.unused.append(file)
+            inputs.unrecognised.append(file)
     return inputs
 
 

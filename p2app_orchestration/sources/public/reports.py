@@ -30,6 +30,11 @@ def report_files(report: ImportReport, inputs: Inputs) -> None:
     report.list_rows(
         "unused_files", pd.DataFrame({"file": [str(file.path) for file in inputs.unused]}), "Files not used"
     )
+    if names := [file.path.name for file in inputs.unrecognised]:
+        report.say(
+            f"  Not recognised: {', '.join(names[:5])}{', ...' if names[5:] else ''}. If one holds your approvals "
+            "(drug, indication, date) or a dictionary, map its headers in corrections/headers.csv."
+        )
 
 
 def report_trials(report: ImportReport, name: str, heading: str, reasons: Mapping[str, str]) -> None:

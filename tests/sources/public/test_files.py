@@ -142,3 +142,4 @@ def test_other_files_in_a_folder_are_listed_and_an_extract_in_it_is_not_read(tmp
     save(tmp_path, *imported(tmp_path, TRIALS, {"README.txt": "Downloaded, at last,\nin June\n"}))
     _, report = import_files(tmp_path, [tmp_path])
     assert report.tables["reports/unused_files.csv"]["file"].tolist() == [str(tmp_path / "in/README.txt")]
+    assert "Not recognised: README.txt" in "".join(report.lines)

@@ -58,4 +58,5 @@ def command(
     options = Options(snapshot, date_order, quiet_years, areas, all_diseases, keep_hindsight)
     extract, report = import_public(paths, out, options, partial(click.echo, err=True))
     click.echo(save_import(extract, report, out, CORRECTION_TABLES))
-    click.echo(f"Next: p2app run {out}")
+    if (extract.pairs["status"] == "approved").any():
+        click.echo(f"Next: p2app run {out}")
