@@ -57,7 +57,10 @@ def time_loading(extract: Path, home: Path) -> dict[str, Cost]:
 
 
 def time_backfill(extract: Path, home: Path, cutoffs: Iterable[int]) -> Cost:
-    """From launching a backfill of the job `run_cutoff` until the UI shows it as finished."""
+    """From launching a backfill of the job `run_cutoff` until the UI shows it as finished.
+
+    The sensor then publishes the earlier reports again, with the later backtests. That is not counted.
+    """
     with serving(extract, home) as (url, _), measured() as (cost, _):
         launched = graphql(url, LAUNCH_BACKFILL, cutoffs=[str(year) for year in cutoffs])["launchPartitionBackfill"]
         if "backfillId" not in launched:

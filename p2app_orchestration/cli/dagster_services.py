@@ -15,7 +15,7 @@ from pathlib import Path
 import click
 from filelock import Timeout
 
-from p2app_orchestration.cli import dagster_service
+from p2app_orchestration.cli import service_process
 from p2app_orchestration.defs.assets.sources import register_cutoffs
 from p2app_orchestration.defs.cluster import is_cluster, require_cluster, require_shared_storage
 from p2app_orchestration.defs.instance import open_instance
@@ -113,7 +113,7 @@ def _services(project: Project, port: int, config: Path | None, log: Path) -> It
         try:
             for arguments in _service_arguments(Path(private), port):
                 service = subprocess.Popen(
-                    [sys.executable, "-m", dagster_service.__name__, *arguments, "--log-level=warning"],
+                    [sys.executable, "-m", service_process.__name__, *arguments, "--log-level=warning"],
                     cwd=project.home.dagster,
                     env=environment,
                     stdin=subprocess.PIPE,
@@ -133,9 +133,9 @@ def _service_arguments(private: Path, port: int) -> list[list[str]]:
     workspace.write_text(json.dumps({"load_from": [{"grpc_server": {"socket": code, "location_name": LOCATION}}]}))
     location = ["--module-name=p2app_orchestration.definitions", f"--location-name={LOCATION}"]
     return [
-        [dagster_service.CODE_SERVER, code, "code-server", "start", f"--socket={code}", *location],
-        [dagster_service.WEBSERVER, code, f"--workspace={workspace}", f"--host={HOST}", f"--port={port}"],
-        [dagster_service.DAEMON, code, "run", f"--workspace={workspace}"],
+        [service_process.CODE_SERVER, code, "code-server", "start", f"--socket={code}", *location],
+        [service_process.WEBSERVER, code, f"--workspace={workspace}", f"--host={HOST}", f"--port={port}"],
+        [service_process.DAEMON, code, "run", f"--workspace={workspace}"],
     ]
 
 

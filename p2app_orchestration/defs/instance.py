@@ -9,6 +9,7 @@ from sqlalchemy.exc import OperationalError
 
 from p2app_orchestration.defs.event_log import with_connected_log
 from p2app_orchestration.defs.liveness import fail_killed_runs
+from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.warehouse.home import Home, write_aside
 
 INSTANCE_YAML = """\
@@ -39,13 +40,21 @@ freshness:
 def open_instance(home: Home) -> Iterator[dg.DagsterInstance]:
     """Writes `dagster.yaml` unless the user has one there, and ends the runs that were killed."""
     try:
-        with home.lock("instance"):
-            home.dagster.mkdir(exist_ok=True)
-            if not (home.dagster / "dagster.yaml").exists():
-                write_aside(home.dagster / "dagster.yaml", INSTANCE_YAML.encode())
-            instance = dg.DagsterInstance.from_ref(with_connected_log(home.dagster))
-        with instance:
+        with _load(home) as instance:
             fail_killed_runs(instance)
             yield instance
     except (OperationalError, sqlite3.OperationalError) as error:
         raise OSError(f"Cannot keep the record of runs in {home.dagster}: {getattr(error, 'orig', error)}") from error
+
+
+def _load(home: Home) -> dg.DagsterInstance:
+    settings = home.dagster / "dagster.yaml"
+    with home.lock("instance"):
+        home.dagster.mkdir(exist_ok=True)
+        if not settings.exists():
+            write_aside(settings, INSTANCE_YAML.encode())
+        try:
+            return dg.DagsterInstance.from_ref(with_connected_log(home.dagster))
+        # The file is the user's to edit, and YAML, Dagster and each database have errors of their own.
+        except Exception as error:
+            raise InputError(f"Cannot open the record of runs that {settings} describes: {error}") from error

@@ -10,6 +10,7 @@ from p2app_orchestration.defs import liveness, refresh
 from p2app_orchestration.defs.instance import open_instance
 from p2app_orchestration.defs.schedules import backfill_cutoffs, refresh_live_cutoff
 from p2app_orchestration.defs.sensors import extract_changed, missing_backtests
+from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.warehouse.home import Home
 from tests.operations.homes import forget
 
@@ -114,3 +115,12 @@ def test_other_projects_runs_on_a_shared_instance_are_left_alone(tmp_path, monke
 def test_every_step_holds_the_resource_that_shows_its_run_alive():
     for job in defs.resolve_all_job_defs():
         assert all("project" in op.required_resource_keys for op in job.graph.iterate_op_defs()), job.name
+
+
+@pytest.mark.parametrize("text", ["telemetry: [", "telemetri: {}"])
+def test_a_mistake_in_dagster_yaml_is_reported_with_the_file(tmp_path, text):
+    home = Home.open(tmp_path)
+    home.dagster.mkdir()
+    (home.dagster / "dagster.yaml").write_text(text)
+    with pytest.raises(InputError, match=r"dagster\.yaml describes"), open_instance(home):
+        pass

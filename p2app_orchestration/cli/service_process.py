@@ -1,4 +1,4 @@
-"""One of the UI's processes: `python -m p2app_orchestration.cli.dagster_service MODULE SOCKET ARGUMENTS...`.
+"""One of the UI's processes: `python -m p2app_orchestration.cli.service_process MODULE SOCKET ARGUMENTS...`.
 
 It runs the command line of that Dagster module. Unlike under `dagster dev`, the processes start side by side,
 backfills start at once, and none outlives `p2app ui`, even if that is killed.
