@@ -3,8 +3,10 @@
 import multiprocessing
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from multiprocessing.queues import SimpleQueue
 
 import dagster as dg
@@ -59,7 +61,8 @@ def run_cutoffs(project: Project, years: Sequence[int], progress: StepProgress) 
     steps = context.SimpleQueue()
     threading.Thread(target=_relay, args=(steps, progress), daemon=True).start()
     failures: dict[int, str] = {}
-    with ProcessPoolExecutor(min(len(years), cpu_count(), MAX_WORKERS), context, _start_worker, (steps,)) as pool:
+    pool = ProcessPoolExecutor(min(len(years), cpu_count(), MAX_WORKERS), context, _start_worker, (steps,))
+    with pool, _stopping_together():
         for selection in (EVERYTHING - SOURCES - PUBLICATION, PUBLICATION):
             # The latest cutoffs are the largest, and starting with them keeps all workers busy to the end.
             pending = sorted(set(years) - set(failures), reverse=True)
@@ -70,6 +73,19 @@ def run_cutoffs(project: Project, years: Sequence[int], progress: StepProgress) 
     for year in set(years) - set(failures):
         progress.finish(str(year))
     return failures
+
+
+@contextmanager
+def _stopping_together() -> Iterator[None]:
+    """After Ctrl-C, the pool would go on to the cutoffs that are waiting. Workers keep their finished stages."""
+    try:
+        yield
+    except BrokenProcessPool as error:
+        raise OSError("A cutoff's process was killed, perhaps for lack of memory. Run again to go on.") from error
+    except BaseException:
+        for worker in multiprocessing.active_children():
+            worker.kill()
+        raise
 
 
 def _relay(steps: SimpleQueue, progress: StepProgress) -> None:

@@ -43,6 +43,8 @@ def open_instance(home: Home) -> Iterator[dg.DagsterInstance]:
         with _load(home) as instance:
             fail_killed_runs(instance)
             yield instance
+    except dg.DagsterExecutionInterruptedError as error:
+        raise KeyboardInterrupt from error
     except (OperationalError, sqlite3.OperationalError) as error:
         raise OSError(f"Cannot keep the record of runs in {home.dagster}: {getattr(error, 'orig', error)}") from error
 
