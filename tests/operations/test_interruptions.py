@@ -68,8 +68,8 @@ def test_after_three_kills_two_runs_at_once_finish_a_clean_runs_submission(small
     assert set(computed.values()) == {1}
 
 
-def test_ctrl_c_stops_a_range_without_starting_the_waiting_cutoffs(small_extract, home_copy):
-    command = [*P2APP, "run", small_extract, "--cutoff", "2002-2012", "--home", home_copy]
+def test_ctrl_c_stops_a_range_without_starting_the_waiting_cutoffs(small_extract, tmp_path):
+    command = [*P2APP, "run", small_extract, "--cutoff", "2002-2012", "--home", tmp_path]
     # A test run in the background ignores Ctrl-C, and its children would too.
     heed = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
     with started(command, stderr=subprocess.PIPE, text=True, **heed) as run:
@@ -78,7 +78,7 @@ def test_ctrl_c_stops_a_range_without_starting_the_waiting_cutoffs(small_extract
         printed = run.stderr.read()
         assert run.wait() == 1
     assert "Aborted!" in printed
-    assert not list(home_copy.glob("store/*/2002-*"))
+    assert not list(tmp_path.glob("store/*/2002-*"))
 
 
 def test_a_run_that_cannot_write_says_so_and_leaves_the_result_whole(small_extract, home_copy):

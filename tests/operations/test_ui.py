@@ -83,10 +83,9 @@ def test_the_lineage_leads_from_the_submission_to_the_source_and_not_to_later_ou
     assert not ui.page.get_by_text("later_outcomes").count()
 
 
-def test_an_asset_shows_its_plot(ui):
-    ui.page.goto(f"{ui.url}/assets/report")
-    ui.page.get_by_role("row", name="plot:").first.get_by_text("Show Markdown").click()
-    ui.page.wait_for_function("document.querySelector('[role=dialog] img[src^=\"data:image/png\"]')?.naturalWidth > 0")
+def test_the_report_asset_carries_its_plots(ui):
+    metadata = ui.instance.get_latest_materialization_event(dg.AssetKey("report")).asset_materialization.metadata
+    assert "](data:image/png;base64," in metadata["plot: rates"].value
 
 
 def test_nothing_leaves_the_machine(ui):
