@@ -71,6 +71,13 @@ other_phases as (
         count(*) filter (phase = 3 and status = 'terminated') as phase3_terminated_count,
         count(*) filter (phase = 4) as phase4_count,
         count(*) filter (not has_ended) as ongoing_count,
+        -- A trial's plan is known from its start.
+        avg(log_size(target_accrual)) filter (phase = 3) as phase3_log_target,
+        avg(log_size(sites)) filter (phase = 3) as phase3_log_sites,
+        avg(uses_biomarker::int) filter (phase = 3) as phase3_biomarker_share,
+        avg(log_size(target_accrual)) filter (phase = 2 and not has_ended) as running_log_target,
+        avg(log_size(sites)) filter (phase = 2 and not has_ended) as running_log_sites,
+        avg(uses_biomarker::int) filter (phase = 2 and not has_ended) as running_biomarker_share,
         years_between(min(known_date) filter (phase = 3), as_of) as years_since_phase3_start,
         years_between(max(end_date) filter (phase = 3), as_of) as years_since_phase3_end,
         years_between(max(known_date) filter (phase = 2 and not has_ended), as_of) as years_since_phase2_start,

@@ -20,7 +20,7 @@ from p2app_orchestration.schema.results import COMMON_REASON
 from p2app_orchestration.stats.log_odds import expit, logit
 from p2app_orchestration.stats.pooled_effects import PooledEffects
 
-STAGE, PHASE3_RESULTS, TREND = "Stage of development", "Phase 3 results", "Trend over the years"
+STAGE, PHASE3_RESULTS = "Stage of development", "Phase 3 results"
 REASON_OF_KIND = {
     "drug": "The drug in other indications",
     "mechanism": "Mechanism's record",
@@ -156,7 +156,7 @@ class LandmarkModel:
         )
         reasons = [
             COMMON_REASON,
-            *describer.state_scaling.table.reason.replace(TREND, COMMON_REASON),
+            *describer.state_scaling.table.reason,
             *describer.programme_scaling.table.reason,
             *pooled.columns.map(REASON_OF_KIND),
         ]

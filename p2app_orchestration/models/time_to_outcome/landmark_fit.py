@@ -3,6 +3,9 @@
 A pair resolved by the cutoff has its outcome as the label of all its landmarks. One that is still open is censored:
 its label is the model's own forecast for it at the cutoff, as in Efron's redistribution to the right. The
 coefficients and those labels are solved for together.
+
+Approval rates wander over the years. Each past landmark has its own level, a random walk back from the cutoff, so the
+forecast stands at the latest level that the data can tell and extrapolates little of a trend.
 """
 
 import numpy as np
@@ -32,6 +35,9 @@ PROGRAMME_SD = 0.04
 # The slopes on the scores for phase 3, for approval and for pooled effects.
 SLOPE_MEANS = np.array([0.4, 0.4, 0.8])
 SLOPE_SD = 0.25
+# Per year: the step of the level's random walk, and its steady drift.
+STEP_SD = 0.05
+DRIFT_SD = 0.01
 TIMING_TERM_SD = 0.05
 TIMING_LEVEL_SD = 0.7
 MIN_APPROVED_LANDMARKS = 30
@@ -53,7 +59,9 @@ def fit_landmark_model(
     calibration = past[["pair_id", "years_back", "is_approved"]].assign(
         label=labels, probability=expit(left_out_logits)
     )
-    return LandmarkModel(describer, coefficients, covariance, timing), calibration.reset_index(drop=True)
+    # The past's own levels are no part of a forecast.
+    now = slice(equations.term_count)
+    return LandmarkModel(describer, coefficients[now], covariance[now, now], timing), calibration.reset_index(drop=True)
 
 
 def horizon_base_rates(landmarks: pd.DataFrame) -> pd.DataFrame:
@@ -85,8 +93,11 @@ class _Equations:
     """The score equations of a logistic regression whose censored labels depend on its coefficients."""
 
     def __init__(self, landmarks: pd.DataFrame, seen: Description) -> None:
-        design, offset = seen.design(), logit(seen.benchmark)
-        self.is_past = landmarks.years_back.to_numpy() > 0
+        years_back, offset = landmarks.years_back.to_numpy(), logit(seen.benchmark)
+        steps = years_back[:, None] > np.arange(years_back.max(initial=0))
+        design = np.column_stack([seen.design(), years_back, steps])
+        self.term_count = design.shape[1] - 1 - steps.shape[1]
+        self.is_past = years_back > 0
         past = landmarks[self.is_past]
         self._design, self._offset = design[self.is_past], offset[self.is_past]
         self._now_design, self._now_offset = design[~self.is_past], offset[~self.is_past]
@@ -95,8 +106,8 @@ class _Equations:
         self._now_of = _one_hot(pd.Index(alive).get_indexer(past.pair_id), len(alive))
         drugs, distinct = pd.factorize(past.drug_id, sort=True)
         self._drug_of = _one_hot(drugs, len(distinct))
-        sizes = [1, seen.slope_count, seen.state.shape[1], seen.programme.shape[1]]
-        self._precision = np.repeat([INTERCEPT_SD, SLOPE_SD, STATE_SD, PROGRAMME_SD], sizes) ** -2.0
+        sizes = [1, seen.slope_count, seen.state.shape[1], seen.programme.shape[1], 1, steps.shape[1]]
+        self._precision = np.repeat([INTERCEPT_SD, SLOPE_SD, STATE_SD, PROGRAMME_SD, DRIFT_SD, STEP_SD], sizes) ** -2.0
         self._prior = np.concatenate([[0], np.tile(SLOPE_MEANS, len(STATES)), np.zeros(sum(sizes[2:]))])
 
     def labels(self, coefficients: np.ndarray) -> np.ndarray:

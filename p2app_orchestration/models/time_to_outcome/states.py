@@ -11,6 +11,10 @@ STATES = {
     "in_phase3": "Phase 3 under way",
     "after_phase3": "Phase 3 ended",
 }
+# Of the phase 3 trials, and of the phase 2 trials that are still running.
+PLAN_FEATURES = [
+    f"{trials}_{measure}" for trials in ("phase3", "running") for measure in ("log_target", "log_sites", "biomarker_share")
+]
 # Half-lives, in years, of the curves from which the effect of time passing is built.
 _CLOCK_YEARS = (0.25, 1.0, 3.0)
 
@@ -45,6 +49,7 @@ def state_terms(pairs: pd.DataFrame) -> Terms:
             "phase3_positive_share": pairs.phase3_positive_count / pairs.phase3_count.clip(lower=1),
             "phase3_negative_share": pairs.phase3_negative_count / pairs.phase3_count.clip(lower=1),
         },
+        "Plan of the later trials": {name: pairs[name] for name in PLAN_FEATURES},
         "Recency of trial news": {
             **_clock("waiting", states.waiting, pairs.years_since_phase2),
             **_clock("phase2_running", states.in_phase2, pairs.years_since_phase2_start),
@@ -55,7 +60,6 @@ def state_terms(pairs: pd.DataFrame) -> Terms:
             "years_since_activity": np.log1p(pairs.years_since_activity),
             "long_silence": (pairs.years_since_activity - 2).clip(0, 6) * (pairs.ongoing_count == 0),
         },
-        "Trend over the years": {"year": pairs.as_of_date.dt.year},
     }
 
 

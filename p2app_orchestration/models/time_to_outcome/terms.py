@@ -104,6 +104,7 @@ def hindsight_terms(pairs: pd.DataFrame) -> Terms:
 def _readouts(pairs: pd.DataFrame, holder: str) -> dict[str, pd.Series]:
     setbacks = pairs[f"{holder}_phase2_negative"] + pairs[f"{holder}_phase2_terminated"]
     return {
+        f"{holder}_phase1_balance": _balance(pairs[f"{holder}_phase1_positive"], pairs[f"{holder}_phase1_negative"]),
         f"{holder}_phase2_balance": _balance(pairs[f"{holder}_phase2_positive"], setbacks),
         f"{holder}_phase3_balance": _balance(pairs[f"{holder}_phase3_positive"], pairs[f"{holder}_phase3_negative"]),
     }

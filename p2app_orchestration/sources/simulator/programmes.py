@@ -61,7 +61,7 @@ def _with_promise(draws: Draws, world: World, regime: Regime, pairs: pd.DataFram
         + 0.4 * ((drug.kind == "antibody") & (disease.usual_therapeutic_area == "Autoimmune/Inflammation"))
         - 0.6 * (disease.area != drug.area)
         - 0.3 * ~pairs.is_lead
-        + regime.drift_per_decade * (pairs.start.clip(upper=2030) - DRIFT_ORIGIN_YEAR) / 10
+        + regime.drift_per_decade * (_drift_year(pairs.start, regime) - DRIFT_ORIGIN_YEAR) / 10
     )
     return pairs.assign(
         promise=promise,
@@ -72,3 +72,7 @@ def _with_promise(draws: Draws, world: World, regime: Regime, pairs: pd.DataFram
         fame=drug.fame,
         pace=disease.pace * np.where(is_oncology, 1.35, 0.8),
     )
+
+
+def _drift_year(start: pd.Series, regime: Regime) -> pd.Series:
+    return regime.turning_year - (start.clip(upper=2030) - regime.turning_year).abs()

@@ -11,6 +11,8 @@ class Regime:
     effect_factor: float = 1.0
     # Change in a programme's promise, on the logit scale, for each decade of its start.
     drift_per_decade: float = 0.0
+    # From this year of start on, the drift runs the other way.
+    turning_year: float = 2030.0
     # Median time from a programme's last result to the record of its failure.
     failure_lag_years: float = 0.5
     undated_failure_share: float = 0.55
@@ -21,5 +23,6 @@ REGIMES = {
     "slow_reviews": Regime(approval_lag_factor=1.6),
     "weak_effects": Regime(effect_factor=0.5),
     "drifting_rates": Regime(drift_per_decade=-0.6),
+    "turning_rates": Regime(drift_per_decade=-0.8, turning_year=2004),
     "late_failures": Regime(failure_lag_years=2.5, undated_failure_share=0.1),
 }
