@@ -22,24 +22,26 @@ from p2app_orchestration.sources.simulator.industry import simulate
 from p2app_orchestration.sources.simulator.regimes import REGIMES
 from p2app_orchestration.submission.forecast import forecast_table
 
-CUTOFF = Cutoff(2015, date(2019, 7, 1))
+BACKTEST, LIVE = (Cutoff(year, date(2019, 7, 1)) for year in (2015, 2019))
 BANDS = [0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1]
 SCALES = (0.03, 0.1, 0.3, 1.0)
 
 
-def forecast_with_truth(seed: int, scale: float, regime: str) -> pd.DataFrame:
-    simulation = simulate(seed, scale, CUTOFF.snapshot, REGIMES[regime])
+def forecast_with_truth(seed: int, scale: float, regime: str, cutoff: Cutoff = BACKTEST) -> pd.DataFrame:
+    simulation = simulate(seed, scale, cutoff.snapshot, REGIMES[regime])
     sources, settings = source_tables_of(simulation.extract), CohortSettings()
-    joined = join_extract(sources, CUTOFF, settings)
-    known = known_at(joined | filter_pairs(sources, joined, CUTOFF.snapshot, settings), CUTOFF)
-    histories = features.histories.compute(known, CUTOFF)
-    landmarks = forecast.landmark_features.compute(known, histories, CUTOFF)
-    described = features.known_features.compute(known, histories, CUTOFF)
-    fitted = forecast.landmark_model.compute(landmarks, described, forecast.success_rates.compute(known, CUTOFF), CUTOFF)
+    joined = join_extract(sources, cutoff, settings)
+    known = known_at(joined | filter_pairs(sources, joined, cutoff.snapshot, settings), cutoff)
+    histories = features.histories.compute(known, cutoff)
+    landmarks = forecast.landmark_features.compute(known, histories, cutoff)
+    described = features.known_features.compute(known, histories, cutoff)
+    fitted = forecast.landmark_model.compute(
+        landmarks, described, forecast.success_rates.compute(known, cutoff), cutoff
+    )
     model = LandmarkModel.from_tables(fitted)
     pairs = landmarks["landmarks"].query("years_back == 0").reset_index(drop=True)
     seen = model.describer.describe(pairs)
-    table = forecast_table(pairs, model.forecast(seen, CUTOFF.date), model.contributions(seen), fitted["calibration"])
+    table = forecast_table(pairs, model.forecast(seen, cutoff.date), model.contributions(seen), fitted["calibration"])
     return table.merge(simulation.truth, on=["drug_id", "indication_id"], validate="one_to_one")
 
 
@@ -72,10 +74,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=500)
     seed = parser.parse_args().seed
-    forecasts = {regime: forecast_with_truth(seed + index, 1.0, regime) for index, regime in enumerate(REGIMES)}
+    forecasts = {
+        (cutoff.year, regime): forecast_with_truth(seed + index, 1.0, regime, cutoff)
+        for cutoff in (BACKTEST, LIVE)
+        for index, regime in enumerate(REGIMES)
+    }
     by_scale = {scale: summarise(forecast_with_truth(seed + 100, scale, "usual")) for scale in SCALES}
     for title, table in (
-        ("By regime", pd.DataFrame({regime: summarise(pairs) for regime, pairs in forecasts.items()}).T),
+        ("By cutoff and regime", pd.DataFrame({key: summarise(pairs) for key, pairs in forecasts.items()}).T),
         ("Intervals by band, all regimes", by_band(pd.concat(forecasts.values()))),
         ("By scale", pd.DataFrame(by_scale).T),
     ):

@@ -7,6 +7,8 @@ from p2app_orchestration.warehouse.sql import Tables, run_sql, run_sql_steps
 
 # The oldest anniversary of the cutoff at which open pairs are described.
 MAX_YEARS_BACK = 25
+# A dated failure stands in for at most this many undated ones, so that a few cannot sway the forecast.
+MAX_STAND_INS = 4
 
 PAIR_SQL = (
     "history/pair_holders",
@@ -19,6 +21,7 @@ PAIR_SQL = (
     "features/drug_records",
     "features/pair_features",
 )
+LANDMARK_SQL = ("features/courses", "features/failure_weights", "features/landmarks")
 TRIAL_SQL = ("features/trial_rows", "features/mechanism_counts")
 
 
@@ -55,5 +58,12 @@ def describe_holdout_pairs(holdout: Tables, histories: Tables, cutoff: Cutoff) -
 
 def describe_landmarks(known: Tables, histories: Tables, cutoff: Cutoff) -> pd.DataFrame:
     """Every pair on each anniversary of the cutoff on which it was open; `years_back` 0 is the cutoff itself."""
-    cases = run_sql("features/landmarks", tables=known, cutoff_date=cutoff.date, max_years_back=MAX_YEARS_BACK)
+    cases = run_sql(
+        *LANDMARK_SQL,
+        tables=known,
+        cutoff_date=cutoff.date,
+        is_live=cutoff.is_live,
+        max_years_back=MAX_YEARS_BACK,
+        max_stand_ins=MAX_STAND_INS,
+    )
     return describe_cases(cases, known, histories, cutoff)["pair_features"]

@@ -76,6 +76,12 @@ def _stage(pair: pd.Series) -> str:
     return f"phase 3: {phase3}; phase 2: {_tally(under_way=pair.phase2_ongoing_count, ended=pair.trial_count)}"
 
 
+def _plans(pair: pd.Series) -> str:
+    targets = {"phase 3": pair.phase3_log_target, "running phase 2": pair.running_log_target}
+    sizes = [f"{name}: about {np.exp(size):,.0f} patients a trial" for name, size in targets.items() if pd.notna(size)]
+    return "; ".join(sizes) or "no target accrual"
+
+
 def _phase1(pair: pd.Series) -> str:
     if pd.isna(pair.phase1_count):
         return NOT_STATED
@@ -99,6 +105,7 @@ _FACTS: dict[str, Callable[[pd.Series], str]] = {
     "Recency of trial news": lambda pair: (
         f"{pair.years_since_phase2:.1f} years since phase 2, {pair.years_since_activity:.1f} since the last trial news"
     ),
+    "Plan of the later trials": _plans,
     "Phase 2 results": phase2_results,
     "Size of the phase 2 programme": _size,
     "Trial design": lambda pair: _flags(

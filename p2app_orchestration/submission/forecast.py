@@ -28,7 +28,7 @@ def calibrate(landmarks: pd.DataFrame) -> pd.DataFrame:
     recent = landmarks[landmarks.years_back <= CALIBRATION_YEARS]
     scale = recent.pair_id.nunique() / max(len(recent), 1)
     probabilities, labels = np.tile(recent.probability, 2), np.repeat([1, 0], len(recent))
-    weights = scale * np.concatenate([recent.label, 1 - recent.label])
+    weights = scale * np.concatenate([recent.label, 1 - recent.label]) * np.tile(recent.weight, 2)
     point = {"threshold": 0.5, "sensitivity": np.nan, "specificity": np.nan}
     threshold = np.inf
     if 0 < recent.label.sum() < len(recent):

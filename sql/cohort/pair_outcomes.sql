@@ -21,6 +21,7 @@ dated as (
             when status = 'failed' and last_end_date is not null
                 then least((last_end_date + to_months($failure_lag_months::int))::date, $snapshot::date)
         end as resolved_date,
+        outcome_date is null as is_date_assumed,
         case split when 'train' then stand_in_date when 'test' then $snapshot::date else resolved_date end as known_date
     from source_pairs
     inner join pairs using (drug_id, indication_id)
@@ -28,7 +29,7 @@ dated as (
     where status <> 'active'
 )
 
-select pair_id, is_approved, resolved_date as outcome_date, known_date
+select pair_id, is_approved, resolved_date as outcome_date, is_date_assumed, known_date
 from dated
 where known_date is not null
 order by pair_id

@@ -4,7 +4,9 @@ with anniversaries as (
     from range($max_years_back::int + 1) as years (years_back)
 )
 
-select pair_id, as_of_date, years_back, is_approved, outcome_date
+select pair_id, as_of_date, years_back, is_approved, outcome_date, weight
 from known_pairs
+inner join failure_weights using (pair_id)
 inner join anniversaries on first_end_date <= as_of_date and coalesce(outcome_date > as_of_date, true)
+where weight > 0
 order by pair_id, as_of_date

@@ -48,6 +48,6 @@ def test_the_rehearsal_overrules_the_prior_weights_and_without_one_they_stand():
 def test_calibration_counts_pairs_that_are_still_open():
     # The resolved pairs all failed, as predicted. The others are toss-ups, so a set must often hold both labels.
     landmarks = pd.DataFrame(
-        {"probability": [0.1] * 100 + [0.5] * 100, "label": [0] * 100 + [0.5] * 100, "years_back": 1}
+        {"probability": [0.1] * 100 + [0.5] * 100, "label": [0] * 100 + [0.5] * 100, "years_back": 1, "weight": 1}
     )
     assert calibrate(landmarks.assign(pair_id=landmarks.index)).conformal_threshold.item() == 0.5

@@ -11,7 +11,7 @@ from p2app_orchestration.defs.checks import (
 )
 from p2app_orchestration.defs.result_files import csv_bytes
 from p2app_orchestration.defs.stages import stage
-from p2app_orchestration.features.cases import describe_landmarks
+from p2app_orchestration.features.cases import LANDMARK_SQL, describe_landmarks
 from p2app_orchestration.features.success_rates import RATE_SQL, success_rates_at
 from p2app_orchestration.models.time_to_outcome.cure import CureModel
 from p2app_orchestration.models.time_to_outcome.landmark import LandmarkModel
@@ -29,7 +29,7 @@ def success_rates(known_extract: Tables, cutoff: Cutoff) -> Outputs:
     return success_rates_at(known_extract, cutoff)
 
 
-@stage("forecast", sql=("features/landmarks",), checks=(nothing_is_dated_after_the_cutoff,))
+@stage("forecast", sql=LANDMARK_SQL, checks=(nothing_is_dated_after_the_cutoff,))
 def landmark_features(known_extract: Tables, histories: Tables, cutoff: Cutoff) -> Outputs:
     """Every pair as it stood on each anniversary of the cutoff on which it was open, phase 3 included."""
     return {} if cutoff.is_presplit else {"landmarks": describe_landmarks(known_extract, histories, cutoff)}

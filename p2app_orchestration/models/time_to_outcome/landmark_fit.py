@@ -56,7 +56,7 @@ def fit_landmark_model(
     labels = equations.labels(coefficients)
     past = landmarks[equations.is_past]
     timing = _fit_timing(past, timing_terms(seen)[equations.is_past], seen.in_state[equations.is_past], labels, seen)
-    calibration = past[["pair_id", "years_back", "is_approved"]].assign(
+    calibration = past[["pair_id", "years_back", "is_approved", "weight"]].assign(
         label=labels, probability=expit(left_out_logits)
     )
     # The past's own levels are no part of a forecast.
@@ -101,6 +101,7 @@ class _Equations:
         past = landmarks[self.is_past]
         self._design, self._offset = design[self.is_past], offset[self.is_past]
         self._now_design, self._now_offset = design[~self.is_past], offset[~self.is_past]
+        self._weights = past.weight.to_numpy()
         self._known_labels = past.is_approved.fillna(0).to_numpy()
         alive = landmarks.pair_id.mask(_is_abandoned(landmarks, seen), -1 - landmarks.case_id)[~self.is_past]
         self._now_of = _one_hot(pd.Index(alive).get_indexer(past.pair_id), len(alive))
@@ -116,10 +117,7 @@ class _Equations:
     def solve(self) -> np.ndarray:
         coefficients = self._prior
         for index in range(4 * MAX_STEPS):
-            fitted = self._fitted(coefficients)
-            score = self._design.T @ (self.labels(coefficients) - fitted) - self._precision * (
-                coefficients - self._prior
-            )
+            score = self._design.T @ self._residuals(coefficients) - self._precision * (coefficients - self._prior)
             # Holding the labels still is slow but safe; letting them move converges at once from nearby.
             is_near = 5 <= index < 15
             step = bounded_step(self._design, self._jacobian(coefficients, moving_labels=is_near), score)
@@ -131,11 +129,13 @@ class _Equations:
     def uncertainty(self, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The sandwich covariance clustered by drug, and each row's logit one Newton step from leaving its drug out."""
         inverse = np.linalg.inv(self._jacobian(coefficients, moving_labels=True))
-        residuals = self.labels(coefficients) - self._fitted(coefficients)
-        influence = (self._drug_of.T @ (self._design * residuals[:, None])) @ inverse.T
+        influence = (self._drug_of.T @ (self._design * self._residuals(coefficients)[:, None])) @ inverse.T
         covariance = influence.T @ influence + (inverse * self._precision) @ inverse.T
         left_out = self._offset + (self._design * (coefficients - self._drug_of @ influence)).sum(axis=1)
         return covariance, left_out
+
+    def _residuals(self, coefficients: np.ndarray) -> np.ndarray:
+        return self._weights * (self.labels(coefficients) - self._fitted(coefficients))
 
     def _fitted(self, coefficients: np.ndarray) -> np.ndarray:
         return expit(self._offset + self._design @ coefficients)
@@ -145,7 +145,7 @@ class _Equations:
 
     def _jacobian(self, coefficients: np.ndarray, *, moving_labels: bool) -> np.ndarray:
         fitted, now = self._fitted(coefficients), self._now(coefficients)
-        jacobian = information(self._design, fitted * (1 - fitted), self._precision)
+        jacobian = information(self._design, self._weights * fitted * (1 - fitted), self._precision)
         if moving_labels:
             jacobian -= (self._now_of.T @ self._design).T @ (self._now_design * (now * (1 - now))[:, None])
         return jacobian

@@ -13,7 +13,9 @@ STATES = {
 }
 # Of the phase 3 trials, and of the phase 2 trials that are still running.
 PLAN_FEATURES = [
-    f"{trials}_{measure}" for trials in ("phase3", "running") for measure in ("log_target", "log_sites", "biomarker_share")
+    f"{trials}_{measure}"
+    for trials in ("phase3", "running")
+    for measure in ("log_target", "log_sites", "biomarker_share")
 ]
 # Half-lives, in years, of the curves from which the effect of time passing is built.
 _CLOCK_YEARS = (0.25, 1.0, 3.0)

@@ -106,6 +106,13 @@ def without_blanks(features: pd.DataFrame, usable: pd.DataFrame, assets: Assets,
     for is_unknown, names in unknowns.values():
         if is_unknown.any():
             features[names] = features[names].astype(float).mask(is_unknown, axis=0)
+    for feature, is_later in {
+        "phase3_biomarker_share": assets.trials.phase == "3",
+        "running_biomarker_share": assets.trials.end_date.isna() & ~assets.trials.phase.isin(["1", "3", "4"]),
+    }.items():
+        later = assets.trials[is_later]
+        is_unstated = later.unstated_attributes.groupby(later.asset).all().reindex(features.index, fill_value=False)
+        features[feature] = features[feature].mask(is_unstated)
     # A disease that the extract lacks is seldom one that nobody has studied.
     features["indication_phase2_trials"] = features.indication_phase2_trials.mask(pairs.is_new_indication)
 
