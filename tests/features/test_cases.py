@@ -93,3 +93,20 @@ def test_a_small_groups_benchmark_stays_near_the_overall_rate():
     counts = {"at_risk": [978.0, 2.0], "approved_count": [96, 2], "failed_count": [882, 0]}
     rates = eventual_rates(pd.DataFrame({"segment": ["large", "small"], "year": 0, **counts}))
     assert rates.set_index("segment").benchmark_rate["small"] == pytest.approx((2 + 20 * 0.1) / 22)
+
+
+@pytest.mark.parametrize(("year", "weights"), [(2019, {"dated": 3, "open": 1}), (2015, dict.fromkeys("ab", 1))])
+def test_dated_failures_stand_in_for_undated_ones_at_the_live_cutoff_alone(year, weights):
+    trials = [trial("2010-06-01")]
+    undated = [pair(name, "failed", None, trials) for name in "ab"]
+    industry = industry_of(pair("dated", "failed", "2011-09-01", trials), pair("open", trials=trials), *undated)
+    known = known_at(industry, cutoff_of(year))
+    landmarks = describe_landmarks(known, build_histories(known), cutoff_of(year))
+    assert landmarks.groupby("drug_id").weight.max().to_dict() == {"dated": 1, "open": 1} | weights
+
+
+def test_the_plan_of_a_phase_3_trial_is_known_from_its_start():
+    trials = [trial("2012-06-01"), trial("2018-06-01", phase="3", start_date="2014-03-01", target_accrual=800)]
+    known = known_at(industry_of(pair("a", trials=trials)), cutoff_of(2015))
+    landmarks = describe_landmarks(known, build_histories(known), cutoff_of(2015))
+    assert np.exp(landmarks.phase3_log_target).tolist() == pytest.approx([np.nan, np.nan, 800.5, 800.5], nan_ok=True)

@@ -33,7 +33,8 @@ REASON_OF_KIND = {
 SCORE_COUNT = 3
 # The yearly hazard of approval has its own level for each of the first years, and one for all later ones.
 TIMING_LEVELS = 6
-TIMING_YEARS = 30
+# "Eventually" is within this many years. Some pairs are studied for ever, and are neither approved nor given up.
+TIMING_YEARS = 20
 INTERVAL_Z = NormalDist().inv_cdf(0.95)
 DECIMALS = 6
 
@@ -138,7 +139,10 @@ class LandmarkModel:
         logits = (shared @ self.timing_coefficients[: shared.shape[1]])[:, None] + seen.in_state @ levels[
             :, level_of_year
         ]
-        return 1 - np.cumprod(expit(-logits), axis=1)
+        by_year = 1 - np.cumprod(expit(-logits), axis=1)
+        # What the hazards leave over at the end is spread over the later years, of which the data tell least.
+        later_years = np.cumsum(level_of_year == TIMING_LEVELS - 1)
+        return by_year + (1 - by_year[:, -1:]) * later_years / later_years[-1]
 
     def contributions(self, seen: Description) -> pd.DataFrame:
         """Per pair and reason, in log odds. A row sums to the forecast's logit less the benchmark's."""

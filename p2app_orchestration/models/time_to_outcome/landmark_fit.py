@@ -17,6 +17,7 @@ from p2app_orchestration.models.time_to_outcome.cure import CureModel
 from p2app_orchestration.models.time_to_outcome.landmark import (
     SCORE_COUNT,
     TIMING_LEVELS,
+    TIMING_YEARS,
     Describer,
     Description,
     LandmarkModel,
@@ -34,14 +35,13 @@ STATE_SD = 0.3
 PROGRAMME_SD = 0.04
 # The slopes on the scores for phase 3, for approval and for pooled effects.
 SLOPE_MEANS = np.array([0.4, 0.4, 0.8])
-SLOPE_SD = 0.25
+SLOPE_SD = 0.15
 # Per year: the step of the level's random walk, and its steady drift.
-STEP_SD = 0.05
+STEP_SD = 0.03
 DRIFT_SD = 0.01
 TIMING_TERM_SD = 0.05
 TIMING_LEVEL_SD = 0.7
 MIN_APPROVED_LANDMARKS = 30
-SILENCE_QUANTILE = 0.99
 
 
 def fit_landmark_model(
@@ -51,17 +51,22 @@ def fit_landmark_model(
     describer = _describer(landmarks, cure, benchmarks)
     seen = describer.describe(landmarks)
     equations = _Equations(landmarks, seen)
-    coefficients = equations.solve()
-    covariance, left_out_logits = equations.uncertainty(coefficients)
-    labels = equations.labels(coefficients)
     past = landmarks[equations.is_past]
-    timing = _fit_timing(past, timing_terms(seen)[equations.is_past], seen.in_state[equations.is_past], labels, seen)
+    terms, in_state = timing_terms(seen)[equations.is_past], seen.in_state[equations.is_past]
+    # The past's own levels are no part of a forecast.
+    now = slice(equations.term_count)
+    for is_last in (False, True):
+        coefficients = equations.solve()
+        labels = equations.labels(coefficients)
+        covariance, left_out_logits = equations.uncertainty(coefficients)
+        timing = _fit_timing(past, terms, in_state, labels, seen)
+        model = LandmarkModel(describer, coefficients[now], covariance[now, now], timing)
+        if not is_last:
+            equations.allow_for_timing(model.approval_by_year(seen)[~equations.is_past])
     calibration = past[["pair_id", "years_back", "is_approved", "weight"]].assign(
         label=labels, probability=expit(left_out_logits)
     )
-    # The past's own levels are no part of a forecast.
-    now = slice(equations.term_count)
-    return LandmarkModel(describer, coefficients[now], covariance[now, now], timing), calibration.reset_index(drop=True)
+    return model, calibration.reset_index(drop=True)
 
 
 def horizon_base_rates(landmarks: pd.DataFrame) -> pd.DataFrame:
@@ -102,14 +107,25 @@ class _Equations:
         self._design, self._offset = design[self.is_past], offset[self.is_past]
         self._now_design, self._now_offset = design[~self.is_past], offset[~self.is_past]
         self._weights = past.weight.to_numpy()
-        self._known_labels = past.is_approved.fillna(0).to_numpy()
+        is_in_time = past.outcome_date <= past.as_of_date + pd.DateOffset(years=TIMING_YEARS)
+        self._known_labels = (is_in_time & (past.is_approved == 1)).to_numpy(dtype=float)
+        self._years_left = np.maximum(TIMING_YEARS - past.years_back.to_numpy(), 0)
         alive = landmarks.pair_id.mask(_is_abandoned(landmarks, seen), -1 - landmarks.case_id)[~self.is_past]
-        self._now_of = _one_hot(pd.Index(alive).get_indexer(past.pair_id), len(alive))
+        self._now_rows = pd.Index(alive).get_indexer(past.pair_id)
+        self.allow_for_timing(np.ones((len(alive), TIMING_YEARS)))
         drugs, distinct = pd.factorize(past.drug_id, sort=True)
         self._drug_of = _one_hot(drugs, len(distinct))
         sizes = [1, seen.slope_count, seen.state.shape[1], seen.programme.shape[1], 1, steps.shape[1]]
         self._precision = np.repeat([INTERCEPT_SD, SLOPE_SD, STATE_SD, PROGRAMME_SD, DRIFT_SD, STEP_SD], sizes) ** -2.0
         self._prior = np.concatenate([[0], np.tile(SLOPE_MEANS, len(STATES)), np.zeros(sum(sizes[2:]))])
+
+    def allow_for_timing(self, approval_by_year: np.ndarray) -> None:
+        """A past landmark inherits only the part of its pair's forecast that falls within the years that it has left.
+
+        Otherwise a pair that never fails, because some hospital always has a trial of it, would be certain of approval.
+        """
+        shares = np.pad(approval_by_year, ((0, 1), (1, 0)))[self._now_rows, self._years_left]
+        self._now_of = sparse.diags(shares) @ _one_hot(self._now_rows, len(approval_by_year))
 
     def labels(self, coefficients: np.ndarray) -> np.ndarray:
         return self._known_labels + self._now_of @ self._now(coefficients)
@@ -152,13 +168,13 @@ class _Equations:
 
 
 def _is_abandoned(landmarks: pd.DataFrame, seen: Description) -> np.ndarray:
-    """Databases keep dead programmes as active. One silent for far longer than approved pairs ever were is dead."""
+    """Databases keep dead programmes as active. One silent for a year longer than any approved pair was is dead."""
     silence = landmarks.years_since_activity.to_numpy()
     limits = []
     for is_in_state in seen.in_state.T.astype(bool):
         before_approval = silence[is_in_state & (landmarks.is_approved == 1).to_numpy()]
         is_measured = len(before_approval) >= MIN_APPROVED_LANDMARKS
-        limits.append(np.quantile(before_approval, SILENCE_QUANTILE) + 1 if is_measured else np.inf)
+        limits.append(before_approval.max() + 1 if is_measured else np.inf)
     return silence > np.array(limits)[seen.in_state.argmax(axis=1)]
 
 

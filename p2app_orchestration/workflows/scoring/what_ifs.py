@@ -107,9 +107,8 @@ def _with_phase3(trials: pd.DataFrame, pairs: pd.DataFrame, *, must_run: bool) -
     has_one = (trials.phase_number == 3) & (trials.end_date.isna() | (not must_run))
     starts = pairs.as_of_date[~pairs.index.isin(trials.asset[has_one])]
     added = pd.DataFrame({"asset": starts.index, "start_date": starts.array})
-    added = added.assign(
-        phase="3", phase_number=3, status="ongoing", **dict.fromkeys(trials.select_dtypes(bool), False)
-    )
+    flags = dict.fromkeys(trials.select_dtypes(bool), False) | {"unstated_attributes": True}
+    added = added.assign(phase="3", phase_number=3, status="ongoing", **flags)
     return pd.concat([trials, added], ignore_index=True)
 
 
