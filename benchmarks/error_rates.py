@@ -7,9 +7,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import ndtri
 
-from p2app_orchestration.stats.marginal_tests import marginal_tests
-from p2app_orchestration.stats.screening import learn_and_confirm, select
-from p2app_orchestration.stats.subgroups import find_subgroups
+from p2app_orchestration.stats.screening.marginal_tests import marginal_tests
+from p2app_orchestration.stats.screening.selection import learn_and_confirm, select
+from p2app_orchestration.stats.subgroups.analysis import find_subgroups
 
 
 def false_share(picked: np.ndarray, is_true: np.ndarray) -> float:

@@ -22,7 +22,7 @@ from p2app_orchestration.models.time_to_outcome.landmark import LandmarkModel
 from p2app_orchestration.schema.settings.run import Settings
 from p2app_orchestration.sources.simulator.industry import simulate, write_simulation
 from p2app_orchestration.stats.dependent_events import draw_events
-from p2app_orchestration.workflows.portfolio import shared_shocks
+from p2app_orchestration.workflows.portfolio.outlook import shared_shocks
 from p2app_orchestration.workflows.project import Project
 
 SCALE = 0.5

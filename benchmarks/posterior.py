@@ -9,7 +9,7 @@ import time
 import numpy as np
 from scipy.special import expit
 
-from p2app_orchestration.stats.bayesian_logistic import HierarchicalLogisticRegression
+from p2app_orchestration.stats.bayesian.bayesian_logistic import HierarchicalLogisticRegression
 
 TOLERANCE = 0.01
 PRIOR_LOCATIONS = np.array([0, 0, 0, -0.5, -0.5, -0.5, -0.5, -0.5, -0.5, 0.5, -2.5, 0, 0])

@@ -20,10 +20,10 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from benchmarks import error_rates
-from p2app_orchestration.stats.full_conformal import next_number_interval
-from p2app_orchestration.stats.screened_models import ScreenedClassifier
-from p2app_orchestration.stats.screening import Rule, select
-from p2app_orchestration.stats.super_learner import SuperLearner
+from p2app_orchestration.stats.conformal.full import next_number_interval
+from p2app_orchestration.stats.ensemble.super_learner import SuperLearner
+from p2app_orchestration.stats.screening.screened_models import ScreenedClassifier
+from p2app_orchestration.stats.screening.selection import Rule, select
 
 CZUBER = [17, 20, 10, 17, 12, 15, 19, 22, 17, 19, 14, 22, 18, 17, 13, 12, 18, 15, 17]
 TRAINING_SIZES = (60, 300, 400, 800)

@@ -5,12 +5,12 @@ import warnings
 import dagster as dg
 
 from p2app_orchestration.defs import assets
-from p2app_orchestration.defs.cluster import executor
+from p2app_orchestration.defs.automation.schedules import SCHEDULES
+from p2app_orchestration.defs.automation.sensors import SENSORS
+from p2app_orchestration.defs.cluster.executor import executor
 from p2app_orchestration.defs.jobs import backtest_cutoff_job, publish_cutoff_job, read_extract_job, run_cutoff_job
 from p2app_orchestration.defs.on_demand_jobs import ON_DEMAND_JOBS
 from p2app_orchestration.defs.resources import project_resource
-from p2app_orchestration.defs.schedules import SCHEDULES
-from p2app_orchestration.defs.sensors import SENSORS
 from p2app_orchestration.defs.stage_assets import asset_of
 from p2app_orchestration.defs.stages import STAGES
 

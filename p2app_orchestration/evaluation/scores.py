@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import logit
 
-from p2app_orchestration.stats.penalized_logistic import fit_penalized_logistic, log_losses
+from p2app_orchestration.stats.regression.penalized_logistic import fit_penalized_logistic, log_losses
 
 # Keeps a certain and wrong prediction finite.
 EPSILON = 1e-9

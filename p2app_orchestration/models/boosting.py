@@ -13,7 +13,7 @@ import xgboost as xgb
 from joblib import cpu_count
 from scipy import sparse
 
-from p2app_orchestration.stats.penalized_logistic import log_losses
+from p2app_orchestration.stats.regression.penalized_logistic import log_losses
 
 MAX_BIN = 32
 # Folds are scored every few rounds: near its minimum the loss is flat.

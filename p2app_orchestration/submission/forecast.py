@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from p2app_orchestration.schema.results import COMMON_REASON
-from p2app_orchestration.stats.label_sets import label_scores, prediction_sets
+from p2app_orchestration.stats.conformal.label_sets import label_scores, prediction_sets
 
 CONFORMAL_LEVEL = 0.9
 # Pairs that were open this recently resemble those that are open now.
@@ -22,8 +22,8 @@ def calibrate(landmarks: pd.DataFrame) -> pd.DataFrame:
     per label, weighted by that label's probability. Each pair weighs about one in all.
     """
     # These load scikit-learn, which `score` must not wait for.
-    from p2app_orchestration.stats.conformal import conformal_threshold
-    from p2app_orchestration.stats.operating_point import balanced_operating_point
+    from p2app_orchestration.stats.conformal.split import conformal_threshold
+    from p2app_orchestration.stats.ensemble.operating_point import balanced_operating_point
 
     recent = landmarks[landmarks.years_back <= CALIBRATION_YEARS]
     scale = recent.pair_id.nunique() / max(len(recent), 1)

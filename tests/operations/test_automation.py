@@ -6,10 +6,11 @@ import dagster as dg
 import pytest
 
 from p2app_orchestration.definitions import defs
-from p2app_orchestration.defs import liveness, refresh
+from p2app_orchestration.defs import liveness
+from p2app_orchestration.defs.automation import refresh
+from p2app_orchestration.defs.automation.schedules import backfill_cutoffs, refresh_live_cutoff
+from p2app_orchestration.defs.automation.sensors import extract_changed, missing_backtests
 from p2app_orchestration.defs.instance import open_instance
-from p2app_orchestration.defs.schedules import backfill_cutoffs, refresh_live_cutoff
-from p2app_orchestration.defs.sensors import extract_changed, missing_backtests
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.warehouse.home import Home
 from tests.operations.homes import forget

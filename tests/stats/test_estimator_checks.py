@@ -4,15 +4,15 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
-from p2app_orchestration.stats import logistic_posterior
-from p2app_orchestration.stats.bayesian_logistic import HierarchicalLogisticRegression
-from p2app_orchestration.stats.cbps import CovariateBalancingPropensity
-from p2app_orchestration.stats.conformal import SplitConformalClassifier, SplitConformalRegressor
-from p2app_orchestration.stats.elimination import GainElimination
-from p2app_orchestration.stats.forest_map import ForestMap
-from p2app_orchestration.stats.full_conformal import FullConformalClassifier, FullConformalRegressor
-from p2app_orchestration.stats.screened_models import Screen, ScreenedClassifier
-from p2app_orchestration.stats.super_learner import NonNegativeStack, SuperLearner, SuperLearnerRegressor
+from p2app_orchestration.stats.bayesian import logistic_posterior
+from p2app_orchestration.stats.bayesian.bayesian_logistic import HierarchicalLogisticRegression
+from p2app_orchestration.stats.conformal.full import FullConformalClassifier, FullConformalRegressor
+from p2app_orchestration.stats.conformal.split import SplitConformalClassifier, SplitConformalRegressor
+from p2app_orchestration.stats.ensemble.super_learner import NonNegativeStack, SuperLearner, SuperLearnerRegressor
+from p2app_orchestration.stats.forests.forest_map import ForestMap
+from p2app_orchestration.stats.regression.cbps import CovariateBalancingPropensity
+from p2app_orchestration.stats.screening.elimination import GainElimination
+from p2app_orchestration.stats.screening.screened_models import Screen, ScreenedClassifier
 
 ESTIMATORS = [
     NonNegativeStack(),

@@ -4,9 +4,9 @@ import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from p2app_orchestration.stats.penalized_logistic import fit_penalized_logistic
-from p2app_orchestration.stats.piecewise_hazard import PiecewiseHazard
-from p2app_orchestration.stats.pooled_effects import EffectPropagation
+from p2app_orchestration.stats.bayesian.pooled_effects import EffectPropagation
+from p2app_orchestration.stats.regression.penalized_logistic import fit_penalized_logistic
+from p2app_orchestration.stats.regression.piecewise_hazard import PiecewiseHazard
 
 
 def test_penalized_logistic_regression_agrees_with_scikit_learn():

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import logit
 
 from p2app_orchestration.schema.results import COMMON_REASON
-from p2app_orchestration.workflows.explain import explain
+from p2app_orchestration.workflows.scoring.explain import explain
 from p2app_orchestration.workflows.scoring.stored import StoredResult
 from tests.command_line import p2app
 from tests.workflows.own_assets import KEY, published_forecast, read_csv

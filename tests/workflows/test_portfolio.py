@@ -4,7 +4,12 @@ import pytest
 from scipy import sparse
 
 from p2app_orchestration.stats.dependent_events import draw_events
-from p2app_orchestration.workflows.portfolio import EVER, portfolio_of_sheet, portfolio_of_sponsors, shared_shocks
+from p2app_orchestration.workflows.portfolio.outlook import (
+    EVER,
+    portfolio_of_sheet,
+    portfolio_of_sponsors,
+    shared_shocks,
+)
 from p2app_orchestration.workflows.scoring.forecasts import forecast_features
 from p2app_orchestration.workflows.scoring.sheet import read_sheet
 from p2app_orchestration.workflows.scoring.stored import StoredResult

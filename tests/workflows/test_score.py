@@ -5,8 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from p2app_orchestration.api import score
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.workflows.score import score, score_sheet
+from p2app_orchestration.workflows.scoring.scores import score_sheet
 from p2app_orchestration.workflows.scoring.sheet import read_sheet
 from p2app_orchestration.workflows.scoring.stored import StoredResult
 from tests.command_line import p2app

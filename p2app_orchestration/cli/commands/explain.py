@@ -20,7 +20,7 @@ def command(drug: str, indication: str | None, cutoff: int | None, home: Path) -
     """
     collect_garbage_seldom()
     from p2app_orchestration.reporting.terminal import pair_lines, similar_lines, step_lines
-    from p2app_orchestration.workflows.explain import explain
+    from p2app_orchestration.workflows.scoring.explain import explain
     from p2app_orchestration.workflows.scoring.stored import StoredResult
 
     result = StoredResult.open(home, cutoff)

@@ -40,8 +40,8 @@ def command(
     collect_garbage_seldom()
     from p2app_orchestration.reporting.terminal import note_lines
     from p2app_orchestration.sources.reader.spelling import spelling_key
-    from p2app_orchestration.workflows.portfolio import portfolio_of_sheet, portfolio_of_sponsors
-    from p2app_orchestration.workflows.portfolio_report import FILES, headlines, write_portfolio, year_lines
+    from p2app_orchestration.workflows.portfolio.outlook import portfolio_of_sheet, portfolio_of_sponsors
+    from p2app_orchestration.workflows.portfolio.report import FILES, headlines, write_portfolio, year_lines
     from p2app_orchestration.workflows.scoring.files import check_output
     from p2app_orchestration.workflows.scoring.sheet import read_sheet
     from p2app_orchestration.workflows.scoring.stored import StoredResult

@@ -58,8 +58,8 @@ def command(
 
     from p2app_orchestration.reporting.explanation import steps_of
     from p2app_orchestration.reporting.terminal import note_lines, pair_lines, plain, step_lines
-    from p2app_orchestration.workflows.score import SCORE_COLUMNS, score_sheet
     from p2app_orchestration.workflows.scoring.files import check_output, is_workbook, write_table, write_template
+    from p2app_orchestration.workflows.scoring.scores import SCORE_COLUMNS, score_sheet
     from p2app_orchestration.workflows.scoring.sheet import read_sheet
     from p2app_orchestration.workflows.scoring.stored import StoredResult
 

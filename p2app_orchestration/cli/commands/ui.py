@@ -17,7 +17,7 @@ def command(extract: Path | None, home: Path, port: int, config: Path | None) ->
 
     It shows what `p2app run` did in the same home. With no EXTRACT, a simulated one is made. Stop it with Ctrl-C.
     """
-    from p2app_orchestration.cli.dagster_services import require_free_port, serve
+    from p2app_orchestration.cli.ui.dagster_services import require_free_port, serve
     from p2app_orchestration.schema.settings.run import read_settings
     from p2app_orchestration.workflows.project import Project
 

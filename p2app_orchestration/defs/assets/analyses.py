@@ -19,7 +19,7 @@ from p2app_orchestration.schema.settings.second_team import SecondTeamFeatureSet
 from p2app_orchestration.warehouse.fingerprints import fingerprint
 from p2app_orchestration.warehouse.sql import Tables
 from p2app_orchestration.warehouse.store import Entry, Outputs
-from p2app_orchestration.workflows.rehearse import prepare_rehearsal, years_back_for
+from p2app_orchestration.workflows.rehearsal.task import prepare_rehearsal, years_back_for
 
 # Each analysis is imported late: they all draw, Matplotlib is slow to import, and the code location must load quickly.
 GROUP = "analyses"

@@ -16,7 +16,7 @@ from p2app_orchestration.submission.tables import holdout_table
 from p2app_orchestration.warehouse.sql import Tables
 from p2app_orchestration.warehouse.store import Outputs
 from p2app_orchestration.workflows.project import Provenance
-from p2app_orchestration.workflows.rehearse import answers_for
+from p2app_orchestration.workflows.rehearsal.task import answers_for
 
 
 def _holdout_figures(output: Tables) -> dict[str, Any]:

@@ -12,13 +12,12 @@ from p2app_orchestration.submission.blend import blend, fit_weights, side_by_sid
 from p2app_orchestration.submission.tables import submission_table
 from p2app_orchestration.warehouse.sql import Tables
 from p2app_orchestration.warehouse.store import Outputs
-from p2app_orchestration.workflows.rehearse import (
-    prepare_rehearsal,
+from p2app_orchestration.workflows.rehearsal.borrowed_fits import (
     rehearse_own_models,
+    rehearse_second_team,
     rehearse_top_team,
-    years_back_for,
 )
-from p2app_orchestration.workflows.second_team import rehearse_second_team
+from p2app_orchestration.workflows.rehearsal.task import prepare_rehearsal, years_back_for
 
 
 @stage("submission", figures=lambda output: {"rehearsed pairs": len(output["predictions"])})

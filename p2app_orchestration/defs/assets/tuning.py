@@ -8,7 +8,7 @@ from typing import Any
 import dagster as dg
 from pydantic import Field
 
-from p2app_orchestration.defs.cluster import is_cluster
+from p2app_orchestration.defs.cluster.executor import is_cluster
 from p2app_orchestration.defs.partitions import CUTOFFS
 from p2app_orchestration.defs.stage_assets import plain_failures
 from p2app_orchestration.defs.stages import Plan

@@ -6,7 +6,7 @@ import pandas as pd
 
 from p2app_orchestration.features.second_team.candidates import build_candidates
 from p2app_orchestration.schema.settings.second_team import SecondTeamFeatureSettings
-from p2app_orchestration.stats.elimination import GainElimination
+from p2app_orchestration.stats.screening.elimination import GainElimination
 from p2app_orchestration.warehouse.sql import Tables
 
 # The ranking only settles which near copy stays and where the list is cut, so small forests do.

@@ -9,7 +9,7 @@ from p2app_orchestration.models.time_to_outcome.memberships import memberships_o
 from p2app_orchestration.models.time_to_outcome.scaling import Scaling
 from p2app_orchestration.models.time_to_outcome.terms import Terms, hindsight_terms, programme_terms
 from p2app_orchestration.schema.cutoff import Cutoff
-from p2app_orchestration.stats.pooled_effects import EffectPropagation, PooledEffects
+from p2app_orchestration.stats.bayesian.pooled_effects import EffectPropagation, PooledEffects
 
 EM_STEPS = 24
 # The gates find their level first, or the largest pooled groups would take it on.

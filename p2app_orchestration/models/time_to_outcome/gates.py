@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import expit
 
-from p2app_orchestration.stats.penalized_logistic import bounded_step, information
+from p2app_orchestration.stats.regression.penalized_logistic import bounded_step, information
 
 COURSES = ("fails_early", "approved_early", "fails_after_phase3", "approved_after_phase3")
 IS_APPROVED = np.array([False, True, False, True])

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from p2app_orchestration.models.time_to_outcome.gates import HAS_PHASE3, IS_APPROVED
 from p2app_orchestration.schema.cutoff import DAYS_PER_YEAR, Cutoff
-from p2app_orchestration.stats.piecewise_hazard import PiecewiseHazard
+from p2app_orchestration.stats.regression.piecewise_hazard import PiecewiseHazard
 
 # Prior spread of a standardized term's effect on a log hazard.
 HAZARD_SD = 0.045

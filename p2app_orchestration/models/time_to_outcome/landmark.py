@@ -17,8 +17,8 @@ from p2app_orchestration.models.time_to_outcome.states import STATES, state_term
 from p2app_orchestration.models.time_to_outcome.terms import programme_terms
 from p2app_orchestration.schema.cutoff import FORECAST_HORIZONS
 from p2app_orchestration.schema.results import COMMON_REASON
+from p2app_orchestration.stats.bayesian.pooled_effects import PooledEffects
 from p2app_orchestration.stats.log_odds import expit, logit
-from p2app_orchestration.stats.pooled_effects import PooledEffects
 
 STAGE, PHASE3_RESULTS = "Stage of development", "Phase 3 results"
 REASON_OF_KIND = {

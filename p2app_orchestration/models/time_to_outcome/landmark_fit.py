@@ -27,7 +27,7 @@ from p2app_orchestration.models.time_to_outcome.scaling import Scaling
 from p2app_orchestration.models.time_to_outcome.states import STATES, state_terms
 from p2app_orchestration.models.time_to_outcome.terms import programme_terms
 from p2app_orchestration.schema.cutoff import DAYS_PER_YEAR, FORECAST_HORIZONS
-from p2app_orchestration.stats.penalized_logistic import MAX_STEPS, TOLERANCE, bounded_step, information
+from p2app_orchestration.stats.regression.penalized_logistic import MAX_STEPS, TOLERANCE, bounded_step, information
 
 # Prior spreads, in log odds per standard deviation. The cure model's scores already carry the programme's terms.
 INTERCEPT_SD = 1.0

@@ -6,8 +6,8 @@ import pandas as pd
 from p2app_orchestration.models.top_team.years import BAYESIAN_START, training_rows
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.settings.top_team import TrainingSettings
-from p2app_orchestration.stats.bayesian_logistic import HierarchicalLogisticRegression
-from p2app_orchestration.stats.cbps import CovariateBalancingPropensity
+from p2app_orchestration.stats.bayesian.bayesian_logistic import HierarchicalLogisticRegression
+from p2app_orchestration.stats.regression.cbps import CovariateBalancingPropensity
 from p2app_orchestration.warehouse.sql import Tables
 
 # Each task's name and prior location. The reference is an insulin or a flu vaccine.

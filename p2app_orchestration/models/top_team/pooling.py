@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from p2app_orchestration.stats.penalized_logistic import fit_penalized_logistic, log_losses
+from p2app_orchestration.stats.regression.penalized_logistic import fit_penalized_logistic, log_losses
 
 SUMMARIES = ["min", "mean", "max"]
 FOLD_COUNT = 10

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import expit
 
 from p2app_orchestration.schema.settings.top_team import TrainingSettings
-from p2app_orchestration.stats.penalized_logistic import fit_penalized_logistic
+from p2app_orchestration.stats.regression.penalized_logistic import fit_penalized_logistic
 
 # Failures went unrecorded until trials had to be registered, in 2007. Each is (year, years before the cutoff).
 BOOSTER_START = (2008, 7)

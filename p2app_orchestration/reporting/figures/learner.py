@@ -7,8 +7,8 @@ from matplotlib.ticker import PercentFormatter
 from sklearn.metrics import roc_curve
 
 from p2app_orchestration.reporting.figures.canvas import BLUE, GREY, RED, canvas, shorten
-from p2app_orchestration.stats.assessment import Assessment
-from p2app_orchestration.stats.operating_point import OperatingPoint
+from p2app_orchestration.stats.ensemble.assessment import Assessment
+from p2app_orchestration.stats.ensemble.operating_point import OperatingPoint
 
 
 def learner_figure(assessment: Assessment) -> Figure:

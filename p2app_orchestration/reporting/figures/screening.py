@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 
 from p2app_orchestration.reporting.figures.canvas import BLUE, GREY, INK, ORANGE, canvas, shorten
-from p2app_orchestration.stats.screening import Screening
+from p2app_orchestration.stats.screening.selection import Screening
 
 STRONGEST_COUNT = 12
 

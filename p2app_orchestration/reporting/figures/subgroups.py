@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, PercentFormatter
 
 from p2app_orchestration.reporting.figures.canvas import BLUE, GREY, INK, RED, canvas, shorten
-from p2app_orchestration.stats.subgroups import Subgroups
+from p2app_orchestration.stats.subgroups.analysis import Subgroups
 
 _MOST_POINTS = 1000
 _POINTS = FuncFormatter(lambda difference, _: f"{100 * difference:.3g}")

@@ -9,7 +9,7 @@ from p2app_orchestration.evaluation.backtests import ALL_AREAS
 from p2app_orchestration.reporting.figures.backtests import backtest_charts
 from p2app_orchestration.reporting.report.feature_names import feature_in_words
 from p2app_orchestration.reporting.report.inputs import ReportInputs
-from p2app_orchestration.stats.operating_point import balanced_operating_point, rates_at
+from p2app_orchestration.stats.ensemble.operating_point import balanced_operating_point, rates_at
 
 BLEND = "prob_approval"
 TOP_FEATURE_COUNT = 12

@@ -13,8 +13,13 @@ from p2app_orchestration.warehouse.sql import Tables
 from p2app_orchestration.warehouse.store import Outputs
 from p2app_orchestration.workflows.analyses.page import ruled_out, section
 from p2app_orchestration.workflows.analyses.variants import VARIANTS
-from p2app_orchestration.workflows.rehearse import MAX_YEARS_BACK, MIN_YEARS_BACK, prepare_rehearsal
-from p2app_orchestration.workflows.rehearsed_recipes import RehearsedRecipes, log_loss_per_trial, why_no_rehearsal
+from p2app_orchestration.workflows.rehearsal.fresh_fits import RehearsedRecipes, log_loss_per_trial
+from p2app_orchestration.workflows.rehearsal.task import (
+    MAX_YEARS_BACK,
+    MIN_YEARS_BACK,
+    prepare_rehearsal,
+    why_no_rehearsal,
+)
 
 # With fewer, resampling cannot show how much a score owes to the few that there are.
 MIN_APPROVED_DRUGS = 5

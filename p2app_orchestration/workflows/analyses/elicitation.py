@@ -11,7 +11,7 @@ from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.settings.changes import changed, settings_file
 from p2app_orchestration.schema.settings.run import Settings
 from p2app_orchestration.schema.settings.top_team import PostProcessingSettings
-from p2app_orchestration.stats.elicitation import best_limits, expert_distributions, pool_chips
+from p2app_orchestration.stats.bayesian.elicitation import best_limits, expert_distributions, pool_chips
 from p2app_orchestration.submission.top_team import FLOOR, post_process
 from p2app_orchestration.warehouse.store import Outputs
 from p2app_orchestration.workflows.analyses.chips import check_group_sizes, read_chips

@@ -9,7 +9,12 @@ from p2app_orchestration.features.second_team.numbers import GIVEN_NUMBERS, is_l
 from p2app_orchestration.features.second_team.selection import build_second_team_features
 from p2app_orchestration.reporting.figures import drift, forest_insights
 from p2app_orchestration.schema.settings.second_team import SecondTeamFeatureSettings
-from p2app_orchestration.stats.forest_insights import feature_importances, feature_pairs, fit_forest, split_rates
+from p2app_orchestration.stats.forests.forest_insights import (
+    feature_importances,
+    feature_pairs,
+    fit_forest,
+    split_rates,
+)
 from p2app_orchestration.warehouse.sql import Tables
 from p2app_orchestration.warehouse.store import Outputs
 from p2app_orchestration.workflows.analyses.page import section

@@ -4,7 +4,7 @@ import pandas as pd
 
 from p2app_orchestration.reporting.figures.pair_map import pair_map_figure
 from p2app_orchestration.schema.cutoff import Cutoff
-from p2app_orchestration.stats.forest_map import ForestMap
+from p2app_orchestration.stats.forests.forest_map import ForestMap
 from p2app_orchestration.warehouse.store import Outputs
 from p2app_orchestration.workflows.analyses.page import ruled_out, section
 

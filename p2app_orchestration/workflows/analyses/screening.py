@@ -7,15 +7,16 @@ from p2app_orchestration.features.pair_terms import first_trials, term_indicator
 from p2app_orchestration.reporting.figures.screening import learn_and_confirm_figure
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.settings.run import Settings
-from p2app_orchestration.stats.screened_models import ScreenedClassifier
-from p2app_orchestration.stats.screening import Screening, learn_and_confirm
+from p2app_orchestration.stats.screening.screened_models import ScreenedClassifier
+from p2app_orchestration.stats.screening.selection import Screening, learn_and_confirm
 from p2app_orchestration.submission.blend import blend, fit_weights, side_by_side
 from p2app_orchestration.warehouse.sql import Tables
 from p2app_orchestration.warehouse.store import Outputs
 from p2app_orchestration.workflows.analyses.page import ruled_out, section
 from p2app_orchestration.workflows.analyses.resolved import resolved_pairs
-from p2app_orchestration.workflows.rehearse import Rehearsal, rehearse_own_models
-from p2app_orchestration.workflows.rehearsed_recipes import RehearsedRecipes, log_loss_per_trial, why_no_rehearsal
+from p2app_orchestration.workflows.rehearsal.borrowed_fits import rehearse_own_models
+from p2app_orchestration.workflows.rehearsal.fresh_fits import RehearsedRecipes, log_loss_per_trial
+from p2app_orchestration.workflows.rehearsal.task import Rehearsal, why_no_rehearsal
 
 # A term on fewer pairs could not be significant, and would only dilute the others.
 MIN_TERM_PAIRS = 5

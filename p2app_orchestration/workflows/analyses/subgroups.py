@@ -8,8 +8,8 @@ import pandas as pd
 from p2app_orchestration.features.indicators import indicators
 from p2app_orchestration.reporting.figures.subgroups import credible_figure, leaves_figure
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.stats.subgroups import Subgroups, find_subgroups
-from p2app_orchestration.stats.treatment_effects import MIN_ARM_SIZE, MIN_CLUSTERS
+from p2app_orchestration.stats.subgroups.analysis import Subgroups, find_subgroups
+from p2app_orchestration.stats.subgroups.treatment_effects import MIN_ARM_SIZE, MIN_CLUSTERS
 from p2app_orchestration.warehouse.sql import Tables
 from p2app_orchestration.warehouse.store import Outputs
 from p2app_orchestration.workflows.analyses.page import section

@@ -14,7 +14,7 @@ from p2app_orchestration.schema.settings.changes import changed, section_values
 from p2app_orchestration.schema.settings.run import Settings
 from p2app_orchestration.submission.second_team import finish_holdout
 from p2app_orchestration.submission.top_team import average_members
-from p2app_orchestration.workflows.rehearsed_recipes import RehearsedRecipes
+from p2app_orchestration.workflows.rehearsal.fresh_fits import RehearsedRecipes
 
 Predict = Callable[[RehearsedRecipes, Settings], pd.DataFrame]
 TOP, SECOND = "top_team", "second_team"

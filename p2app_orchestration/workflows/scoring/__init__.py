@@ -1,1 +1,1 @@
-"""Scores pairs that a user names or types, with a published result's model. `workflows.score` is the way in."""
+"""Scores and explains pairs that a user names or types, with a published result's model."""

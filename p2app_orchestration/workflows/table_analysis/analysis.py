@@ -10,14 +10,14 @@ from sklearn.pipeline import make_pipeline
 
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.sources.reader.table import read_any_table
-from p2app_orchestration.stats import learner_library
-from p2app_orchestration.stats.assessment import Assessment, assess
-from p2app_orchestration.stats.conformal import prediction_sets
-from p2app_orchestration.stats.forest_map import ForestMap
-from p2app_orchestration.stats.screened_models import Screen, ScreenedClassifier
-from p2app_orchestration.stats.screening import Screening, learn_and_confirm
-from p2app_orchestration.stats.subgroups import Subgroups
-from p2app_orchestration.stats.super_learner import SuperLearner, SuperLearnerRegressor
+from p2app_orchestration.stats.conformal.split import prediction_sets
+from p2app_orchestration.stats.ensemble import learner_library
+from p2app_orchestration.stats.ensemble.assessment import Assessment, assess
+from p2app_orchestration.stats.ensemble.super_learner import SuperLearner, SuperLearnerRegressor
+from p2app_orchestration.stats.forests.forest_map import ForestMap
+from p2app_orchestration.stats.screening.screened_models import Screen, ScreenedClassifier
+from p2app_orchestration.stats.screening.selection import Screening, learn_and_confirm
+from p2app_orchestration.stats.subgroups.analysis import Subgroups
 from p2app_orchestration.workflows.table_analysis.roles import Roles
 from p2app_orchestration.workflows.table_analysis.study import Study, prepare_study
 from p2app_orchestration.workflows.table_analysis.subgroups import study_subgroups

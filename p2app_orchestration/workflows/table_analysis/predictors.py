@@ -10,7 +10,7 @@ import pandas as pd
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.sources.reader.dates import DAY_FIRST, MONTH_FIRST, parse_date
 from p2app_orchestration.sources.reader.numbers import is_number
-from p2app_orchestration.stats.treatment_effects import MIN_CLUSTERS
+from p2app_orchestration.stats.subgroups.treatment_effects import MIN_CLUSTERS
 from p2app_orchestration.workflows.table_analysis.roles import as_labels, refuse_stray_text
 
 # A value or word on fewer rows can show nothing, and a rare name may identify a person.

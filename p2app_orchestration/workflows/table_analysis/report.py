@@ -20,7 +20,7 @@ def write_analysis(analysis: Analysis, folder: Path) -> Path:
     study, found = analysis.study, analysis.subgroups
     labels = study.outcome.labels
     page = render(
-        "analyse.html",
+        "table_analysis.html",
         analysis=analysis,
         study=study,
         warnings=warnings_about(analysis),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.stats.treatment_effects import MIN_CLUSTERS
+from p2app_orchestration.stats.subgroups.treatment_effects import MIN_CLUSTERS
 from p2app_orchestration.workflows.table_analysis.predictors import Predictors, encode_predictors, is_identifier
 from p2app_orchestration.workflows.table_analysis.roles import (
     Roles,

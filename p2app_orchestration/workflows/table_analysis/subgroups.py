@@ -3,8 +3,8 @@
 import pandas as pd
 
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.stats.marginal_tests import marginal_tests
-from p2app_orchestration.stats.subgroups import Subgroups, find_subgroups
+from p2app_orchestration.stats.screening.marginal_tests import marginal_tests
+from p2app_orchestration.stats.subgroups.analysis import Subgroups, find_subgroups
 from p2app_orchestration.workflows.table_analysis.roles import Roles, Variable, find_column
 from p2app_orchestration.workflows.table_analysis.study import Study
 

@@ -10,8 +10,8 @@ from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.settings.run import Settings
 from p2app_orchestration.submission.second_team import pool_and_clip
 from p2app_orchestration.warehouse.sql import Tables
-from p2app_orchestration.workflows.rehearse import prepare_rehearsal, years_back_for
-from p2app_orchestration.workflows.rehearsed_recipes import RehearsedRecipes, log_loss_per_trial
+from p2app_orchestration.workflows.rehearsal.fresh_fits import RehearsedRecipes, log_loss_per_trial
+from p2app_orchestration.workflows.rehearsal.task import prepare_rehearsal, years_back_for
 from p2app_orchestration.workflows.tuning.request import Request, no_rehearsal
 
 Scorer = Callable[[Settings], float]

@@ -1,0 +1,1 @@
+"""The processes behind `p2app ui`."""

@@ -1,0 +1,1 @@
+"""The schedules and sensors that keep results up to date."""

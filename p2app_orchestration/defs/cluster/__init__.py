@@ -1,0 +1,1 @@
+"""Running the same assets on Celery workers."""

@@ -1,0 +1,1 @@
+"""Posteriors, pooled effects and experts' opinions."""

@@ -1,0 +1,1 @@
+"""The super learner, its members and its assessment."""

@@ -1,0 +1,1 @@
+"""What random forests show of a table."""

@@ -1,0 +1,1 @@
+"""Penalized odds, hazards and propensity scores."""

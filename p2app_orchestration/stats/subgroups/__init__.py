@@ -1,0 +1,1 @@
+"""Where a treatment's effect differs."""

@@ -1,0 +1,1 @@
+"""The real task moved back a few years, and the models fitted on it."""
