@@ -27,7 +27,7 @@ def compare(
     fit_seconds = time.process_time() - start
     ours = np.r_[model.predict_proba(X, codes)[:, 1], model.predict_proba(X)[:, 1]]
     start = time.process_time()
-    chains = _nuts_probabilities(X - X.mean(axis=0), y, weights, codes, prior_locations)
+    chains = _nuts_probabilities(X - np.average(X, axis=0, weights=weights), y, weights, codes, prior_locations)
     gaps = np.abs(ours - chains.mean(axis=0))
     return {
         "largest gap": gaps.max(),

@@ -1,6 +1,7 @@
 """The entry point: gathers the commands and shows a user's mistake without a traceback."""
 
 import errno
+import gc
 from typing import Any
 
 import click
@@ -13,6 +14,8 @@ from p2app_orchestration.warehouse.threads import limit_library_threads
 class _PlainErrorGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         limit_library_threads()
+        # Imports make millions of lasting objects, which the collector would otherwise walk again and again.
+        gc.set_threshold(100_000)
         try:
             return super().invoke(ctx)
         except (InputError, OSError) as error:

@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 from filelock import FileLock
+from pyarrow import parquet
 
 from p2app_orchestration.warehouse.home import Home
 
@@ -76,7 +77,13 @@ class Entry:
 
 
 def read_tables(folder: Path) -> dict[str, pd.DataFrame]:
-    return {path.stem: pd.read_parquet(path) for path in sorted(folder.glob("*.parquet"))}
+    return {path.stem: _read_table(path) for path in sorted(folder.glob("*.parquet"))}
+
+
+def _read_table(path: Path) -> pd.DataFrame:
+    # `pd.read_parquet` goes through a threaded dataset scanner, which costs more than most of these files.
+    with parquet.ParquetFile(path) as file:
+        return file.read(use_threads=False).to_pandas(use_threads=False)
 
 
 def _idle_seconds(folder: Path) -> float:

@@ -1,16 +1,19 @@
 -- One row per case and each history that it belongs to (its drug, indication, disease group and each mechanism):
 -- the counts of *other* pairs up to the read date. The pair's own trials are taken out.
-with questions as (
+with questions as materialized (
     select case_id, kind, holder_id_of(kind, holder) as holder_id, read_date
     from read_dates
     inner join pair_holders using (pair_id)
 ),
 
+-- An as-of join sorts all that it is given.
+asked as (from running_counts semi join questions using (holder_id) where event_date <= $cutoff_date::date),
+
 answers as materialized (
     select case_id, kind, coalesce(columns('.*_pairs|phase.*'), 0) as '\0'
     from questions
-    asof left join running_counts
-        on questions.holder_id = running_counts.holder_id and questions.read_date >= running_counts.event_date::date
+    asof left join asked
+        on questions.holder_id = asked.holder_id and questions.read_date >= asked.event_date::date
 )
 
 select

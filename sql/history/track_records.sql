@@ -1,5 +1,5 @@
 -- One row per case and usable trial: the 17 counts of the trial's sponsors and of its investigators, each summed.
-with questions as (
+with questions as materialized (
     select case_id, trial_id, kind, holder_id_of(kind, holder) as holder_id, read_date
     from case_trials
     inner join read_dates using (case_id)
@@ -7,11 +7,14 @@ with questions as (
     where is_usable
 ),
 
+-- An as-of join sorts all that it is given.
+asked as (from running_counts semi join questions using (holder_id) where event_date <= $cutoff_date::date),
+
 answers as (
     select case_id, trial_id, kind, columns('.*_pairs|phase.*')
     from questions
-    asof inner join running_counts
-        on questions.holder_id = running_counts.holder_id and questions.read_date >= running_counts.event_date::date
+    asof inner join asked
+        on questions.holder_id = asked.holder_id and questions.read_date >= asked.event_date::date
 ),
 
 summed as (

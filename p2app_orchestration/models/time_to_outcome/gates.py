@@ -93,9 +93,10 @@ class Gates:
             identity / INTERCEPT_SD**2, np.diag(is_intercept)
         )
         gradient = (residuals @ design).ravel() - hessian @ self.coefficients.ravel()
+        rough_design = design.astype(np.float32)
         for gate, curvature in enumerate(curvatures):
             block = slice(gate * size, (gate + 1) * size)
-            hessian[block, block] += information(design, curvature, 0)
+            hessian[block, block] += information(rough_design, curvature, 0)
         self.coefficients += bounded_step(np.eye(len(gradient)) * 4, hessian, gradient).reshape(len(GATES), size)
 
 

@@ -1,5 +1,7 @@
 """The top team's hierarchical Bayesian logistic regression on pairs, weighted toward those like the holdout."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -19,6 +21,8 @@ TASKS = {
 }
 INNOVATIVE_TASKS = ["new", "prior_approval", "prior_failures"]
 SHARED_GROUP = "Not innovative"
+# A fold is only scored as a whole, which averages the sampling error away.
+FOLD_DRAWS = 4000
 QUANTILES = {"lower_95": 0.025, "lower_50": 0.25, "median": 0.5, "upper_50": 0.75, "upper_95": 0.975}
 
 
@@ -44,11 +48,12 @@ class PairRegression:
         parts = []
         for fold, members in folds[folds.is_validation].groupby("fold"):
             is_validation = self._pairs.pair_id.isin(members.pair_id).to_numpy() & self.is_training
-            parts.append(self._predict(self.fit(self.is_training & ~is_validation), is_validation).assign(fold=fold))
+            model = self.fit(self.is_training & ~is_validation, max_draws=FOLD_DRAWS)
+            parts.append(self._predict(model, is_validation).assign(fold=fold))
         return self.refit() | {"out_of_fold": pd.concat(parts, ignore_index=True)}
 
-    def fit(self, rows: np.ndarray) -> HierarchicalLogisticRegression:
-        return HierarchicalLogisticRegression(self.prior_locations, random_state=self._seed).fit(
+    def fit(self, rows: np.ndarray, **options: Any) -> HierarchicalLogisticRegression:
+        return HierarchicalLogisticRegression(self.prior_locations, random_state=self._seed, **options).fit(
             self.design[rows], self._pairs.is_approved[rows].astype(int), self.weights[rows], self.groups[rows]
         )
 

@@ -35,6 +35,7 @@ class HierarchicalLogisticRegression(TwoClassEstimator):
         prior_scale: float = 1.0,
         intercept_prior: tuple[float, float] = (-2.5, 0.5),
         group_sd_rate: float = 1.0,
+        max_draws: int = 40_000,
         random_state: int | None = 0,
     ) -> None:
         self.prior_locations = prior_locations
@@ -42,6 +43,7 @@ class HierarchicalLogisticRegression(TwoClassEstimator):
         self.prior_scale = prior_scale
         self.intercept_prior = intercept_prior
         self.group_sd_rate = group_sd_rate
+        self.max_draws = max_draws
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None) -> Self:
@@ -67,7 +69,7 @@ class HierarchicalLogisticRegression(TwoClassEstimator):
             group_sd_rate=self.group_sd_rate,
         )
         rng = np.random.default_rng(self.random_state)
-        posterior = sample_posterior(model, rng)
+        posterior = sample_posterior(model, rng, self.max_draws)
         self.effective_draws_ = posterior.effective_draws
 
         # Systematic resampling: evenly spaced points on the running total of the weights.

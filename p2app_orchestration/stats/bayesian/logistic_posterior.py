@@ -17,7 +17,7 @@ from sklearn.exceptions import ConvergenceWarning
 ROOT_STEP = 0.07
 NEGLIGIBLE_LOG_MASS = 9.0
 # Few rows leave a wide posterior, which needs more draws; happily each then costs less.
-ROWS_TIMES_DRAWS, FEWEST_DRAWS, MOST_DRAWS = 30_000_000, 4000, 80_000
+ROWS_TIMES_DRAWS, FEWEST_DRAWS = 30_000_000, 4000
 WANTED_EFFECTIVE_DRAWS, MOST_ROUNDS = 1000, 8
 NEARLY_NORMAL_DF = 60.0
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
@@ -93,11 +93,11 @@ def blocks(count: int, width: int) -> list[slice]:
     return [slice(start, start + step) for start in range(0, count, step)]
 
 
-def sample_posterior(model: Model, rng: np.random.Generator) -> Posterior:
+def sample_posterior(model: Model, rng: np.random.Generator, most_draws: int) -> Posterior:
     proposals = _proposals(model)
     # Flattened a little, so that a standard deviation which the approximation underrates is still tried.
     shares = softmax([0.8 * proposal.log_mass for proposal in proposals])
-    draw_count = np.clip(ROWS_TIMES_DRAWS / len(model.y), FEWEST_DRAWS, MOST_DRAWS)
+    draw_count = np.clip(ROWS_TIMES_DRAWS / len(model.y), FEWEST_DRAWS, most_draws)
     pair_counts = np.ceil(shares * draw_count / 2).astype(int)
     batches: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
     for _ in range(MOST_ROUNDS):

@@ -33,8 +33,11 @@ def fit_penalized_logistic(
 
 
 def information(design: np.ndarray, curvature: np.ndarray, precision: np.ndarray | float) -> np.ndarray:
-    """The negative Hessian of the log posterior, given each row's curvature."""
-    scaled = design * np.sqrt(curvature)[:, None]
+    """The negative Hessian of the log posterior, given each row's curvature.
+
+    A single-precision design halves the cost where the Hessian only steers a step, and does not move the optimum.
+    """
+    scaled = design * np.sqrt(curvature, dtype=design.dtype)[:, None]
     return scaled.T @ scaled + precision * np.eye(design.shape[1])
 
 

@@ -32,7 +32,7 @@ class PiecewiseHazard:
         self._basis = np.hstack([np.eye(BIN_COUNT)[np.searchsorted(grid, self._edges, side="right") - 1], in_spike])
         self._penalty = _baseline_penalty(len(spikes))
         self._precision = coefficient_sd**-2
-        self._design = design
+        self._design, self._rough_design = design, design.astype(np.float32)
         # An event happens in the middle of its day.
         self._exposure = self._exposure_until(days + 0.5)
         self._event_bins = np.searchsorted(self._edges, days, side="right") - 1
@@ -53,8 +53,7 @@ class PiecewiseHazard:
             self._baseline += np.clip(step, -1.5, 1.5)
         expected = risk * (self._exposure @ self._hazards())
         gradient = self._design.T @ (events - expected) - self._precision * self.coefficients
-        used = weights > 0
-        step = np.linalg.solve(information(self._design[used], expected[used], self._precision), gradient)
+        step = np.linalg.solve(information(self._rough_design, expected, self._precision), gradient)
         self.coefficients += np.clip(step, -0.2, 0.2)
 
     def fitted_survival(self) -> np.ndarray:
