@@ -7,7 +7,6 @@ fingerprint is known before anything runs, and it is stale exactly when no entry
 """
 
 import inspect
-import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,6 +17,7 @@ from pydantic import BaseModel
 from p2app_orchestration.warehouse.fingerprints import code_fingerprint, fingerprint
 from p2app_orchestration.warehouse.sql import Tables
 from p2app_orchestration.warehouse.store import Entry, Outputs
+from p2app_orchestration.warehouse.usage import start_clock
 from p2app_orchestration.workflows.project import Project
 
 EveryCutoff = dict[int, Tables]
@@ -102,7 +102,7 @@ class Plan:
             if entry.exists() and not force:
                 entry.mark_used()
                 return None
-            started = time.process_time()
+            usage = start_clock()
             arguments = {parameter: self._argument(stage, parameter) for parameter in stage.parameters}
             output = stage.compute(**arguments)
             violations = {check.__name__: _call(check, arguments | {"output": output}) for check in stage.checks}
@@ -116,7 +116,7 @@ class Plan:
                 },
                 "figures": dict(stage.figures(output)) if stage.figures and output else {},
                 "violations": violations,
-                "cpu_seconds": round(time.process_time() - started, 3),
+                **usage(),
             }
             entry.write(output, notes)
         return notes
