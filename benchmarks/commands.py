@@ -14,7 +14,7 @@ import psutil
 P2APP = Path(sys.executable).with_name("p2app")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Cost:
     cpu_seconds: float
     wall_seconds: float

@@ -3,23 +3,19 @@
 python -m benchmarks.ui EXTRACT HOME [CUTOFF...]
 """
 
-import json
-import socket
-import subprocess
 import sys
 import threading
 import time
-import urllib.request
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import psutil
 
-P2APP = [sys.executable, "-c", "from p2app_orchestration.cli.main import main; main()"]
-JOB_PAGE = "/locations/p2app/jobs/run_cutoff"
+from benchmarks.commands import Cost
+from tests.browser import browser_page
+from tests.processes import JOB_PAGE, graphql, serving, wait_for
+
 LAUNCH_BACKFILL = """
 mutation ($cutoffs: [String!]) {
   launchPartitionBackfill(backfillParams: {
@@ -35,19 +31,8 @@ BACKFILL_STATUS = (
 )
 
 
-@dataclass
-class Cost:
-    """Of all the processes that this one started. Memory is the sum of their resident sets, sampled."""
-
-    wall_seconds: float = 0.0
-    cpu_seconds: float = 0.0
-    peak_bytes: int = 0
-
-
 def time_loading(extract: Path, home: Path) -> dict[str, Cost]:
     """`start`: until the server answers. `page`: from then until a new browser shows the job's asset graph."""
-    from tests.browser import browser_page
-
     with measured() as (start, stop_clock), serving(extract, home) as (url, _):
         stop_clock()
         with browser_page() as (page, _), measured() as (loading, _):
@@ -76,56 +61,20 @@ def time_backfill(extract: Path, home: Path, cutoffs: Iterable[int]) -> Cost:
 
 
 @contextmanager
-def serving(extract: Path, home: Path, **options: Any) -> Iterator[tuple[str, subprocess.Popen]]:
-    """The address and process of a `p2app ui` that is ready. `options` go to Popen."""
-    port = free_port()
-    command = [*P2APP, "ui", str(extract), f"--home={home}", f"--port={port}"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
-        try:
-            if not any(line.startswith("The UI is at") for line in process.stdout):
-                raise RuntimeError(f"p2app ui stopped with status {process.wait()}.")
-            yield f"http://127.0.0.1:{port}", process
-        finally:
-            process.terminate()
-
-
-def graphql(url: str, query: str, **variables: Any) -> dict[str, Any]:
-    body = json.dumps({"query": query, "variables": variables}).encode()
-    request = urllib.request.Request(f"{url}/graphql", body, {"Content-Type": "application/json"})
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=300) as response:
-        return json.load(response)["data"]
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
-def wait_for(condition: Callable[[], Any], seconds: float = 600, pause: float = 0.2) -> Any:
-    """The condition's first true value."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"Waited {seconds} s for {condition.__qualname__}.")
-        time.sleep(pause)
-    return value
-
-
-@contextmanager
 def measured() -> Iterator[tuple[Cost, Callable[[], None]]]:
-    """The block's cost, filled in when it ends or when the function given with it is called."""
-    cost, ended, wall, cpu = Cost(), threading.Event(), time.monotonic(), _usage()[0]
+    """The cost of all child processes, filled in when the block ends or when the function given with it is called."""
+    cost, ended, wall, cpu = Cost(0, 0, 0), threading.Event(), time.monotonic(), _usage()[0]
 
     def sample() -> None:
         while not ended.wait(0.25):
-            cost.peak_bytes = max(cost.peak_bytes, _usage()[1])
+            cost.peak_gigabytes = max(cost.peak_gigabytes, _usage()[1])
 
     def stop() -> None:
         if not ended.is_set():
             ended.set()
             used, memory = _usage()
             cost.wall_seconds, cost.cpu_seconds = time.monotonic() - wall, used - cpu
-            cost.peak_bytes = max(cost.peak_bytes, memory)
+            cost.peak_gigabytes = max(cost.peak_gigabytes, memory)
 
     threading.Thread(target=sample, daemon=True).start()
     try:
@@ -134,15 +83,15 @@ def measured() -> Iterator[tuple[Cost, Callable[[], None]]]:
         stop()
 
 
-def _usage() -> tuple[float, int]:
-    """A process that has ended counts in its parent's CPU time."""
+def _usage() -> tuple[float, float]:
+    """CPU seconds and gigabytes. A process that has ended counts in its parent's CPU time."""
     own = psutil.Process()
     cpu, memory = sum(own.cpu_times()[2:4]), 0
     for process in own.children(recursive=True):
         with suppress(psutil.Error):
             cpu += sum(process.cpu_times()[:4])
             memory += process.memory_info().rss
-    return cpu, memory
+    return cpu, memory / 1e9
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 """Materializes assets directly, on the instance that the UI shows."""
 
+import logging
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import dagster as dg
 
@@ -17,12 +19,24 @@ def keys_of(selection: dg.AssetSelection) -> list[dg.AssetKey]:
 
 
 def materialize(
-    project: Project, job: str, keys: list[dg.AssetKey] | None, year: int | None, on_step: Callable[[str], None]
-) -> None:
-    """Runs a job, or those of its assets in `keys`, in this process. `on_step` gets each asset's name as it starts."""
+    project: Project,
+    job: str,
+    keys: list[dg.AssetKey] | None,
+    year: int | None,
+    on_step: Callable[[str], None],
+    on_message: Callable[[str], None] = lambda _: None,
+    op_configs: Mapping[str, Any] | None = None,
+) -> dg.ExecuteInProcessResult:
+    """Runs a job, or those of its assets in `keys`, in this process.
+
+    `on_step` gets each step's name as it starts, and `on_message` whatever the steps log.
+    """
 
     def watch(entry: dg.EventLogEntry) -> None:
-        if entry.dagster_event is not None and entry.dagster_event.is_step_start:
+        if entry.dagster_event is None:
+            if entry.level != logging.DEBUG:
+                on_message(entry.user_message)
+        elif entry.dagster_event.is_step_start:
             on_step(str(entry.step_key))
 
     # The instance keeps the whole log; the console would only drown the progress.
@@ -31,8 +45,8 @@ def materialize(
     with open_instance(project.home) as instance:
         instance.add_event_listener(run_id, watch)
         try:
-            defs.resolve_job_def(job).execute_in_process(
-                run_config=run_config_for(project) | quiet,
+            return defs.resolve_job_def(job).execute_in_process(
+                run_config=run_config_for(project) | quiet | {"ops": op_configs or {}},
                 run_id=run_id,
                 instance=instance,
                 partition_key=None if year is None else str(year),

@@ -6,6 +6,7 @@ import xgboost as xgb
 from scipy.special import expit
 
 from p2app_orchestration.models.boosting import BoostingProblem, cross_validate, predict_logits, sparse_matrix
+from p2app_orchestration.models.validation import masks_by_fold
 from p2app_orchestration.schema.settings.second_team import SecondTeamModelSettings
 from p2app_orchestration.warehouse.sql import Tables
 
@@ -43,7 +44,7 @@ class DeepBooster:
         """Each fold's validation rows, from the rows outside it."""
         problem, parts = self.problem, []
         bins = problem.quantized(np.ones(len(self._training), dtype=bool))
-        for fold, mask in self._validation_masks(folds).items():
+        for fold, mask in masks_by_fold(self._training, folds).items():
             model = xgb.train(problem.full_parameters(), problem.quantized(~mask, bins), self._trees)
             probabilities = expit(predict_logits(model, problem.matrix[mask]))
             parts.append(self._training.loc[mask, ["pair_id"]].assign(fold=fold, probability=probabilities))
@@ -51,10 +52,4 @@ class DeepBooster:
 
     def best_trees(self, folds: pd.DataFrame) -> int:
         """The number of trees that these folds favour."""
-        return cross_validate(self.problem, list(self._validation_masks(folds).values())).rounds
-
-    def _validation_masks(self, folds: pd.DataFrame) -> dict[int, np.ndarray]:
-        return {
-            int(fold): self._training.pair_id.isin(members.pair_id).to_numpy()
-            for fold, members in folds[folds.is_validation].groupby("fold")
-        }
+        return cross_validate(self.problem, list(masks_by_fold(self._training, folds).values())).rounds

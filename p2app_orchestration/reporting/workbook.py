@@ -9,6 +9,7 @@ import pandas as pd
 from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
+from p2app_orchestration.reporting.figures.colours import BLUE
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.results import PROBABILITY, PROBABILITY_CHANGE, ResultColumn
 
@@ -23,7 +24,7 @@ _NUMBER_FORMATS = {
     "year": "0",
     "date": "yyyy-mm-dd",
 }
-_HEADER = {"bold": True, "font_color": "#ffffff", "bg_color": "#0072b2", "valign": "vcenter"}
+_HEADER = {"bold": True, "font_color": "#ffffff", "bg_color": BLUE, "valign": "vcenter"}
 
 
 def workbook_bytes(

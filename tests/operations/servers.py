@@ -8,8 +8,8 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.ui import free_port, wait_for
 from tests.operations.homes import started
+from tests.processes import free_port, wait_for
 from tests.requirements import required
 
 

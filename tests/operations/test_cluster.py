@@ -10,12 +10,12 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
-from benchmarks.ui import P2APP, free_port, graphql, serving, wait_for
 from p2app_orchestration.defs.instance import open_instance
 from p2app_orchestration.warehouse.home import Home
 from tests.command_line import p2app
 from tests.operations.homes import forget, kill, predictions_in, started
 from tests.operations.servers import postgres_url, redis_url
+from tests.processes import P2APP, free_port, graphql, serving, wait_for
 from tests.requirements import required
 
 GUIDE = Path(__file__).parents[2] / "docs" / "cluster.md"

@@ -15,8 +15,8 @@ from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from benchmarks.ui import P2APP
 from p2app_orchestration import definitions
+from tests.processes import P2APP
 
 ROOT = Path(__file__).parents[2]
 

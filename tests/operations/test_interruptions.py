@@ -12,13 +12,13 @@ from collections import Counter
 import dagster as dg
 import pytest
 
-from benchmarks.ui import P2APP
 from p2app_orchestration.defs.instance import open_instance
 from p2app_orchestration.defs.liveness import KILLED
 from p2app_orchestration.warehouse.home import Home
 from p2app_orchestration.warehouse.results import replaced_results
 from tests.command_line import p2app
 from tests.operations.homes import files_in, forget, predictions_in, started
+from tests.processes import P2APP
 
 pytestmark = pytest.mark.slow
 
@@ -32,6 +32,19 @@ def outdate(result):
 
 def run_command(extract, home):
     return [*P2APP, "run", extract, "--cutoff", 2015, "--home", home]
+
+
+def test_ctrl_c_stops_a_range_without_starting_the_waiting_cutoffs(small_extract, tmp_path):
+    command = [*P2APP, "run", small_extract, "--cutoff", "2002-2012", "--home", tmp_path]
+    # A test run in the background ignores Ctrl-C, and its children would too.
+    heed = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with started(command, stderr=subprocess.PIPE, text=True, **heed) as run:
+        assert any(line.startswith("2012 [2/") for line in run.stderr)
+        os.killpg(run.pid, signal.SIGINT)
+        printed = run.stderr.read()
+        assert run.wait() == 1
+    assert "Aborted!" in printed
+    assert not list(tmp_path.glob("store/*/2002-*"))
 
 
 def test_after_three_kills_two_runs_at_once_finish_a_clean_runs_submission(small_extract, finished_home, home_copy):
@@ -66,19 +79,6 @@ def test_after_three_kills_two_runs_at_once_finish_a_clean_runs_submission(small
         ]
     computed = Counter(m.asset_key for m in made if "recomputed" in m.metadata and m.metadata["recomputed"].value)
     assert set(computed.values()) == {1}
-
-
-def test_ctrl_c_stops_a_range_without_starting_the_waiting_cutoffs(small_extract, tmp_path):
-    command = [*P2APP, "run", small_extract, "--cutoff", "2002-2012", "--home", tmp_path]
-    # A test run in the background ignores Ctrl-C, and its children would too.
-    heed = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with started(command, stderr=subprocess.PIPE, text=True, **heed) as run:
-        assert any(line.startswith("2012 [2/") for line in run.stderr)
-        os.killpg(run.pid, signal.SIGINT)
-        printed = run.stderr.read()
-        assert run.wait() == 1
-    assert "Aborted!" in printed
-    assert not list(tmp_path.glob("store/*/2002-*"))
 
 
 def test_a_run_that_cannot_write_says_so_and_leaves_the_result_whole(small_extract, home_copy):

@@ -9,12 +9,12 @@ import dagster as dg
 import psutil
 import pytest
 
-from benchmarks.ui import JOB_PAGE, free_port, serving, wait_for
 from p2app_orchestration.defs.instance import open_instance
 from p2app_orchestration.warehouse.home import Home
 from tests.browser import browser_page, require_browser
 from tests.command_line import p2app
 from tests.operations.homes import predictions_in, still_running
+from tests.processes import JOB_PAGE, free_port, serving, wait_for
 
 pytestmark = pytest.mark.slow
 

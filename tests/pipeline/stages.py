@@ -10,17 +10,8 @@ def plan_for(extract, home, year=2015, settings=None):
     return Plan(Project.open(extract, home, settings or Settings()), year)
 
 
-def built(plan, name):
-    """The stage's entry, made along with whatever it needs."""
-    if not plan.entry(name).exists():
-        for upstream in STAGES[name].upstream:
-            built(plan, upstream.name)
-        plan.build(name, force=False)
-    return plan.entry(name)
-
-
 def file_of(plan, stage, name):
-    return (built(plan, stage).folder / name).read_bytes()
+    return (plan.stored(stage).folder / name).read_bytes()
 
 
 def ancestors(name, stop_at=()):

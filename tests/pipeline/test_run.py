@@ -13,7 +13,7 @@ from p2app_orchestration.schema.settings.run import validate_settings
 from p2app_orchestration.schema.tables import EXTRACT_TABLES
 from p2app_orchestration.sources.extract import make_extract, read_extract, write_extract
 from tests.command_line import p2app
-from tests.pipeline.stages import built, plan_for
+from tests.pipeline.stages import plan_for
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +90,7 @@ def test_only_required_columns_and_the_first_workable_cutoff_still_run_and_refus
         for table in EXTRACT_TABLES
     }
     write_extract(make_extract(extract.snapshot, "", tables), tmp_path / "bare")
-    counts = built(plan_for(tmp_path / "bare", tmp_path / "home"), "filtered_pairs").tables()["training_counts"]
+    counts = plan_for(tmp_path / "bare", tmp_path / "home").stored("filtered_pairs").tables()["training_counts"]
     first = counts.query("approved_count > 0 and approved_count + failed_count >= 30").cutoff.min()
     output = p2app("run", tmp_path / "bare", "--cutoff", f"{first - 1}-{first}", "--home", tmp_path / "home")
     assert f"Cutoff {first - 1} cannot be run" in output

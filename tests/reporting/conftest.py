@@ -7,7 +7,7 @@ import pytest
 from p2app_orchestration.schema.tables import EXTRACT_TABLES
 from p2app_orchestration.sources.extract import make_extract, read_extract, write_extract
 from p2app_orchestration.sources.simulator.industry import simulate, write_simulation
-from tests.pipeline.stages import built, plan_for
+from tests.pipeline.stages import plan_for
 from tests.reporting.hostile import HOSTILE_NAMES, MARKUP
 
 
@@ -30,9 +30,9 @@ def hostile_files(made_once, tiny_extract):
         tables["trials"]["sponsors"] = "=1+1"
         write_extract(make_extract(extract.snapshot, MARKUP, tables), folder / "extract")
         plan = plan_for(folder / "extract", folder / "home", 2019)
-        built(plan, "metrics")  # the report gathers those that exist when it is first asked for
+        plan.stored("metrics")  # the report gathers those that exist when it is first asked for
         for stage in ("forecast", "report", "workbook"):
-            for path in built(plan, stage).files():
+            for path in plan.stored(stage).files():
                 shutil.copy(path, folder)
 
     return made_once("hostile-files", make)

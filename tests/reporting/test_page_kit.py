@@ -2,7 +2,7 @@ from xml.etree import ElementTree
 
 import matplotlib
 
-from p2app_orchestration.reporting.figures.canvas import canvas, to_png, to_svg
+from p2app_orchestration.reporting.figures.canvas import canvas, to_svg
 from p2app_orchestration.reporting.page import render
 
 AWKWARD = "$5 <b>& $\\frac 药"
@@ -22,7 +22,6 @@ def test_a_figure_shows_text_as_typed_and_plain_numbers_on_a_log_axis():
 
 def test_a_figure_is_the_same_whatever_came_before_and_changes_no_settings():
     settings, figure = dict(matplotlib.rcParams.copy()), draw()
-    assert to_png(figure).startswith(b"\x89PNG")
     with matplotlib.rc_context({"font.size": 30, "text.usetex": True}):
         assert to_svg(draw()) == to_svg(figure)
     assert matplotlib.rcParams["text.parse_math"] == settings["text.parse_math"] is True

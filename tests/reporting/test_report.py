@@ -11,7 +11,7 @@ from p2app_orchestration.reporting.figures.backtests import backtest_charts, cal
 from p2app_orchestration.reporting.report.models import blend_operating_point
 from p2app_orchestration.sources.extract import read_extract
 from tests.command_line import p2app
-from tests.pipeline.stages import built, file_of, plan_for
+from tests.pipeline.stages import file_of, plan_for
 from tests.sources.challenge_files import write_challenge_files
 
 SECTIONS = ["forecast", "trust", "cohort", "rates", "models", "learned", "card"]
@@ -108,11 +108,11 @@ def test_a_presplit_extract_gets_a_report_without_a_forecast(tiny_extract, tmp_p
     training, test = write_challenge_files(read_extract(tiny_extract), tmp_path / "files")
     p2app("import", "challenge", training, test, "--out", tmp_path / "extract")
     plan = plan_for(tmp_path / "extract", tmp_path / "home")
-    built(plan, "metrics")
+    plan.stored("metrics")
     page = file_of(plan, "report", "report.html").decode()
     assert sections_of(page) == SECTIONS[2:]
     assert "There is no forecast" in page
     assert "Scores in cross-validation" in page
     pairs = pd.read_csv(tmp_path / "extract" / "pairs.csv").query("split == 'train'")
     assert f"All pairs {len(pairs)} {(pairs.status == 'approved').sum()} " in text_of(page, "rates")
-    assert built(plan, "workbook").files() == []
+    assert plan.stored("workbook").files() == []

@@ -9,7 +9,7 @@ import pytest
 from p2app_orchestration.sources.extract import make_extract, read_extract, write_extract
 from p2app_orchestration.warehouse.results import MODEL_FOLDER, publish
 from tests.command_line import p2app
-from tests.pipeline.stages import built, plan_for
+from tests.pipeline.stages import plan_for
 
 PAIR = ["drug_id", "indication_id"]
 ODD_NAME = "=1+1 [bold]\x1b[2J"
@@ -68,10 +68,10 @@ def refreshed_home(made_once, finished_home, small_extract):
         tables = edited_tables(extract, edited_pairs(finished_home))
         write_extract(make_extract(extract.snapshot, extract.source, tables), home / "extract")
         plan = plan_for(home / "extract", home, 2019)
-        files = {"dropped.csv": built(plan, "filtered_pairs").folder / "dropped.csv"} | {
+        files = {"dropped.csv": plan.stored("filtered_pairs").folder / "dropped.csv"} | {
             f"{MODEL_FOLDER}/{stage}/{path.name}": path
             for stage in ("forecast", "known_extract")
-            for path in built(plan, stage).folder.glob("*.parquet")
+            for path in plan.stored(stage).folder.glob("*.parquet")
         }
         project = plan.project
         provenance = project.provenance.as_dict(project.latest) | {"inputs": project.inputs, "is_presplit": False}

@@ -11,11 +11,11 @@ from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.on_demand import TEAM_METHODS, TUNING_METHODS
 from p2app_orchestration.schema.settings.run import Settings, read_settings
-from p2app_orchestration.stats.search.methods import run_search
 from p2app_orchestration.workflows.tuning.objectives import scorer_for
 from p2app_orchestration.workflows.tuning.request import Request
 from tests.command_line import p2app
 from tests.pipeline.stages import plan_for
+from tests.stats.search.optimum import best_found
 
 CUTOFF = Cutoff(2015, pd.Timestamp("2019-07-01").date())
 
@@ -67,14 +67,14 @@ def test_the_second_teams_score_on_folds_is_that_of_its_out_of_fold_predictions(
 @pytest.mark.parametrize("method", TUNING_METHODS)
 def test_each_method_finds_a_known_optimum_in_each_models_space(model, method):
     request, settings = Request(model, method, "folds"), Settings()
-    found = run_search(
+    best = best_found(
         request.strategy(settings),
         lambda tried: (tried["max_depth"] - 3) ** 2 + (tried["subsample"] - 1) ** 2,
         start=request.start(settings),
     )
-    assert found.best.candidate["max_depth"] == 3
-    assert found.best.candidate["subsample"] == pytest.approx(1, abs=0.02)
-    assert request.settings_with(settings, found.best.candidate) != settings
+    assert best["max_depth"] == 3
+    assert best["subsample"] == pytest.approx(1, abs=0.02)
+    assert request.settings_with(settings, best) != settings
 
 
 def test_one_at_a_time_keeps_the_top_teams_order():

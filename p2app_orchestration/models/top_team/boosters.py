@@ -7,6 +7,7 @@ import xgboost as xgb
 from p2app_orchestration.models.boosting import BoostingProblem, cross_validate, predict_logits, sparse_matrix
 from p2app_orchestration.models.top_team.pooling import SUMMARIES, fit_pooling, pooled_probabilities, summarise_logits
 from p2app_orchestration.models.top_team.years import BOOSTER_START, training_rows, year_weights
+from p2app_orchestration.models.validation import masks_by_fold
 from p2app_orchestration.schema.settings.top_team import BoosterSettings, TrainingSettings
 from p2app_orchestration.warehouse.sql import Tables
 
@@ -35,10 +36,7 @@ class TrialBooster:
 
     def validation_masks(self, folds: pd.DataFrame) -> dict[int, np.ndarray]:
         """Per fold, which training rows validate. A fold with no rows on one side is left out."""
-        masks = {
-            int(fold): self._training.pair_id.isin(members.pair_id).to_numpy()
-            for fold, members in folds[folds.is_validation].groupby("fold")
-        }
+        masks = masks_by_fold(self._training, folds)
         return {fold: mask for fold, mask in masks.items() if 0 < mask.sum() < len(mask)}
 
     def run(self, folds: pd.DataFrame) -> Tables:

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from p2app_orchestration.reporting.figures.canvas import BLUE, GREY, INK, RED, canvas
+from p2app_orchestration.reporting.figures.canvas import canvas
+from p2app_orchestration.reporting.figures.colours import BLUE, GREY, INK, RED
 
 TITLES = {"top_team": "Top team", "second_team": "Second team"}
 COLOURS = {"helps": BLUE, "hurts": RED}

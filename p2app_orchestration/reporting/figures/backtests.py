@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from p2app_orchestration.reporting.figures.chart import AXIS_COLOUR, SERIES_COLOURS, Axis, Chart, Series
+from p2app_orchestration.reporting.figures.chart import Axis, Chart, Series
+from p2app_orchestration.reporting.figures.colours import GREY, PALETTE
 
 MAX_BINS = 8
 # A group that expects fewer approvals shows mostly noise.
@@ -47,13 +48,13 @@ def calibration_bins(rows: pd.DataFrame) -> pd.DataFrame:
 def _calibration(predictions: Mapping[str, pd.DataFrame], title: str) -> Chart:
     series: list[Series] = []
     top = 0.05
-    for (label, rows), colour in zip(predictions.items(), SERIES_COLOURS, strict=False):
+    for (label, rows), colour in zip(predictions.items(), PALETTE, strict=False):
         bins = calibration_bins(rows)
         intervals = None if series else (bins.lower, bins.upper)
         series.append(Series(bins.predicted, bins.observed, colour, label, has_dots=True, intervals=intervals))
         top = max(top, bins.predicted.max(), (bins.upper if intervals else bins.observed).max())
     top = min(1, 1.05 * top)
-    series.append(Series([0, top], [0, top], AXIS_COLOUR, "Exactly right", width=1))
+    series.append(Series([0, top], [0, top], GREY, "Exactly right", width=1))
     return Chart(title, Axis("Predicted chance", 0, top), Axis("Share approved", 0, top), series)
 
 
@@ -61,8 +62,8 @@ def _roc(predictions: Mapping[str, pd.DataFrame], title: str) -> Chart:
     from sklearn.metrics import roc_curve
 
     series = []
-    for (label, rows), colour in zip(predictions.items(), SERIES_COLOURS, strict=False):
+    for (label, rows), colour in zip(predictions.items(), PALETTE, strict=False):
         false_rate, true_rate, _ = roc_curve(rows.outcome, rows.probability, sample_weight=rows.row_count)
         series.append(Series(false_rate, true_rate, colour, f"{label}, AUC {np.trapezoid(true_rate, false_rate):.2f}"))
-    series.append(Series([0, 1], [0, 1], AXIS_COLOUR, "Guessing", width=1))
+    series.append(Series([0, 1], [0, 1], GREY, "Guessing", width=1))
     return Chart(title, Axis("Other pairs picked", 0, 1), Axis("Approved pairs picked", 0, 1), series)

@@ -1,4 +1,4 @@
-"""The house style for figures, and their conversion to SVG and PNG. Nothing here uses pyplot.
+"""The house style for figures, and their conversion to SVG. Nothing here uses pyplot.
 
 with canvas(height=3) as (figure, axes):
     axes.plot(years, rates, color=BLUE)
@@ -21,13 +21,10 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogFormatter, NullFormatter
 
-# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
-BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"
-INK, GREY, LIGHT_GREY = "#1d2733", "#7b8794", "#e1e6eb"
-PALETTE = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY, INK)
+from p2app_orchestration.reporting.figures.colours import GREY, INK, LIGHT_GREY, PALETTE
 
-# In inches: a page's column of text, and one of two figures side by side.
-FULL_WIDTH, HALF_WIDTH = 9.0, 4.4
+# In inches: a page's column of text.
+FULL_WIDTH = 9.0
 
 _STYLE = {
     "font.size": 9,
@@ -106,11 +103,3 @@ def to_svg(figure: Figure, description: str = "") -> Markup:
         f'<svg role="img" aria-label="{html.escape(description)}" viewBox="0 0 {width:g} {height:g}" '
         f'width="{width * 1.45:.0f}">{drawing}'
     )
-
-
-def to_png(figure: Figure, dpi: int = 100) -> bytes:
-    """The figure as a PNG file's bytes."""
-    buffer = io.BytesIO()
-    with _house_style():
-        figure.savefig(buffer, format="png", dpi=dpi, metadata={"Software": None})
-    return buffer.getvalue()

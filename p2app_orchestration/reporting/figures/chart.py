@@ -12,8 +12,8 @@ from typing import ClassVar, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-SERIES_COLOURS = ("#0072b2", "#e69f00", "#009e73")
-TEXT_COLOUR, AXIS_COLOUR, GRID_COLOUR = "#1d2733", "#7b8794", "#e1e6eb"
+from p2app_orchestration.reporting.figures.colours import GREY, INK, LIGHT_GREY
+
 # In pixels.
 _LEFT, _RIGHT, _TOP, _BOTTOM, _LEGEND_LINE = 48, 24, 54, 44, 19
 _MAX_TICKS = 6
@@ -102,13 +102,13 @@ class Chart:
         yield Text(((_LEFT + right) / 2, bottom + 37), self.x.label, "middle")
         for value, label in self.y.ticks().items():
             ((_, y),) = self._points([self.x.low], [value])
-            yield Line([(_LEFT, y), (right, y)], GRID_COLOUR)
+            yield Line([(_LEFT, y), (right, y)], LIGHT_GREY)
             yield Text((_LEFT - 7, y + 4), label, "end", 12)
         for value, label in self.x.ticks().items():
             ((x, _),) = self._points([value], [self.y.low])
-            yield Line([(x, _TOP), (x, bottom)], GRID_COLOUR)
+            yield Line([(x, _TOP), (x, bottom)], LIGHT_GREY)
             yield Text((x, bottom + 18), label, "middle", 12)
-        yield Line([(_LEFT, _TOP), (_LEFT, bottom), (right, bottom)], AXIS_COLOUR)
+        yield Line([(_LEFT, _TOP), (_LEFT, bottom), (right, bottom)], GREY)
         for series in reversed(self.series):
             yield from self._shapes_of(series)
         for position, series in enumerate(self._legend, start=1):
@@ -155,7 +155,7 @@ def png_of(charts: Sequence[Chart]) -> bytes:
                 pen.circle(spots[0], zoom * shape.radius, shape.colour)
             else:
                 anchor = {"start": "ls", "middle": "ms", "end": "rs"}[shape.anchor]
-                pen.text(spots[0], shape.text, TEXT_COLOUR, ImageFont.load_default(zoom * shape.size), anchor)
+                pen.text(spots[0], shape.text, INK, ImageFont.load_default(zoom * shape.size), anchor)
         left += chart.width
     buffer = io.BytesIO()
     image.reduce(zoom).save(buffer, "png")

@@ -4,7 +4,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from p2app_orchestration.reporting.figures.canvas import BLUE, GREEN, ORANGE, canvas
+from p2app_orchestration.reporting.figures.canvas import canvas
+from p2app_orchestration.reporting.figures.colours import BLUE, GREEN, ORANGE
 
 VERSIONS = {"z": "As a z-score in its year", "rank": "As a rank in its year"}
 

@@ -7,7 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from p2app_orchestration.reporting.figures.canvas import LIGHT_GREY, PALETTE, canvas, shorten
+from p2app_orchestration.reporting.figures.canvas import canvas, shorten
+from p2app_orchestration.reporting.figures.colours import LIGHT_GREY, PALETTE
 
 
 def opinions_figure(opinions: Mapping[int, pd.DataFrame]) -> Figure:

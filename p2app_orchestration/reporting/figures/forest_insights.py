@@ -10,7 +10,8 @@ from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 from matplotlib.ticker import PercentFormatter
 
-from p2app_orchestration.reporting.figures.canvas import BLUE, GREY, INK, PALETTE, SKY, canvas, shorten
+from p2app_orchestration.reporting.figures.canvas import canvas, shorten
+from p2app_orchestration.reporting.figures.colours import BLUE, GREY, INK, PALETTE, SKY
 
 SOURCE_COLOURS = dict(zip(("given", "engineered", "normalized", "list value", "text"), PALETTE, strict=False))
 NETWORK_EDGES = 15

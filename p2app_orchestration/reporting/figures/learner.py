@@ -6,7 +6,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from sklearn.metrics import roc_curve
 
-from p2app_orchestration.reporting.figures.canvas import BLUE, GREY, RED, canvas, shorten
+from p2app_orchestration.reporting.figures.canvas import canvas, shorten
+from p2app_orchestration.reporting.figures.colours import BLUE, GREY, RED
 from p2app_orchestration.stats.ensemble.assessment import Assessment
 from p2app_orchestration.stats.ensemble.operating_point import OperatingPoint
 

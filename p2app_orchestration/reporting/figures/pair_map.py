@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from p2app_orchestration.reporting.figures.canvas import BLUE, INK, LIGHT_GREY, ORANGE, canvas
+from p2app_orchestration.reporting.figures.canvas import canvas
+from p2app_orchestration.reporting.figures.colours import BLUE, INK, LIGHT_GREY, ORANGE
 
 
 def pair_map_figure(places: pd.DataFrame) -> Figure:

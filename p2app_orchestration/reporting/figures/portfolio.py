@@ -5,7 +5,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from p2app_orchestration.reporting.figures.canvas import BLUE, INK, SKY, canvas
+from p2app_orchestration.reporting.figures.canvas import canvas
+from p2app_orchestration.reporting.figures.colours import BLUE, INK, SKY
 
 # Counts rarer than this would only stretch the axis.
 LEAST_SHOWN = 0.0005

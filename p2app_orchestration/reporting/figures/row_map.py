@@ -5,7 +5,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
-from p2app_orchestration.reporting.figures.canvas import BLUE, GREY, ORANGE, canvas, shorten
+from p2app_orchestration.reporting.figures.canvas import canvas, shorten
+from p2app_orchestration.reporting.figures.colours import BLUE, GREY, ORANGE
 
 
 def map_figure(

@@ -2,7 +2,8 @@
 
 from matplotlib.figure import Figure
 
-from p2app_orchestration.reporting.figures.canvas import BLUE, GREY, INK, ORANGE, canvas, shorten
+from p2app_orchestration.reporting.figures.canvas import canvas, shorten
+from p2app_orchestration.reporting.figures.colours import BLUE, GREY, INK, ORANGE
 from p2app_orchestration.stats.screening.selection import Screening
 
 STRONGEST_COUNT = 12

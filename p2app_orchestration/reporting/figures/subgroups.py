@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, PercentFormatter
 
-from p2app_orchestration.reporting.figures.canvas import BLUE, GREY, INK, RED, canvas, shorten
+from p2app_orchestration.reporting.figures.canvas import canvas, shorten
+from p2app_orchestration.reporting.figures.colours import BLUE, GREY, INK, RED
 from p2app_orchestration.stats.subgroups.analysis import Subgroups
 
 _MOST_POINTS = 1000

@@ -5,6 +5,7 @@ import re
 import pandas as pd
 
 from p2app_orchestration.schema.columns import LIST_SEPARATOR
+from p2app_orchestration.schema.tables import PAIRS
 from p2app_orchestration.sources.citeline.reading import Reading
 from p2app_orchestration.sources.reader.spelling import name_key
 
@@ -18,7 +19,7 @@ STATUSES = {
 # One country's approval approves the pair, and it has failed only when it has stopped everywhere.
 _PRECEDENCE = {"approved": 0, "active": 1, "failed": 2}
 _OWN_STATUS = rf"(?i)^(.*?)\s*(?:[(\[]|:|\s-\s)\s*({'|'.join(map(re.escape, STATUSES))})[)\]]?$"
-PAIR = ["drug_id", "indication_id"]
+PAIR = list(PAIRS.key)
 
 
 def pair_statuses(view: pd.DataFrame, feed: pd.DataFrame, reading: Reading) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from filelock import FileLock, Timeout
 
 from p2app_orchestration.stats.search.journal import Journal, candidate_key
-from p2app_orchestration.stats.search.methods import Candidate, Objective, Strategy, run_search
+from p2app_orchestration.stats.search.strategies import Candidate, Objective, Strategy
 
 
 class _PastDeadline(Exception):
@@ -36,10 +36,10 @@ class SharedSearch:
     _scores: dict[str, float] = field(default_factory=dict)
 
     def take_part(self, objective: Objective) -> bool:
-        """Works until the search or the time is over, and returns whether the search is."""
-        whole_batches = self.strategy.planned_count() + 1
+        """Works until the search or the time is over, and returns whether the search is. NaN is the worst score."""
         with suppress(_PastDeadline):
-            run_search(self.strategy, objective, start=self.start, map_function=self._share, batch_size=whole_batches)
+            self._share(objective, [self.start])
+            self.strategy.run(lambda candidates: self._share(objective, list(candidates)), self.start)
             return True
         return False
 

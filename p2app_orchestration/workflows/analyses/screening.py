@@ -14,7 +14,6 @@ from p2app_orchestration.warehouse.sql import Tables
 from p2app_orchestration.warehouse.store import Outputs
 from p2app_orchestration.workflows.analyses.page import ruled_out, section
 from p2app_orchestration.workflows.analyses.resolved import resolved_pairs
-from p2app_orchestration.workflows.rehearsal.borrowed_fits import rehearse_own_models
 from p2app_orchestration.workflows.rehearsal.fresh_fits import RehearsedRecipes, log_loss_per_trial
 from p2app_orchestration.workflows.rehearsal.task import Rehearsal, why_no_rehearsal
 
@@ -80,13 +79,7 @@ def screen_terms(pairs: pd.DataFrame, last_year: int) -> Screening | None:
 def weigh_screened_model(rehearsal: Rehearsal, settings: Settings) -> pd.DataFrame:
     """The super learner's weights with the screened model among its members, and each one's log-loss."""
     recipes, answers = RehearsedRecipes(rehearsal, settings.seed), rehearsal.answers
-    members = {
-        SCREENED: _predict_from_terms(rehearsal.recipe_table, settings.seed),
-        "top_team": recipes.top_team(settings.top_team),
-        "second_team": recipes.second_team(settings.second_team),
-        **rehearse_own_models(rehearsal),
-        **recipes.top_team_members(settings.top_team),
-    }
+    members = {SCREENED: _predict_from_terms(rehearsal.recipe_table, settings.seed)} | recipes.members(settings)
     rehearsed = answers.join(side_by_side(members), on="pair_id", validate="one_to_one")
     weights, without = (fit_weights(rehearsed, names) for names in (list(members), list(members)[1:]))
     for name, fitted in (("blend with it", weights), ("blend without it", without)):

@@ -11,6 +11,7 @@ import pandas as pd
 
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.results import DROPPED
+from p2app_orchestration.schema.tables import PAIRS
 from p2app_orchestration.warehouse.home import Home
 from p2app_orchestration.warehouse.results import (
     MODEL_FOLDER,
@@ -20,7 +21,7 @@ from p2app_orchestration.warehouse.results import (
     result_folder,
 )
 
-PAIR = ["drug_id", "indication_id"]
+PAIR = list(PAIRS.key)
 
 
 @dataclass(frozen=True)

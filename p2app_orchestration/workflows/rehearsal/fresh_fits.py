@@ -16,6 +16,7 @@ from p2app_orchestration.folds.top_team import assign_folds, last_split
 from p2app_orchestration.models.second_team import DeepBooster
 from p2app_orchestration.models.top_team.bayesian import PairRegression
 from p2app_orchestration.models.top_team.boosters import TrialBooster
+from p2app_orchestration.schema.settings.run import Settings
 from p2app_orchestration.schema.settings.second_team import (
     SecondTeamFeatureSettings,
     SecondTeamModelSettings,
@@ -30,6 +31,7 @@ from p2app_orchestration.schema.settings.top_team import (
 from p2app_orchestration.submission.second_team import finish_holdout
 from p2app_orchestration.submission.top_team import average_members, post_process
 from p2app_orchestration.warehouse.sql import Tables
+from p2app_orchestration.workflows.rehearsal.borrowed_fits import rehearse_own_models
 from p2app_orchestration.workflows.rehearsal.task import BOOSTERS, Rehearsal
 
 
@@ -49,6 +51,11 @@ class RehearsedRecipes:
         self._booster = cache(self._fit_booster)
         self._bayesian = cache(self._fit_bayesian)
         self._deep_booster = cache(self._fit_deep_booster)
+
+    def members(self, settings: Settings) -> Tables:
+        """All of the super learner's."""
+        recipes = {"top_team": self.top_team(settings.top_team), "second_team": self.second_team(settings.second_team)}
+        return recipes | rehearse_own_models(self.rehearsal) | self.top_team_members(settings.top_team)
 
     def top_team_members(self, settings: TopTeamSettings) -> Tables:
         # The boosters do not read the CBPS setting, so it must not make them fit again.

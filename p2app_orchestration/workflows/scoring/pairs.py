@@ -3,6 +3,7 @@
 import pandas as pd
 
 from p2app_orchestration.schema.columns import LIST_SEPARATOR
+from p2app_orchestration.schema.tables import PAIRS
 from p2app_orchestration.sources.reader.problems import Problems
 from p2app_orchestration.sources.reader.spelling import name_key
 from p2app_orchestration.workflows.scoring.assets import Notes
@@ -10,7 +11,7 @@ from p2app_orchestration.workflows.scoring.names import MAX_SEARCHES, Directory
 from p2app_orchestration.workflows.scoring.sheet import DRUG_COLUMNS, INDICATION_COLUMNS, PAIR_COLUMNS, Sheet, names_of
 from p2app_orchestration.workflows.scoring.stored import StoredResult
 
-KEY = ["drug_id", "indication_id"]
+KEY = list(PAIRS.key)
 
 
 def identify_rows(sheet: Sheet, result: StoredResult, problems: Problems) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.on_demand import TEAM_METHODS, TUNING_METHODS, TUNING_SCORES
 from p2app_orchestration.schema.settings.changes import changed, section_values
 from p2app_orchestration.schema.settings.run import Settings
-from p2app_orchestration.stats.search.methods import Candidate, DifferentialEvolution, Grid, OneAtATime, Strategy
+from p2app_orchestration.stats.search.strategies import Candidate, DifferentialEvolution, Grid, OneAtATime, Strategy
 from p2app_orchestration.workflows.rehearsal.task import why_no_rehearsal
 
 Space = Mapping[str, Sequence[Any]]

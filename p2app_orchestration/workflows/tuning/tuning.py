@@ -12,8 +12,8 @@ from p2app_orchestration.schema.results import SIMULATED_NOTICE
 from p2app_orchestration.schema.settings.changes import settings_file
 from p2app_orchestration.sources.spreadsheet_text import write_csv
 from p2app_orchestration.stats.search.journal import Journal, candidate_key
-from p2app_orchestration.stats.search.methods import Candidate
 from p2app_orchestration.stats.search.shared import SharedSearch
+from p2app_orchestration.stats.search.strategies import Candidate
 from p2app_orchestration.warehouse.fingerprints import fingerprint
 from p2app_orchestration.warehouse.home import write_aside
 from p2app_orchestration.workflows.project import Project

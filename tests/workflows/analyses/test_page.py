@@ -18,8 +18,8 @@ from p2app_orchestration.workflows.analyses.elicitation import run_elicitation
 from p2app_orchestration.workflows.analyses.page import SECTION_FILE
 from p2app_orchestration.workflows.analyses.variants import VARIANTS
 from tests.command_line import p2app
+from tests.pipeline.futures import plan_of, rewrite_the_future, with_dated_failures
 from tests.pipeline.stages import plan_for
-from tests.pipeline.test_leakage import dated, plan_of, rewrite_the_future  # noqa: F401
 
 CHIPS = "Our panel\n\nExpert;Low;High;Chips;Year\n<b>Ada</b>;0;0;3;2019\n<b>Ada</b>;1;1;1;2019\n"
 pytestmark = pytest.mark.slow
@@ -106,10 +106,8 @@ def test_nothing_on_demand_is_in_a_default_run_or_reaches_past_the_split():
         assert sources(name) == {"known_extract", "drug_hindsight", "holdout_pairs"}
 
 
-def test_rewriting_the_future_and_the_hindsight_changes_no_insight_and_no_place(
-    analysed, small_extract, request, tmp_path
-):
-    rewritten = plan_of(rewrite_the_future(request.getfixturevalue("dated"), np.random.default_rng(0)), tmp_path)
+def test_rewriting_the_future_and_the_hindsight_changes_no_insight_and_no_place(analysed, small_extract, tmp_path):
+    rewritten = plan_of(rewrite_the_future(with_dated_failures(small_extract), np.random.default_rng(0)), tmp_path)
     for analysis in ("insights", "pair_map"):
         expected = plan_for(small_extract, analysed).stored(analysis).tables()
         for name, rows in rewritten.stored(analysis).tables().items():

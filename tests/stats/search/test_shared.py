@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from p2app_orchestration.stats.search.journal import Journal, candidate_key
-from p2app_orchestration.stats.search.methods import DifferentialEvolution, Grid, OneAtATime
 from p2app_orchestration.stats.search.shared import SharedSearch
+from p2app_orchestration.stats.search.strategies import DifferentialEvolution, Grid, OneAtATime
 
 START, CHOICES = {"x": 0, "y": 0}, {"x": range(5), "y": range(5)}
 
@@ -65,7 +65,7 @@ def test_the_candidate_of_a_killed_worker_is_taken_over(journal):
     worker = f"""
 import os, pathlib
 from p2app_orchestration.stats.search.shared import Journal, SharedSearch
-from p2app_orchestration.stats.search.methods import OneAtATime
+from p2app_orchestration.stats.search.strategies import OneAtATime
 journal = Journal(pathlib.Path({str(journal.path)!r}), "context")
 SharedSearch(OneAtATime({{"x": range(5)}}), {START}, journal).take_part(lambda c: os._exit(9) if c["x"] == 3 else 1)
 """

@@ -1,17 +1,12 @@
-"""Searches for the parameters that minimise an objective, within a time budget and resumably.
+"""Ways to search for the parameters that minimise an objective.
 
 A strategy only proposes candidates, and proposes the same ones whenever it is given the same scores. So a search
 resumes by starting again, with the scores that it already has read from its journal.
-
->>> run_search(Grid({"x": [1, 2, 3], "y": [0, 5]}), lambda c: (c["x"] - 2) ** 2 + c["y"]).best
-Evaluation(candidate={'x': 2, 'y': 0}, score=0.0)
 """
 
 import itertools
 import math
-import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -19,35 +14,15 @@ import numpy as np
 from scipy.optimize import differential_evolution
 from scipy.stats import qmc
 
-from p2app_orchestration.stats.search.journal import Journal, candidate_key
-
 # Values are whatever JSON can hold.
 Candidate = dict[str, Any]
 Objective = Callable[[Candidate], float]
 Evaluate = Callable[[Iterable[Candidate]], list[float]]
 
 
-@dataclass(frozen=True)
-class Evaluation:
-    candidate: Candidate
-    score: float
-
-
-@dataclass(frozen=True)
-class SearchResult:
-    # Distinct candidates, in the order proposed.
-    evaluations: tuple[Evaluation, ...]
-    # The earliest with the lowest score.
-    best: Evaluation
-    # An upper limit on the evaluations: a candidate that comes up twice is evaluated once.
-    planned_count: int
-    replayed_count: int
-    elapsed_seconds: float
-    is_complete: bool
-
-
 class Strategy(Protocol):
-    def planned_count(self) -> int: ...
+    def planned_count(self) -> int:
+        """An upper limit, since a candidate may come up twice."""
 
     def run(self, evaluate: Evaluate, start: Candidate) -> None: ...
 
@@ -145,82 +120,6 @@ class DifferentialEvolution:
             rounded = round(value, 3 - math.floor(math.log10(high - low)))
             candidate[name] = round(value) if name in self.integers else float(min(max(rounded, low), high))
         return candidate
-
-
-class _OutOfTime(Exception):
-    pass
-
-
-def run_search(
-    strategy: Strategy,
-    objective: Objective,
-    *,
-    start: Mapping[str, Any] | None = None,
-    budget_seconds: float = math.inf,
-    progress: Callable[[SearchResult], object] | None = None,
-    journal: Journal | None = None,
-    map_function: Callable[[Objective, list[Candidate]], Iterable[float]] = map,
-    batch_size: int = 1,
-    clock: Callable[[], float] = time.monotonic,
-) -> SearchResult:
-    """Minimise `objective`. A score of NaN counts as the worst.
-
-    `start` is evaluated first, so the result is never worse than it, and supplies the parameters that are not searched.
-    New candidates go to `map_function` (an executor's `map`, say) `batch_size` at a time; neither changes the result.
-    No batch but the first begins after `budget_seconds`. `progress` gets the result so far after each new evaluation.
-    """
-    if batch_size < 1 or not budget_seconds >= 0:
-        raise ValueError(f"Expected batch_size >= 1 and budget_seconds >= 0, got {batch_size} and {budget_seconds}.")
-    began = clock()
-    replayable = journal.scores() if journal else {}
-    done: dict[str, Evaluation] = {}
-    pending: dict[str, Candidate] = {}
-    new_count = 0
-
-    def result(is_complete: bool = False) -> SearchResult:
-        evaluations = tuple(done.values())
-        best = min(evaluations, key=lambda evaluation: evaluation.score)
-        planned_count = strategy.planned_count() + bool(start)
-        return SearchResult(evaluations, best, planned_count, len(done) - new_count, clock() - began, is_complete)
-
-    def finish_pending() -> None:
-        nonlocal new_count
-        if not pending:
-            return
-        if new_count and clock() - began >= budget_seconds:
-            raise _OutOfTime
-        scores = map_function(objective, [dict(candidate) for candidate in pending.values()])
-        for (key, candidate), score in zip(pending.items(), scores, strict=True):
-            done[key] = Evaluation(candidate, math.inf if math.isnan(score) else float(score))
-            new_count += 1
-            if journal:
-                journal.append(candidate, done[key].score)
-            if progress:
-                progress(result())
-        pending.clear()
-
-    def evaluate(candidates: Iterable[Candidate]) -> list[float]:
-        keys = []
-        for candidate in candidates:
-            keys.append(key := candidate_key(candidate))
-            if key in done:
-                continue
-            if key in replayable:
-                finish_pending()
-                done[key] = Evaluation(candidate, replayable[key])
-                continue
-            pending[key] = candidate
-            if len(pending) == batch_size:
-                finish_pending()
-        finish_pending()
-        return [done[key].score for key in keys]
-
-    with suppress(_OutOfTime):
-        if start:
-            evaluate([dict(start)])
-        strategy.run(evaluate, dict(start or {}))
-        return result(is_complete=True)
-    return result()
 
 
 def _check_choices(choices: Mapping[str, Sequence[Any]]) -> None:
