@@ -1,9 +1,5 @@
-"""Times Dagster's UI as `p2app ui` serves it: starting, loading the asset graph, and a backfill.
+"""Times Dagster's UI as `p2app ui` serves it: starting, loading the asset graph, and a backfill."""
 
-python -m benchmarks.ui EXTRACT HOME [CUTOFF...]
-"""
-
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -92,10 +88,3 @@ def _usage() -> tuple[float, float]:
             cpu += sum(process.cpu_times()[:4])
             memory += process.memory_info().rss
     return cpu, memory / 1e9
-
-
-if __name__ == "__main__":
-    extract_folder, home_folder, *years = sys.argv[1:]
-    print(time_loading(Path(extract_folder), Path(home_folder)))
-    if years:
-        print(time_backfill(Path(extract_folder), Path(home_folder), map(int, years)))

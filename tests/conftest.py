@@ -1,5 +1,6 @@
 """A small simulated extract and one finished run of it, made once and shared by all tests and test workers."""
 
+import gc
 import os
 import shutil
 
@@ -20,6 +21,11 @@ def pytest_collection_modifyitems(items):
     """Files with a slow test start first, so that no worker is left with one at the end."""
     slow_files = {item.path for item in items if item.get_closest_marker("slow")}
     items.sort(key=lambda item: item.path not in slow_files)
+
+
+def pytest_collection_finish():
+    """The libraries are loaded by now, and the garbage collector need not walk through them again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

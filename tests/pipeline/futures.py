@@ -28,9 +28,13 @@ def with_dated_failures(folder):
     return replace(extract, pairs=pairs)
 
 
-def plan_of(extract, folder):
+def write_changed(extract, folder):
     tables = {table.name: getattr(extract, table.name) for table in EXTRACT_TABLES}
-    write_extract(make_extract(extract.snapshot, extract.source, tables), folder / "extract")
+    write_extract(make_extract(extract.snapshot, extract.source, tables), folder)
+
+
+def plan_of(extract, folder):
+    write_changed(extract, folder / "extract")
     return plan_for(folder / "extract", folder / "home")
 
 
