@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
+from functools import partial
 from multiprocessing.queues import SimpleQueue
 
 import dagster as dg
@@ -46,16 +47,31 @@ def unworkable(project: Project, years: Sequence[int]) -> dict[int, str]:
     return causes
 
 
-def run_cutoffs(project: Project, years: Sequence[int], progress: StepProgress) -> dict[int, str]:
-    """Materializes the cutoffs and returns why any failed. Reports come last, so that each has every backtest."""
-    everything = keys_of(EVERYTHING - SOURCES)
-    for year in years:
-        progress.expect(str(year), len(everything))
-    if len(years) == 1:
-        materialize(project, "run_cutoff", everything, years[0], lambda step: progress.advance(str(years[0]), step))
-        progress.finish(str(years[0]))
-        return {}
+def run_cutoffs(
+    project: Project, years: Sequence[int], current: Sequence[int], progress: StepProgress
+) -> dict[int, str]:
+    """Materializes `years` and returns why any failed. Reports come last, so that each has every backtest.
 
+    The `current` cutoffs gain those backtests too, so their reports are drawn again.
+    """
+    everything, publication = keys_of(EVERYTHING - SOURCES), keys_of(PUBLICATION)
+    # Without its stored stages, a result could only be made anew, which nobody asked for.
+    current = [year for year in current if Plan(project, year).entry("metrics").exists()]
+    selections = dict.fromkeys(years, everything) | dict.fromkeys(current, publication)
+    for year, keys in selections.items():
+        progress.expect(str(year), len(keys))
+    failures = _run_side_by_side(project, years, current, progress) if len(years) > 1 else {}
+    for year, keys in selections.items():
+        if len(years) <= 1:
+            materialize(project, "run_cutoff", keys, year, partial(progress.advance, str(year)))
+        if year not in failures:
+            progress.finish(str(year))
+    return failures
+
+
+def _run_side_by_side(
+    project: Project, years: Sequence[int], current: Sequence[int], progress: StepProgress
+) -> dict[int, str]:
     # A forked worker would inherit DuckDB's threads and locks in whatever state they are.
     context = multiprocessing.get_context("spawn")
     steps = context.SimpleQueue()
@@ -63,15 +79,13 @@ def run_cutoffs(project: Project, years: Sequence[int], progress: StepProgress) 
     failures: dict[int, str] = {}
     pool = ProcessPoolExecutor(min(len(years), cpu_count(), MAX_WORKERS), context, _start_worker, (steps,))
     with pool, _stopping_together():
-        for selection in (EVERYTHING - SOURCES - PUBLICATION, PUBLICATION):
+        for selection, cutoffs in ((EVERYTHING - SOURCES - PUBLICATION, years), (PUBLICATION, [*years, *current])):
             # The latest cutoffs are the largest, and starting with them keeps all workers busy to the end.
-            pending = sorted(set(years) - set(failures), reverse=True)
+            pending = sorted(set(cutoffs) - set(failures), reverse=True)
             runs = {year: pool.submit(_run_in_worker, project, keys_of(selection), year) for year in pending}
             failures |= {
                 year: f"Cutoff {year} failed: {cause}" for year, run in runs.items() if (cause := run.result())
             }
-    for year in set(years) - set(failures):
-        progress.finish(str(year))
     return failures
 
 

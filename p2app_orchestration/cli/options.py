@@ -19,3 +19,10 @@ config_option = click.option(
     envvar="P2APP_CONFIG",
     help="A TOML file of settings.",
 )
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace the file that --out names.")
+
+
+def require_unused(out: Path | None, overwrite: bool) -> None:
+    """A slip of the name must not cost the user a sheet or a table of the extract."""
+    if out and out.exists() and not overwrite:
+        raise click.BadParameter(f"{out} exists. Choose another name, or add --overwrite.", param_hint="--out")

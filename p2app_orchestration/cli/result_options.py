@@ -26,4 +26,8 @@ def show(result: "StoredResult", *paragraphs: list[str]) -> None:
     origin = f"Cutoff {result.cutoff.date}" + (
         ", simulated data: nothing here is about real drugs." * result.is_simulated
     )
+    if result.is_superseded:
+        origin += (
+            f"\nThis home has newer results from another extract or settings. Run cutoff {result.cutoff.year} again."
+        )
     click.echo("\n\n".join("\n".join(lines) for lines in ([origin], *paragraphs) if lines))

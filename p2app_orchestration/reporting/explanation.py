@@ -94,7 +94,7 @@ def _phase1(pair: pd.Series) -> str:
 
 
 _FACTS: dict[str, Callable[[pd.Series], str]] = {
-    COMMON_REASON: lambda _: "the same for every pair at this cutoff",
+    COMMON_REASON: lambda _: "the same shift in odds for every pair at this cutoff",
     "Stage of development": _stage,
     "Phase 3 results": lambda pair: _tally(
         "none reported",

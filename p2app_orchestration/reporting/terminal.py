@@ -22,7 +22,8 @@ def plain(text: object, length: int = 400) -> str:
 
 
 def percent(probability: float) -> str:
-    return "-" if pd.isna(probability) else f"{probability:.1%}"
+    """Never 0% or 100%, which would claim certainty."""
+    return "-" if pd.isna(probability) else f"{min(max(probability, 0.001), 0.999):.1%}"
 
 
 def aligned(columns: Mapping[str, Iterable[object]], right: Sequence[str] = ()) -> list[str]:
@@ -44,7 +45,8 @@ def pair_lines(table: pd.DataFrame) -> list[str]:
         numbers = {"Before": shown.prob_before.map(percent), "After": numbers["Approval"], "Points": change}
     numbers |= {
         "90% interval": [
-            "-" if pd.isna(row.prob_low) else f"{row.prob_low:.1%} to {row.prob_high:.1%}" for row in shown.itertuples()
+            "-" if pd.isna(row.prob_low) else f"{percent(row.prob_low)} to {percent(row.prob_high)}"
+            for row in shown.itertuples()
         ],
         "Benchmark": shown.benchmark_rate.map(percent),
     }
@@ -76,8 +78,8 @@ def step_lines(forecast: pd.Series, steps: pd.DataFrame) -> list[str]:
     drug = forecast.drug if forecast.drug == forecast.drug_id else f"{forecast.drug} ({forecast.drug_id})"
     return [
         f"{plain(drug)} in {plain(forecast.indication)}: {forecast.stage}",
-        f"Chance of approval {forecast.prob_approval:.1%} (90% interval {forecast.prob_low:.1%} to "
-        f"{forecast.prob_high:.1%}); {horizons}. Call: {forecast.decision}.",
+        f"Chance of approval {percent(forecast.prob_approval)} (90% interval {percent(forecast.prob_low)} to "
+        f"{percent(forecast.prob_high)}); {horizons}. Call: {forecast.decision}.",
         "",
         *aligned(
             {

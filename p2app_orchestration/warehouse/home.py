@@ -59,6 +59,17 @@ class Home:
     def simulated_extract(self) -> Path:
         return self.root / "simulated-extract"
 
+    def last_extract(self) -> Path | None:
+        """The user's own extract that results were last published from."""
+        return Path(self._extract_note.read_text(encoding="utf-8")) if self._extract_note.exists() else None
+
+    def note_extract(self, extract: Path) -> None:
+        with self.lock("home"):
+            if extract == self.simulated_extract:
+                self._extract_note.unlink(missing_ok=True)
+            else:
+                write_aside(self._extract_note, str(extract).encode())
+
     def lock(self, name: str) -> FileLock:
         """A lock that the system releases when its process dies."""
         return FileLock(self.root / "locks" / f"{name}.lock")
@@ -82,6 +93,10 @@ class Home:
         if (self.results / year).exists():
             (self.results / year).rename(self.replaced / year / published)
         ready.rename(self.results / year)
+
+    @property
+    def _extract_note(self) -> Path:
+        return self.root / "last-extract.txt"
 
     @property
     def _marker(self) -> Path:

@@ -3,7 +3,7 @@
 import filecmp
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -35,6 +35,19 @@ def is_current(home: Home, year: int, inputs: str) -> bool:
 def published_years(home: Home) -> list[int]:
     home.finish_swaps()
     return sorted(int(path.parent.name) for path in home.results.glob(f"[0-9][0-9][0-9][0-9]/{PROVENANCE_NAME}"))
+
+
+def have_same_backtests(home: Home, years: Iterable[int]) -> bool:
+    """If not, some were published before another cutoff was scored."""
+    return len({(home.results / str(year) / "backtest_scores.csv").read_bytes() for year in years}) <= 1
+
+
+def superseded_years(home: Home) -> list[int]:
+    """The cutoffs whose results are from another extract or other settings than the one published last."""
+    records = {year: read_provenance(home.results / str(year)) for year in published_years(home)}
+    origins = {year: (record.get("extract_hash"), record.get("settings")) for year, record in records.items()}
+    newest = max(records, key=lambda year: records[year].get("published", ""), default=0)
+    return [year for year, origin in origins.items() if origin != origins[newest]]
 
 
 def result_folder(home: Home, year: int | None) -> Path:

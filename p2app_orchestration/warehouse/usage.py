@@ -1,12 +1,8 @@
 """What a piece of work cost this process."""
 
-import resource
 import sys
 import time
 from collections.abc import Callable
-
-# The unit of `ru_maxrss`.
-_BYTES = 1 if sys.platform == "darwin" else 1024
 
 
 def start_clock() -> Callable[[], dict[str, float]]:
@@ -15,5 +11,13 @@ def start_clock() -> Callable[[], dict[str, float]]:
     return lambda: {
         "cpu_seconds": round(time.process_time() - cpu, 3),
         "wall_seconds": round(time.perf_counter() - wall, 3),
-        "peak_gigabytes": round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _BYTES / 1e9, 2),
+        "peak_gigabytes": round(_peak_bytes() / 1e9, 2),
     }
+
+
+def _peak_bytes() -> int:
+    if sys.platform == "win32":
+        return 0
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)

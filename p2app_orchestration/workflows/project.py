@@ -42,7 +42,8 @@ class Project:
 
     @classmethod
     def open(cls, extract: Path | None, home: Path, settings: Settings, *, force: bool = False) -> "Project":
-        """With no extract, the home's simulated one, which is made on first use."""
+        """With no extract, that of the home's results, lest a simulation replace them; else the home's simulated one."""
+        extract = extract or Home(home.expanduser()).last_extract()
         if extract is not None:
             read_manifest(extract)
             return cls(extract.resolve(), Home.open(home), settings, force)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from p2app_orchestration.cli.options import home_option
+from p2app_orchestration.cli.options import home_option, overwrite_option, require_unused
 
 if TYPE_CHECKING:
     from p2app_orchestration.workflows.diff.compare import Comparison
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 @click.option(
     "--out", type=click.Path(path_type=Path, dir_okay=False), help="Write every pair to a .csv or .xlsx file."
 )
+@overwrite_option
 @click.option(
     "--points",
     type=click.FloatRange(0, 100),
@@ -28,7 +29,14 @@ if TYPE_CHECKING:
 @click.option("--top", type=click.IntRange(0), default=5, show_default=True, help="Pairs to show per kind of change.")
 @click.option("--list", "only_list", is_flag=True, help="List the home's current and replaced results.")
 def command(
-    before: str | None, after: str | None, home: Path, out: Path | None, points: float, top: int, only_list: bool
+    before: str | None,
+    after: str | None,
+    home: Path,
+    out: Path | None,
+    overwrite: bool,
+    points: float,
+    top: int,
+    only_list: bool,
 ) -> None:
     """Show which pairs entered, left or moved between two forecasts, and why.
 
@@ -49,6 +57,7 @@ def command(
         raise click.BadParameter(f"expected a .csv or .xlsx file, got {out.name}", param_hint="--out")
     if out and read_provenance(out.parent):
         raise click.BadParameter(f"{out.parent} is a result, which only `p2app run` may change", param_hint="--out")
+    require_unused(out, overwrite)
     comparison = compare(*find_sides([name for name in (before, after) if name], home), threshold=points / 100)
     show_comparison(comparison, top)
     if out:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from p2app_orchestration.cli.options import home_option
+from p2app_orchestration.cli.options import home_option, overwrite_option, require_unused
 from p2app_orchestration.cli.result_options import collect_garbage_seldom, cutoff_option, date_order_option, show
 from p2app_orchestration.schema.errors import InputError
 
@@ -33,6 +33,7 @@ def _what_ifs(_context: click.Context, _option: click.Parameter, texts: tuple[st
     help="A what-if for every pair, such as readout=positive, phase3=started, orphan=yes or sponsors=NAME. Repeatable.",
 )
 @click.option("--out", type=click.Path(path_type=Path, dir_okay=False), help="Write all columns to a .csv or .xlsx.")
+@overwrite_option
 @cutoff_option
 @date_order_option
 @home_option
@@ -42,6 +43,7 @@ def command(
     template: Path | None,
     what_if: dict[str, str],
     out: Path | None,
+    overwrite: bool,
     cutoff: int | None,
     date_order: str | None,
     home: Path,
@@ -76,6 +78,7 @@ def command(
     if out:
         is_workbook(out)
         check_output(out, file, result)
+        require_unused(out, overwrite)
     ids = [[result.drugs.find(pair[0]), result.indications.find(pair[1])]] if pair else []
     sheet = read_sheet(file or pd.DataFrame(ids, columns=["drug", "indication"]), result.cutoff.snapshot, date_order)
     for warning in sheet.warnings:

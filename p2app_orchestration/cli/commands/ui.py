@@ -15,7 +15,8 @@ from p2app_orchestration.cli.options import config_option, extract_argument, hom
 def command(extract: Path | None, home: Path, port: int, config: Path | None) -> None:
     """Open the pipeline in Dagster's web UI, with its schedules and sensors.
 
-    It shows what `p2app run` did in the same home. With no EXTRACT, a simulated one is made. Stop it with Ctrl-C.
+    It shows what `p2app run` did in the same home. With no EXTRACT, it takes the home's last.
+    Stop it with Ctrl-C.
     """
     from p2app_orchestration.cli.ui.dagster_services import require_free_port, serve
     from p2app_orchestration.schema.settings.run import read_settings

@@ -31,6 +31,7 @@ def results(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
     project = plan.project
     provenance = project.provenance.as_dict(project.cutoff(year)) | {"inputs": project.inputs}
     folder = publish(project.home, year, files, provenance | {"is_presplit": project.latest.is_presplit})
+    project.home.note_extract(project.extract)
     return dg.MaterializeResult(
         metadata={
             "path": dg.MetadataValue.path(folder),

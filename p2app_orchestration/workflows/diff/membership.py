@@ -14,7 +14,7 @@ def why_left(before: Side, after: Side) -> pd.DataFrame:
         before.forecast.index.difference(after.forecast.index),
         {
             "Approved": "on " + day(outcomes.outcome_date[outcomes.is_approved == 1]),
-            "Failed": "dated " + day(outcomes.outcome_date[outcomes.is_approved == 0]),
+            "Failed": _dated(outcomes[outcomes.is_approved == 0]),
             "Dropped by a rule": _broken_rules(trials, after),
             "Trial removed or redated": listed(_of_known_pairs(trials, after), "trial_id"),
         },
@@ -26,18 +26,23 @@ def why_entered(before: Side, after: Side) -> pd.DataFrame:
     """`cause` and `detail` for each pair that only the later forecast has."""
     trials = _trials_of_missing_pairs(after, before)
     outcomes = before.table("known_extract/pair_outcomes").set_index(PAIR)
-    verdicts = outcomes.is_approved.map({1: "was approved on ", 0: "had failed, dated "}).astype("str")
+    verdicts = outcomes.is_approved.map({1: "was approved, ", 0: "had failed, "}).astype("str")
     first = trials.drop_duplicates(PAIR).set_index(PAIR).loc[lambda rows: rows.end_date > before.date]
     return _first_that_applies(
         after.forecast.index.difference(before.forecast.index),
         {
-            "Open again": verdicts + day(outcomes.outcome_date),
+            "Open again": verdicts + _dated(outcomes),
             "Phase 2 ended": "trial " + first.trial_id + " on " + day(first.end_date),
             "No longer dropped": _broken_rules(trials, before),
             "Trial added or redated": listed(_of_known_pairs(trials, before), "trial_id"),
         },
         otherwise="New in the extract",
     )
+
+
+def _dated(outcomes: pd.DataFrame) -> pd.Series:
+    words = outcomes.is_date_assumed.map({True: "with no date, taken as ", False: "dated "}).astype("str")
+    return words + day(outcomes.outcome_date)
 
 
 def _trials_of_missing_pairs(side: Side, other: Side) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.warehouse.home import Home
 from p2app_orchestration.warehouse.parquet_rows import count_values, read_rows
-from p2app_orchestration.warehouse.results import MODEL_FOLDER, read_provenance, result_folder
+from p2app_orchestration.warehouse.results import MODEL_FOLDER, read_provenance, result_folder, superseded_years
 from p2app_orchestration.workflows.scoring.names import Directory
 
 
@@ -43,6 +43,10 @@ class StoredResult:
     @property
     def is_simulated(self) -> bool:
         return self.provenance["is_simulated"]
+
+    @property
+    def is_superseded(self) -> bool:
+        return self.cutoff.year in superseded_years(Home(self.folder.parents[1]))
 
     @property
     def cohort_settings(self) -> dict[str, Any]:
