@@ -42,7 +42,7 @@ class Project:
 
     @classmethod
     def open(cls, extract: Path | None, home: Path, settings: Settings, *, force: bool = False) -> "Project":
-        """With no extract, that of the home's results, lest a simulation replace them; else the home's simulated one."""
+        """With no extract, that of the home's results, which a simulation would replace; else a simulated one."""
         extract = extract or Home(home.expanduser()).last_extract()
         if extract is not None:
             read_manifest(extract)
