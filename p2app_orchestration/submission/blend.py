@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from p2app_orchestration.stats.ensemble.super_learner import NonNegativeStack
+from p2app_orchestration.stats.ensemble.weights import NonNegativeStack
 
 # Where a rehearsal is small or impossible, the model that knows about time leads. Other members start at zero.
 PRIOR_WEIGHTS = {"cure_model": 0.85, "top_team": 0.15}

@@ -8,7 +8,8 @@ from p2app_orchestration.stats.bayesian import logistic_posterior
 from p2app_orchestration.stats.bayesian.bayesian_logistic import HierarchicalLogisticRegression
 from p2app_orchestration.stats.conformal.full import FullConformalClassifier, FullConformalRegressor
 from p2app_orchestration.stats.conformal.split import SplitConformalClassifier, SplitConformalRegressor
-from p2app_orchestration.stats.ensemble.super_learner import NonNegativeStack, SuperLearner, SuperLearnerRegressor
+from p2app_orchestration.stats.ensemble.super_learner import SuperLearner, SuperLearnerRegressor
+from p2app_orchestration.stats.ensemble.weights import NonNegativeStack
 from p2app_orchestration.stats.forests.forest_map import ForestMap
 from p2app_orchestration.stats.regression.cbps import CovariateBalancingPropensity
 from p2app_orchestration.stats.screening.elimination import GainElimination
@@ -36,7 +37,6 @@ ESTIMATORS = [
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
 def test_the_estimator_passes_scikit_learns_checks(estimator, monkeypatch):
     monkeypatch.setattr(logistic_posterior, "ROOT_STEP", 1.0)
-    monkeypatch.setattr(logistic_posterior, "MOST_DRAWS", 1000)
     monkeypatch.setattr(logistic_posterior, "WANTED_EFFECTIVE_DRAWS", 50)
     results = check_estimator(estimator)
     assert sum(result["status"] == "passed" for result in results) > 35

@@ -13,7 +13,8 @@ from sklearn.preprocessing import OneHotEncoder
 from p2app_orchestration.stats.ensemble import learner_library
 from p2app_orchestration.stats.ensemble.assessment import assess
 from p2app_orchestration.stats.ensemble.operating_point import balanced_operating_point, rates_at
-from p2app_orchestration.stats.ensemble.super_learner import NonNegativeStack, SuperLearner, SuperLearnerRegressor
+from p2app_orchestration.stats.ensemble.super_learner import SuperLearner, SuperLearnerRegressor
+from p2app_orchestration.stats.ensemble.weights import NonNegativeStack
 
 
 def blended(size, scale="logit"):
