@@ -29,7 +29,7 @@ ESTIMATORS = [
     CovariateBalancingPropensity(),
     GainElimination(drop_share=0.9, n_estimators=1),
     # The checks expect ten rows of one class to outweigh the prior, so it is a weak one here.
-    HierarchicalLogisticRegression(intercept_prior=(0, 2.5)),
+    HierarchicalLogisticRegression(intercept_prior=(0, 2.5), max_draws=1000),
 ]
 
 
