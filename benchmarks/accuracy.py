@@ -12,7 +12,12 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.commands import p2app
+from p2app_orchestration import definitions  # noqa: F401  (registers the stages)
+from p2app_orchestration.defs.stages import Plan
 from p2app_orchestration.evaluation.scores import score
+from p2app_orchestration.models.time_to_outcome.cure import CureModel
+from p2app_orchestration.schema.settings.run import Settings
+from p2app_orchestration.workflows.project import Project
 
 CUTOFF = 2015
 PAIR = ["drug_id", "indication_id"]
@@ -37,7 +42,21 @@ def holdout_scores(result: Path) -> dict[str, dict[str, float]]:
 def on_simulated(folder: Path, work: Path) -> dict[str, dict[str, float]]:
     result = run(folder / "extract", work / "simulated")
     pairs = pd.read_csv(result / "forecast.csv").merge(pd.read_csv(folder / "truth.csv"), on=PAIR, validate="1:1")
-    return holdout_scores(result) | {"eventual forecast": scored(pairs.approved, pairs.prob_approval)}
+    return holdout_scores(result) | {
+        "holdout, cure model without hindsight": without_hindsight(folder / "extract", work / "simulated"),
+        "eventual forecast": scored(pairs.approved, pairs.prob_approval),
+    }
+
+
+def without_hindsight(extract: Path, home: Path) -> dict[str, float]:
+    """On equal terms with the oracle, which does not see drugs' names and markets."""
+    project = Project.open(extract, home, Settings())
+    features = Plan(project, CUTOFF).stored("submission_features").tables()
+    model = CureModel(project.cutoff(CUTOFF), uses_hindsight=False).fit(features["known_pairs"])
+    rows = Plan(project, CUTOFF).stored("holdout_pairs").tables()["holdout_rows"][["pair_id"]]
+    rows = rows.merge(model.predict_resolved(features["holdout_pairs"]))
+    rows = rows.merge(Plan(project, CUTOFF).stored("later_outcomes").tables()["outcomes"])
+    return scored(rows.is_approved, rows.probability)
 
 
 def on_challenge(folder: Path, work: Path) -> dict[str, dict[str, float]]:
