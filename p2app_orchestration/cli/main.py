@@ -1,5 +1,6 @@
 """The entry point: gathers the commands and shows a user's mistake without a traceback."""
 
+import atexit
 import errno
 import gc
 from typing import Any
@@ -14,8 +15,9 @@ from p2app_orchestration.warehouse.threads import limit_library_threads
 class _PlainErrorGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         limit_library_threads()
-        # Imports make millions of lasting objects, which the collector would otherwise walk again and again.
+        # Imports make millions of lasting objects, which the collector would walk again and again, and at exit.
         gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except (InputError, OSError) as error:

@@ -1,7 +1,5 @@
 """What the commands that use a result's model share."""
 
-import atexit
-import gc
 from typing import TYPE_CHECKING
 
 import click
@@ -13,12 +11,6 @@ cutoff_option = click.option("--cutoff", type=int, metavar="YEAR", help="Whose m
 date_order_option = click.option(
     "--date-order", type=click.Choice(["day-first", "month-first"]), help="How to read a date such as 03/04/2018."
 )
-
-
-def collect_garbage_seldom() -> None:
-    """Searching pandas' modules for garbage, while they load and again at exit, takes a seventh of a short command."""
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
 
 
 def show(result: "StoredResult", *paragraphs: list[str]) -> None:

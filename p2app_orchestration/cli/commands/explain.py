@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from p2app_orchestration.cli.options import home_option
-from p2app_orchestration.cli.result_options import collect_garbage_seldom, cutoff_option, show
+from p2app_orchestration.cli.result_options import cutoff_option, show
 
 
 @click.command("explain")
@@ -18,7 +18,6 @@ def command(drug: str, indication: str | None, cutoff: int | None, home: Path) -
 
     DRUG and INDICATION are names or ids. Without INDICATION, it lists the drug's open pairs and explains the likeliest.
     """
-    collect_garbage_seldom()
     from p2app_orchestration.reporting.terminal import pair_lines, similar_lines, step_lines
     from p2app_orchestration.workflows.scoring.explain import explain
     from p2app_orchestration.workflows.scoring.stored import StoredResult

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from p2app_orchestration.cli.options import home_option
-from p2app_orchestration.cli.result_options import collect_garbage_seldom, cutoff_option, date_order_option, show
+from p2app_orchestration.cli.result_options import cutoff_option, date_order_option, show
 
 
 @click.command("portfolio")
@@ -37,7 +37,6 @@ def command(
     """
     if bool(file) == bool(sponsors):
         raise click.UsageError("Give either FILE or --sponsor NAME.")
-    collect_garbage_seldom()
     from p2app_orchestration.reporting.terminal import note_lines
     from p2app_orchestration.sources.reader.spelling import spelling_key
     from p2app_orchestration.workflows.portfolio.outlook import portfolio_of_sheet, portfolio_of_sponsors

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from p2app_orchestration.cli.options import home_option, overwrite_option, require_unused
-from p2app_orchestration.cli.result_options import collect_garbage_seldom, cutoff_option, date_order_option, show
+from p2app_orchestration.cli.result_options import cutoff_option, date_order_option, show
 from p2app_orchestration.schema.errors import InputError
 
 
@@ -55,7 +55,6 @@ def command(
     """
     if sum(given is not None for given in (file, pair, template)) != 1:
         raise click.UsageError("Give one of FILE, --pair DRUG INDICATION or --template FILE.")
-    collect_garbage_seldom()
     import pandas as pd
 
     from p2app_orchestration.reporting.explanation import steps_of

@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from p2app_orchestration.stats.regression.penalized_logistic import bounded_step, information
 
-COURSES = ("fails_early", "approved_early", "fails_after_phase3", "approved_after_phase3")
+# The courses: fails early, approved early, fails after phase 3, approved after phase 3.
 IS_APPROVED = np.array([False, True, False, True])
 HAS_PHASE3 = np.array([False, False, True, True])
 

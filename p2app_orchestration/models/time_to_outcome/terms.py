@@ -1,12 +1,9 @@
 """The predictors of the time-to-outcome models: an allow-list, grouped under the plain words that explain them."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 
 Terms = dict[str, dict[str, pd.Series]]
-TermsOf = Callable[[pd.DataFrame], Terms]
 
 
 def programme_terms(pairs: pd.DataFrame) -> Terms:
