@@ -19,6 +19,7 @@ from p2app_orchestration.cohort.workable import require_workable
 from p2app_orchestration.defs.jobs import EVERYTHING, PUBLICATION, SOURCES
 from p2app_orchestration.defs.stages import Plan
 from p2app_orchestration.schema.errors import InputError, TooLittleDataError
+from p2app_orchestration.warehouse.process import collect_garbage_seldom
 from p2app_orchestration.workflows.project import Project
 
 # A worker holds about a gigabyte at the usual size.
@@ -110,6 +111,7 @@ def _relay(steps: SimpleQueue, progress: StepProgress) -> None:
 def _start_worker(steps: SimpleQueue) -> None:
     global _steps
     _steps = steps
+    collect_garbage_seldom()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

@@ -1,23 +1,19 @@
 """The entry point: gathers the commands and shows a user's mistake without a traceback."""
 
-import atexit
 import errno
-import gc
 from typing import Any
 
 import click
 
 from p2app_orchestration.cli.discovery import commands_in
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.warehouse.threads import limit_library_threads
+from p2app_orchestration.warehouse.process import collect_garbage_seldom, limit_library_threads
 
 
 class _PlainErrorGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         limit_library_threads()
-        # Imports make millions of lasting objects, which the collector would walk again and again, and at exit.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
+        collect_garbage_seldom()
         try:
             return super().invoke(ctx)
         except (InputError, OSError) as error:

@@ -11,7 +11,7 @@ from typing import Any, Self
 from dagster._core.instance.ref import InstanceRef
 from dagster._core.storage.event_log import SqliteEventLogStorage
 from dagster._core.storage.sqlite import SQLITE_BUSY_TIMEOUT_SECONDS
-from sqlalchemy import Connection, Engine, create_engine
+from sqlalchemy import Connection, Engine, create_engine, event
 
 
 def with_connected_log(folder: Path) -> InstanceRef:
@@ -26,11 +26,17 @@ def with_connected_log(folder: Path) -> InstanceRef:
 class ConnectedEventLog(SqliteEventLogStorage):
     def __init__(self, base_dir: str, inst_data: Any = None) -> None:
         self._engines: dict[str, Engine] = {}
+        self._tables: set[str] = set()
         super().__init__(base_dir, inst_data)
 
     @classmethod
     def from_config_value(cls, inst_data: Any, config_value: Any) -> Self:
         return cls(inst_data=inst_data, **config_value)
+
+    def has_table(self, table_name: str) -> bool:
+        if table_name not in self._tables and super().has_table(table_name):
+            self._tables.add(table_name)
+        return table_name in self._tables
 
     def dispose(self) -> None:
         super().dispose()
@@ -43,6 +49,8 @@ class ConnectedEventLog(SqliteEventLogStorage):
             if shard not in self._engines:
                 arguments = {"timeout": SQLITE_BUSY_TIMEOUT_SECONDS}
                 engine = create_engine(self.conn_string_for_shard(shard), connect_args=arguments)
+                # With a write-ahead log, this loses nothing to a kill, and spares a disk flush per event.
+                event.listen(engine, "connect", lambda database, _: database.execute("pragma synchronous = normal"))
                 self._initdb(engine)
                 self._engines[shard] = engine
             with self._engines[shard].begin() as connection:

@@ -1,0 +1,17 @@
+"""Settings of a whole process. Light: they must be made before the numerical libraries are imported."""
+
+import atexit
+import gc
+import os
+
+
+def limit_library_threads() -> None:
+    """The matrices are small: idle BLAS and OpenMP threads would only spin. Work is spread over folds instead."""
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+
+
+def collect_garbage_seldom() -> None:
+    """Imports make millions of lasting objects, which the collector would walk again and again, and at exit."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
