@@ -13,6 +13,7 @@ ui: .venv/installed
 
 # A file's tests stay on one worker, where they share their fixtures. Workers often wait on servers, so three fill two cores.
 test: .venv/installed-dev
+	$(BIN)/python -m compileall -q p2app_orchestration
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-dev
