@@ -1,31 +1,15 @@
-"""Runs several cutoffs side by side, showing their progress."""
+"""What a run of several cutoffs materializes, and in which order."""
 
-import multiprocessing
-import os
-import threading
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
-from functools import partial
-from multiprocessing.queues import SimpleQueue
+from collections.abc import Sequence
 
-import dagster as dg
-from joblib import cpu_count
-
+from p2app_orchestration.cli.cutoff_workers import cutoff_workers
 from p2app_orchestration.cli.materialize import keys_of, materialize
 from p2app_orchestration.cli.progress import StepProgress
 from p2app_orchestration.cohort.workable import require_workable
 from p2app_orchestration.defs.jobs import EVERYTHING, PUBLICATION, SOURCES
 from p2app_orchestration.defs.stages import Plan
-from p2app_orchestration.schema.errors import InputError, TooLittleDataError
-from p2app_orchestration.warehouse.process import collect_garbage_seldom
+from p2app_orchestration.schema.errors import TooLittleDataError
 from p2app_orchestration.workflows.project import Project
-
-# A worker holds about a gigabyte at the usual size.
-MAX_WORKERS = 8
-
-_steps: SimpleQueue
 
 
 def read_sources(project: Project, progress: StepProgress) -> list[str]:
@@ -58,72 +42,19 @@ def run_cutoffs(
     everything, publication = keys_of(EVERYTHING - SOURCES), keys_of(PUBLICATION)
     # Without its stored stages, a result could only be made anew, which nobody asked for.
     current = [year for year in current if Plan(project, year).entry("metrics").exists()]
-    selections = dict.fromkeys(years, everything) | dict.fromkeys(current, publication)
-    for year, keys in selections.items():
-        progress.expect(str(year), len(keys))
-    failures = _run_side_by_side(project, years, current, progress) if len(years) > 1 else {}
-    for year, keys in selections.items():
-        if len(years) <= 1:
-            materialize(project, "run_cutoff", keys, year, partial(progress.advance, str(year)))
-        if year not in failures:
-            progress.finish(str(year))
-    return failures
-
-
-def _run_side_by_side(
-    project: Project, years: Sequence[int], current: Sequence[int], progress: StepProgress
-) -> dict[int, str]:
-    # A forked worker would inherit DuckDB's threads and locks in whatever state they are.
-    context = multiprocessing.get_context("spawn")
-    steps = context.SimpleQueue()
-    threading.Thread(target=_relay, args=(steps, progress), daemon=True).start()
+    for year in [*years, *current]:
+        progress.expect(str(year), len(everything if year in years else publication))
+    rounds = [(everything, years), (publication, current)]
+    if len(years) > 1:
+        rounds = [(keys_of(EVERYTHING - SOURCES - PUBLICATION), years), (publication, [*years, *current])]
     failures: dict[int, str] = {}
-    pool = ProcessPoolExecutor(min(len(years), cpu_count(), MAX_WORKERS), context, _start_worker, (steps,))
-    with pool, _stopping_together():
-        for selection, cutoffs in ((EVERYTHING - SOURCES - PUBLICATION, years), (PUBLICATION, [*years, *current])):
+    with cutoff_workers(project, len(years), progress) as run_all:
+        for keys, cutoffs in rounds:
             # The latest cutoffs are the largest, and starting with them keeps all workers busy to the end.
             pending = sorted(set(cutoffs) - set(failures), reverse=True)
-            runs = {year: pool.submit(_run_in_worker, project, keys_of(selection), year) for year in pending}
-            failures |= {
-                year: f"Cutoff {year} failed: {cause}" for year, run in runs.items() if (cause := run.result())
-            }
+            for year, cause in zip(pending, run_all(keys, pending), strict=True):
+                if cause:
+                    failures[year] = f"Cutoff {year} failed: {cause}"
+                elif keys in (everything, publication):
+                    progress.finish(str(year))
     return failures
-
-
-@contextmanager
-def _stopping_together() -> Iterator[None]:
-    """After Ctrl-C, the pool would go on to the cutoffs that are waiting. Workers keep their finished stages."""
-    try:
-        yield
-    except BrokenProcessPool as error:
-        raise OSError("A cutoff's process was killed, perhaps for lack of memory. Run again to go on.") from error
-    except BaseException:
-        for worker in multiprocessing.active_children():
-            worker.kill()
-        raise
-
-
-def _relay(steps: SimpleQueue, progress: StepProgress) -> None:
-    while True:
-        progress.advance(*steps.get())
-
-
-def _start_worker(steps: SimpleQueue) -> None:
-    global _steps
-    _steps = steps
-    collect_garbage_seldom()
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _run_in_worker(project: Project, keys: list[dg.AssetKey], year: int) -> str | None:
-    try:
-        materialize(project, "run_cutoff", keys, year, lambda step: _steps.put((str(year), step)))
-    except (InputError, OSError) as error:
-        return str(error)
-    return None

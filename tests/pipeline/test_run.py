@@ -99,6 +99,13 @@ def test_only_required_columns_and_the_first_workable_cutoff_still_run_and_refus
     assert (forecast.prob_high - forecast.prob_low).median() > 0.4
 
 
+def test_one_core_gives_the_results_of_two(small_extract, finished_home, tmp_path, monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    p2app("run", small_extract, "--home", tmp_path)
+    for name in ("2015/holdout.csv", "2015/forecast.csv", "2019/forecast.csv", "2019/backtest_scores.csv"):
+        assert (tmp_path / "results" / name).read_bytes() == (finished_home / "results" / name).read_bytes()
+
+
 def test_a_stage_whose_inputs_were_never_made_makes_them(small_extract, tmp_path):
     plan = plan_for(small_extract, tmp_path)
     plan.build("later_outcomes", force=False)

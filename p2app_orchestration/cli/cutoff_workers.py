@@ -1,0 +1,85 @@
+"""Materializes the same assets for several cutoffs: side by side if there are cores for it, else one after another."""
+
+import multiprocessing
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from functools import partial
+from multiprocessing.queues import SimpleQueue
+
+import dagster as dg
+from joblib import cpu_count
+
+from p2app_orchestration.cli.materialize import materialize
+from p2app_orchestration.cli.progress import StepProgress
+from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.warehouse.process import collect_garbage_seldom
+from p2app_orchestration.workflows.project import Project
+
+# A worker holds about a gigabyte at the usual size.
+MAX_WORKERS = 8
+
+# Takes assets and cutoffs, and gives for each cutoff why it failed, or None.
+RunAll = Callable[[list[dg.AssetKey], Sequence[int]], Iterator[str | None]]
+
+_steps: SimpleQueue
+
+
+@contextmanager
+def cutoff_workers(project: Project, cutoff_count: int, progress: StepProgress) -> Iterator[RunAll]:
+    worker_count = min(cutoff_count, cpu_count(), MAX_WORKERS)
+    if worker_count <= 1:
+        yield lambda keys, years: map(partial(_run, project, progress.advance, keys), years)
+        return
+    # A forked worker would inherit DuckDB's threads and locks in whatever state they are.
+    context = multiprocessing.get_context("spawn")
+    steps = context.SimpleQueue()
+    threading.Thread(target=_relay, args=(steps, progress), daemon=True).start()
+    with ProcessPoolExecutor(worker_count, context, _start_worker, (steps,)) as pool, _stopping_together():
+        yield lambda keys, years: pool.map(partial(_run, project, _tell_parent, keys), years)
+
+
+def _run(project: Project, on_step: Callable[[str, str], None], keys: list[dg.AssetKey], year: int) -> str | None:
+    try:
+        materialize(project, "run_cutoff", keys, year, partial(on_step, str(year)))
+    except (InputError, OSError) as error:
+        return str(error)
+    return None
+
+
+@contextmanager
+def _stopping_together() -> Iterator[None]:
+    """After Ctrl-C, the pool would go on to the cutoffs that are waiting. Workers keep their finished stages."""
+    try:
+        yield
+    except BrokenProcessPool as error:
+        raise OSError("A cutoff's process was killed, perhaps for lack of memory. Run again to go on.") from error
+    except BaseException:
+        for worker in multiprocessing.active_children():
+            worker.kill()
+        raise
+
+
+def _tell_parent(label: str, step: str) -> None:
+    _steps.put((label, step))
+
+
+def _relay(steps: SimpleQueue, progress: StepProgress) -> None:
+    while True:
+        progress.advance(*steps.get())
+
+
+def _start_worker(steps: SimpleQueue) -> None:
+    global _steps
+    _steps = steps
+    collect_garbage_seldom()
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
