@@ -7,11 +7,11 @@ import shutil
 import pytest
 from filelock import FileLock
 
-from p2app_orchestration.warehouse.process import limit_library_threads
+from p2app_orchestration.warehouse.process import configure_libraries
 from tests.command_line import p2app
 
 # As the command line does; test workers would otherwise fight over the cores.
-limit_library_threads()
+configure_libraries()
 # A developer's own extract, home or cluster must not reach the tests.
 for variable in [name for name in os.environ if name.startswith(("P2APP_", "DAGSTER_"))]:
     del os.environ[variable]

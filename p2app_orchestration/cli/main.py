@@ -7,12 +7,12 @@ import click
 
 from p2app_orchestration.cli.discovery import commands_in
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.warehouse.process import collect_garbage_seldom, limit_library_threads
+from p2app_orchestration.warehouse.process import collect_garbage_seldom, configure_libraries
 
 
 class _PlainErrorGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        limit_library_threads()
+        configure_libraries()
         collect_garbage_seldom()
         try:
             return super().invoke(ctx)

@@ -15,14 +15,16 @@ def row_log_losses(outcomes: np.ndarray, probabilities: np.ndarray) -> np.ndarra
 
 def auc(outcomes: np.ndarray, probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The area under the ROC curve for each row of `weights`, from one sort; NaN where there is one class."""
-    order = np.argsort(probabilities)
-    _, starts = np.unique(probabilities[order], return_index=True)
-    positives, negatives = (
-        np.add.reduceat((weights * share)[..., order], starts, axis=-1) for share in (outcomes, 1 - outcomes)
-    )
-    wins = (positives * (np.cumsum(negatives, axis=-1) - negatives / 2)).sum(axis=-1)
+    positives, negatives = np.flatnonzero(outcomes == 1), np.flatnonzero(outcomes == 0)
+    negatives = negatives[np.argsort(probabilities[negatives])]
+    below = np.zeros((*weights.shape[:-1], len(negatives) + 1))
+    np.cumsum(weights.take(negatives, axis=-1), axis=-1, out=below[..., 1:])
+    # A tie is half a win.
+    ranks = (np.searchsorted(probabilities[negatives], probabilities[positives], side) for side in ("left", "right"))
+    wins = sum(below.take(rank, axis=-1) for rank in ranks) / 2
+    positive_weights = weights.take(positives, axis=-1)
     with np.errstate(invalid="ignore"):
-        return wins / (positives.sum(axis=-1) * negatives.sum(axis=-1))
+        return (positive_weights * wins).sum(axis=-1) / (positive_weights.sum(axis=-1) * below[..., -1])
 
 
 def score(outcomes: np.ndarray, probabilities: np.ndarray, weights: np.ndarray) -> dict[str, float]:

@@ -5,10 +5,12 @@ import gc
 import os
 
 
-def limit_library_threads() -> None:
-    """The matrices are small: idle BLAS and OpenMP threads would only spin. Work is spread over folds instead."""
+def configure_libraries() -> None:
+    # The matrices are small: idle BLAS and OpenMP threads would only spin. Work is spread over folds instead.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    # Arrow's own allocator keeps what it frees from NumPy and XGBoost.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 
 def collect_garbage_seldom() -> None:

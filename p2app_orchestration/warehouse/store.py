@@ -3,10 +3,11 @@
 import json
 import shutil
 import time
+from collections import UserDict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 from filelock import FileLock
@@ -45,7 +46,8 @@ class Entry:
 
     def tables(self) -> dict[str, pd.DataFrame]:
         self.mark_used()
-        return read_tables(self.folder)
+        paths = sorted(self.folder.glob("*.parquet"))
+        return cast(dict[str, pd.DataFrame], _LazyTables({path.stem: path for path in paths}))
 
     def files(self) -> list[Path]:
         """The outputs that are not tables."""
@@ -64,7 +66,7 @@ class Entry:
                 if isinstance(output, bytes):
                     (partial / name).write_bytes(output)
                 else:
-                    output.to_parquet(partial / f"{name}.parquet", index=False)
+                    output.to_parquet(partial / f"{name}.parquet", index=False, write_statistics=False)
             (partial / NOTES_NAME).write_text(json.dumps(notes), encoding="utf-8")
             for folder in self.folder.parent.glob(f"{self.partition}-*"):
                 if folder == self.folder or _idle_seconds(folder) > KEEP_OUTDATED_SECONDS:
@@ -76,14 +78,16 @@ class Entry:
                 shutil.rmtree(leftover, ignore_errors=True)
 
 
-def read_tables(folder: Path) -> dict[str, pd.DataFrame]:
-    return {path.stem: _read_table(path) for path in sorted(folder.glob("*.parquet"))}
+class _LazyTables(UserDict[str, pd.DataFrame | Path]):
+    """Reads a table when it is first asked for: most stages use few of those that they are given."""
 
-
-def _read_table(path: Path) -> pd.DataFrame:
-    # `pd.read_parquet` goes through a threaded dataset scanner, which costs more than most of these files.
-    with parquet.ParquetFile(path) as file:
-        return file.read(use_threads=False).to_pandas(use_threads=False)
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        table = self.data[name]
+        if isinstance(table, Path):
+            # `pd.read_parquet` goes through a threaded dataset scanner, which costs more than most of these files.
+            with parquet.ParquetFile(table) as file:
+                table = self.data[name] = file.read(use_threads=False).to_pandas(use_threads=False)
+        return table
 
 
 def _idle_seconds(folder: Path) -> float:

@@ -21,8 +21,8 @@ TASKS = {
 }
 INNOVATIVE_TASKS = ["new", "prior_approval", "prior_failures"]
 SHARED_GROUP = "Not innovative"
-# A fold is only scored as a whole, which averages the sampling error away.
-FOLD_DRAWS = 4000
+# A fold or a rehearsal is only scored as a whole, which averages the sampling error away.
+SCORING_DRAWS = 4000
 QUANTILES = {"lower_95": 0.025, "lower_50": 0.25, "median": 0.5, "upper_50": 0.75, "upper_95": 0.975}
 
 
@@ -38,19 +38,23 @@ class PairRegression:
         if settings.use_cbps_weights:
             self.weights = holdout_propensities(pairs, self.is_training, cutoff.snapshot.year)
 
-    def refit(self) -> Tables:
-        """`holdout` probabilities and the posterior's `odds_ratios`."""
-        model = self.fit(self.is_training)
-        return {"holdout": self._predict(model, self._pairs.is_holdout.to_numpy()), "odds_ratios": self._odds(model)}
+    def rehearse(self) -> pd.DataFrame:
+        """The holdout's probabilities alone."""
+        return self._predict(self.fit(self.is_training, max_draws=SCORING_DRAWS), self._pairs.is_holdout.to_numpy())
 
     def run(self, folds: pd.DataFrame) -> Tables:
-        """Also `out_of_fold` probabilities on the given folds."""
+        """`holdout` probabilities, `out_of_fold` ones on the given folds, and the posterior's `odds_ratios`."""
         parts = []
         for fold, members in folds[folds.is_validation].groupby("fold"):
             is_validation = self._pairs.pair_id.isin(members.pair_id).to_numpy() & self.is_training
-            model = self.fit(self.is_training & ~is_validation, max_draws=FOLD_DRAWS)
+            model = self.fit(self.is_training & ~is_validation, max_draws=SCORING_DRAWS)
             parts.append(self._predict(model, is_validation).assign(fold=fold))
-        return self.refit() | {"out_of_fold": pd.concat(parts, ignore_index=True)}
+        model = self.fit(self.is_training)
+        return {
+            "holdout": self._predict(model, self._pairs.is_holdout.to_numpy()),
+            "out_of_fold": pd.concat(parts, ignore_index=True),
+            "odds_ratios": self._odds(model),
+        }
 
     def fit(self, rows: np.ndarray, **options: Any) -> HierarchicalLogisticRegression:
         return HierarchicalLogisticRegression(self.prior_locations, random_state=self._seed, **options).fit(
@@ -67,7 +71,8 @@ class PairRegression:
             [("fixed", name) for name in self.design] + [("disease", name) for name in model.groups_],
             columns=["kind", "term"],
         )
-        return terms.assign(**{name: np.exp(np.quantile(draws, level, axis=0)) for name, level in QUANTILES.items()})
+        quantiles = np.quantile(draws, list(QUANTILES.values()), axis=0)
+        return terms.assign(**dict(zip(QUANTILES, np.exp(quantiles), strict=True)))
 
 
 def holdout_propensities(pairs: pd.DataFrame, is_training: np.ndarray, snapshot_year: int) -> np.ndarray:

@@ -10,6 +10,8 @@ SUMMARIES = ["min", "mean", "max"]
 FOLD_COUNT = 10
 # Per row, strongest first.
 PENALTIES = np.geomspace(10, 1e-4, 16)
+# Newton's method squares its error at each step, so a step this small leaves too little to change a penalty's score.
+PATH_TOLERANCE = 0.01
 
 
 def summarise_logits(trials: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
@@ -32,10 +34,9 @@ def pooled_probabilities(summaries: pd.DataFrame, coefficients: np.ndarray) -> n
     return expit(summaries[SUMMARIES].to_numpy() @ coefficients)
 
 
-def _path_losses(design: np.ndarray, labels: np.ndarray, is_validation: np.ndarray) -> list[float]:
-    training, training_labels = design[~is_validation], labels[~is_validation]
-    coefficients, losses = None, []
+def _path_losses(design: np.ndarray, labels: np.ndarray, is_validation: np.ndarray) -> np.ndarray:
+    training = np.asfortranarray(design[~is_validation]), labels[~is_validation]
+    path = [np.zeros(len(SUMMARIES))]
     for penalty in PENALTIES:
-        coefficients = fit_penalized_logistic(training, training_labels, penalty * len(labels), start=coefficients)
-        losses.append(log_losses(labels[is_validation], design[is_validation] @ coefficients).mean())
-    return losses
+        path.append(fit_penalized_logistic(*training, penalty * len(labels), start=path[-1], tolerance=PATH_TOLERANCE))
+    return log_losses(labels[is_validation], np.array(path[1:]) @ design[is_validation].T).mean(axis=1)

@@ -92,8 +92,9 @@ class HierarchicalLogisticRegression(TwoClassEstimator):
         centred, coefficients = X - self.predictor_means_, np.ascontiguousarray(self.coef_draws_.T)
         probability = np.empty(len(X))
         for block in blocks(len(X), len(self.intercept_draws_)):
-            logits = centred[block] @ coefficients + intercepts[positions[block]]
-            probability[block] = (1 / (1 + np.exp(-logits.clip(min=-500)))).mean(axis=1)
+            # Single precision is several times faster, and its rounding is far below the sampling error.
+            logits = (centred[block] @ coefficients + intercepts[positions[block]]).clip(-80, 80).astype(np.float32)
+            probability[block] = (1 / (1 + np.exp(-logits))).mean(axis=1, dtype=np.float64)
         return both_columns(probability)
 
     def _group_positions(self, X: np.ndarray, groups: ArrayLike | None) -> np.ndarray:

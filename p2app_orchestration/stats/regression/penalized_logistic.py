@@ -19,15 +19,18 @@ def fit_penalized_logistic(
     weights: np.ndarray | float = 1.0,
     offset: np.ndarray | float = 0.0,
     start: np.ndarray | None = None,
+    tolerance: float = TOLERANCE,
 ) -> np.ndarray:
-    """The posterior mode under independent Normal(0, 1 / precision) priors."""
+    """The posterior mode under independent Normal(0, 1 / precision) priors. It stops after a step below `tolerance`."""
+    # With few columns, products are several times faster when each column is contiguous.
+    design = np.asfortranarray(design)
     coefficients = np.zeros(design.shape[1]) if start is None else start
     for _ in range(MAX_STEPS):
         fitted = expit(design @ coefficients + offset)
         gradient = design.T @ (weights * (labels - fitted)) - precision * coefficients
         step = bounded_step(design, information(design, weights * fitted * (1 - fitted), precision), gradient)
         coefficients = coefficients + step
-        if np.abs(step).max(initial=0) < TOLERANCE:
+        if np.abs(step).max(initial=0) < tolerance:
             break
     return coefficients
 

@@ -39,7 +39,7 @@ def rehearse_top_team(
         name: TrialBooster(features, getattr(settings, name), cutoff.year, training, seed).refit(fits[name])["holdout"]
         for name in BOOSTERS
     }
-    models["bayesian_regression"] = PairRegression(features["pairs"], cutoff, training, seed).refit()["holdout"]
+    models["bayesian_regression"] = PairRegression(features["pairs"], cutoff, training, seed).rehearse()
     recipe = post_process(average_members(models), features["pairs"], cutoff, settings.post_processing)
     return models | {"top_team": recipe}
 

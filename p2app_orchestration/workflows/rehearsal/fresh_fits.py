@@ -89,7 +89,7 @@ class RehearsedRecipes:
 
     def _fit_bayesian(self, training: TrainingSettings) -> pd.DataFrame:
         pairs = self._top_team_features["pairs"]
-        return PairRegression(pairs, self.rehearsal.cutoff, training, self.seed).refit()["holdout"]
+        return PairRegression(pairs, self.rehearsal.cutoff, training, self.seed).rehearse()
 
     def _select_features(self, settings: SecondTeamFeatureSettings) -> Tables:
         return build_second_team_features(self.rehearsal.recipe_table, settings, self.seed)
