@@ -90,11 +90,14 @@ def _metadata(entry: Entry, notes: Mapping[str, Any]) -> dict[str, Any]:
     tables = notes["tables"]
     # The live cutoff's holdout is empty, and a count of 0 at the top of the page would look like a fault.
     main = next((name for name in tables if tables[name]["rows"]), next(iter(tables), None))
-    schemas = {}
+    schemas: dict[str, Any] = {}
     for name, table in tables.items():
-        schema = dg.TableSchema([dg.TableColumn(column, kind) for column, kind in table["columns"].items()])
-        schemas["dagster/column_schema" if name == main else f"{name}: columns"] = schema
         metadata[f"{name}: rows"] = table["rows"]
-    if main:
-        metadata["dagster/row_count"] = tables[main]["rows"]
+        columns = table["columns"].items()
+        if name == main:
+            metadata["dagster/row_count"] = table["rows"]
+            schemas["dagster/column_schema"] = dg.TableSchema([dg.TableColumn(*column) for column in columns])
+        else:
+            # Dagster packs and unpacks a schema's columns one by one, in every step that reads the asset.
+            schemas[f"{name}: columns"] = dg.MetadataValue.text(", ".join(f"{key} ({kind})" for key, kind in columns))
     return metadata | schemas | {"cpu_seconds": notes["cpu_seconds"], "path": dg.MetadataValue.path(entry.folder)}

@@ -1,5 +1,7 @@
 """Scores of probabilities against 0/1 outcomes."""
 
+from functools import partial
+
 import numpy as np
 from scipy.special import logit
 
@@ -48,9 +50,11 @@ def _calibration(outcomes: np.ndarray, logits: np.ndarray, weights: np.ndarray) 
     slope = intercept = np.nan
     if 0 < outcomes.sum() < len(outcomes):
         design = np.column_stack([np.ones(len(logits)), logits])
-        (intercept,) = fit_penalized_logistic(design[:, :1], outcomes, 1e-6, weights, offset=logits)
+        # Newton's error is about the square of its last step.
+        fit = partial(fit_penalized_logistic, labels=outcomes, precision=1e-6, weights=weights, tolerance=1e-3)
+        (intercept,) = fit(design[:, :1], offset=logits)
         if np.ptp(logits) > 1e-9:
-            slope = 1 + fit_penalized_logistic(design, outcomes, 1e-6, weights, offset=logits)[1]
+            slope = 1 + fit(design, offset=logits, start=np.array([intercept, 0]))[1]
     return {"calibration_slope": float(slope), "calibration_intercept": float(intercept)}
 
 
