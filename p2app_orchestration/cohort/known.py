@@ -30,12 +30,16 @@ def known_at(industry: Tables, cutoff: Cutoff) -> Tables:
     return {"known_pairs": known_pairs, "indication_classes": classify_indications(known), **known}
 
 
+def holdout_rows_at(industry: Tables, cutoff: Cutoff) -> pd.DataFrame:
+    return run_sql("cohort/holdout_rows", tables=industry, cutoff_date=cutoff.date)
+
+
 def holdout_at(industry: Tables, known: Tables, cutoff: Cutoff) -> Tables:
     """The pairs resolved after the cutoff, each with its own trials and nothing of its outcome.
 
     Features read those trials only up to the pair's prediction date.
     """
-    rows = run_sql("cohort/holdout_rows", tables=industry, cutoff_date=cutoff.date)
+    rows = holdout_rows_at(industry, cutoff)
     links = _among(industry["trial_pairs"], rows, "pair_id")
     links = links.merge(rows[["pair_id", "prediction_date"]].drop_duplicates(), on="pair_id", validate="many_to_one")
     links = links.merge(industry["trials"][["trial_id", "known_date"]], on="trial_id", validate="many_to_one")

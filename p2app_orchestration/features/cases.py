@@ -42,18 +42,24 @@ def describe_cases(
     )
 
 
-def describe_known_pairs(known: Tables, histories: Tables, cutoff: Cutoff) -> Tables:
+def known_cases(known: Tables) -> pd.DataFrame:
     """Training and open pairs, each at its prediction date and with its course up to the cutoff."""
     cases = known["known_pairs"].rename(columns={"prediction_date": "as_of_date"}).drop(columns="first_end_date")
-    cases = cases.merge(run_sql("features/courses", tables=known), on="pair_id", validate="one_to_one")
-    return describe_cases(cases, known, histories, cutoff, with_trials=True)
+    return cases.merge(run_sql("features/courses", tables=known), on="pair_id", validate="one_to_one")
+
+
+def holdout_cases(holdout_rows: pd.DataFrame) -> pd.DataFrame:
+    """Holdout pairs, each at its prediction date."""
+    cases = holdout_rows[["pair_id", "prediction_date"]].drop_duplicates().sort_values("pair_id")
+    return cases.rename(columns={"prediction_date": "as_of_date"})
+
+
+def describe_known_pairs(known: Tables, histories: Tables, cutoff: Cutoff) -> Tables:
+    return describe_cases(known_cases(known), known, histories, cutoff, with_trials=True)
 
 
 def describe_holdout_pairs(holdout: Tables, histories: Tables, cutoff: Cutoff) -> Tables:
-    """Holdout pairs, each at its prediction date."""
-    cases = holdout["holdout_rows"][["pair_id", "prediction_date"]].drop_duplicates().sort_values("pair_id")
-    cases = cases.rename(columns={"prediction_date": "as_of_date"})
-    return describe_cases(cases, holdout, histories, cutoff, with_trials=True)
+    return describe_cases(holdout_cases(holdout["holdout_rows"]), holdout, histories, cutoff, with_trials=True)
 
 
 def describe_landmarks(known: Tables, histories: Tables, cutoff: Cutoff) -> pd.DataFrame:

@@ -27,4 +27,4 @@ from dated
 inner join programmes using (case_id)
 left join pairs as own using (pair_id)
 left join designations on dated.drug_id = designations.drug_id
-left join drug_starts on dated.drug_id = drug_starts.drug_id
+left join drug_starts on dated.drug_id = drug_starts.drug_id and drug_starts.first_end_date <= $cutoff_date::date

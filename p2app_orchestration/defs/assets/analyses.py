@@ -59,7 +59,8 @@ def screening(
     """Terms tied to approval, learned on earlier years and confirmed on later ones, and their model's weight."""
     from p2app_orchestration.workflows.analyses.screening import run_screening
 
-    rehearsal = prepare_rehearsal(known_extract, histories, drug_hindsight["drugs"], cutoff, years_back_for(cutoff))
+    hindsight = drug_hindsight["drugs"]
+    rehearsal = prepare_rehearsal(known_extract, known_features, histories, hindsight, cutoff, years_back_for(cutoff))
     return run_screening(known_features, rehearsal, cutoff, settings)
 
 
@@ -73,13 +74,18 @@ def pair_map(known_features: Tables, cutoff: Cutoff, seed: int) -> Outputs:
 
 @stage(GROUP)
 def ablations(
-    known_extract: Tables, histories: Tables, drug_hindsight: Tables, cutoff: Cutoff, settings: Settings
+    known_extract: Tables,
+    known_features: Tables,
+    histories: Tables,
+    drug_hindsight: Tables,
+    cutoff: Cutoff,
+    settings: Settings,
 ) -> Outputs:
     """The change in log-loss from swapping each of the teams' choices, across rehearsals."""
     from p2app_orchestration.workflows.analyses.ablations import run_ablations
 
     report = dg.get_dagster_logger().info
-    return run_ablations(known_extract, histories, drug_hindsight["drugs"], cutoff, settings, report)
+    return run_ablations(known_extract, known_features, histories, drug_hindsight["drugs"], cutoff, settings, report)
 
 
 @dg.asset(deps=["known_features"], kinds={"python"}, **ASSET)

@@ -23,6 +23,7 @@ from p2app_orchestration.workflows.rehearsal.task import prepare_rehearsal, year
 @stage("submission", figures=lambda output: {"rehearsed pairs": len(output["predictions"])})
 def rehearsal(
     known_extract: Tables,
+    known_features: Tables,
     histories: Tables,
     drug_hindsight: Tables,
     xgboost_1: Tables,
@@ -37,7 +38,7 @@ def rehearsal(
 
     It has no rows at the live cutoff, which has no holdout to blend for, or where there is too little to rehearse on.
     """
-    arguments = (known_extract, histories, drug_hindsight["drugs"], cutoff, years_back_for(cutoff))
+    arguments = (known_extract, known_features, histories, drug_hindsight["drugs"], cutoff, years_back_for(cutoff))
     prepared = None if cutoff.is_live else prepare_rehearsal(*arguments)
     if prepared is None:
         return {"predictions": pd.DataFrame({"pair_id": []}, dtype=int)}

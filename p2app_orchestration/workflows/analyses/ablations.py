@@ -29,6 +29,7 @@ NEGLIGIBLE = 0.001
 
 def run_ablations(
     known: Tables,
+    described: Tables,
     histories: Tables,
     hindsight: pd.DataFrame,
     cutoff: Cutoff,
@@ -37,7 +38,7 @@ def run_ablations(
 ) -> Outputs:
     parts, rehearsals = [], []
     for years_back in range(MAX_YEARS_BACK, MIN_YEARS_BACK - 1, -1):
-        if rehearsal := prepare_rehearsal(known, histories, hindsight, cutoff, years_back):
+        if rehearsal := prepare_rehearsal(known, described, histories, hindsight, cutoff, years_back):
             recipes, year, answers = (
                 RehearsedRecipes(rehearsal, settings.seed),
                 rehearsal.cutoff.year,

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from p2app_orchestration.cohort.known import holdout_at, known_at, later_outcomes_at
+from p2app_orchestration.cohort.known import holdout_rows_at, known_at, later_outcomes_at
 from p2app_orchestration.cohort.workable import is_enough
-from p2app_orchestration.features.cases import describe_holdout_pairs, describe_known_pairs
+from p2app_orchestration.features.cases import holdout_cases, known_cases
+from p2app_orchestration.features.earlier_cases import describe_earlier
 from p2app_orchestration.features.recipe_table import build_recipe_table, with_hindsight
 from p2app_orchestration.schema.cutoff import DAYS_PER_YEAR, Cutoff
 from p2app_orchestration.warehouse.sql import Tables
@@ -38,22 +39,22 @@ def years_back_for(cutoff: Cutoff) -> int:
 
 
 def prepare_rehearsal(
-    known: Tables, histories: Tables, hindsight: pd.DataFrame, cutoff: Cutoff, years_back: int
+    known: Tables, described: Tables, histories: Tables, hindsight: pd.DataFrame, cutoff: Cutoff, years_back: int
 ) -> Rehearsal | None:
     """None if outcomes have no dates or there were too few pairs back then.
 
-    `known` and `histories` are those of `cutoff`; running counts are simply read up to the earlier date.
+    `known`, its `described` pairs and `histories` are those of `cutoff`; they are read up to the earlier date.
     """
     if cutoff.is_presplit:
         return None
     earlier = cutoff.moved_back(years_back)
     known_then = known_at(known, earlier)
     labels = known_then["known_pairs"].is_approved
-    holdout = holdout_at(known, known_then, earlier)
-    if not is_enough((labels == 1).sum(), (labels == 0).sum()) or holdout["holdout_rows"].empty:
+    holdout_rows = holdout_rows_at(known, earlier)
+    if not is_enough((labels == 1).sum(), (labels == 0).sum()) or holdout_rows.empty:
         return None
-    described_known = describe_known_pairs(known_then, histories, earlier)
-    described_holdout = describe_holdout_pairs(holdout, histories, earlier)
+    cases = [known_cases(known_then), holdout_cases(holdout_rows)]
+    described_known, described_holdout = describe_earlier(cases, described, known, histories, earlier)
     return Rehearsal(
         earlier,
         with_hindsight(described_known["pair_features"], hindsight),

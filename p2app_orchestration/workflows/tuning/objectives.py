@@ -18,7 +18,7 @@ Scorer = Callable[[Settings], float]
 # Gives a stage's tables by its name.
 Load = Callable[[str], Tables]
 
-REHEARSAL_STAGES = ("known_extract", "histories", "drug_hindsight")
+REHEARSAL_STAGES = ("known_extract", "known_features", "histories", "drug_hindsight")
 FOLD_STAGES = {
     "xgboost_1": ("top_team_features", "cv_folds"),
     "xgboost_2": ("top_team_features", "cv_folds"),
@@ -35,8 +35,8 @@ def stages_read_by(request: Request) -> tuple[str, ...]:
 def scorer_for(request: Request, load: Load, cutoff: Cutoff, seed: int) -> Scorer:
     inputs = [load(name) for name in stages_read_by(request)]
     if request.score == "rehearsal":
-        known, histories, hindsight = inputs
-        rehearsal = prepare_rehearsal(known, histories, hindsight["drugs"], cutoff, years_back_for(cutoff))
+        known, described, histories, hindsight = inputs
+        rehearsal = prepare_rehearsal(known, described, histories, hindsight["drugs"], cutoff, years_back_for(cutoff))
         if rehearsal is None:
             raise no_rehearsal(cutoff)
         return _in_rehearsal(request.model, RehearsedRecipes(rehearsal, seed))

@@ -117,5 +117,5 @@ def test_rewriting_the_future_and_the_hindsight_changes_no_insight_and_no_place(
 def test_what_a_presplit_extract_or_the_live_cutoff_rules_out_is_said(small_extract, home_copy):
     project = plan_for(small_extract, home_copy).project
     presplit = replace(project.cutoff(2015), is_presplit=True)
-    assert b"no outcome dates" in ablations.run_ablations({}, {}, None, presplit, Settings(), print)[SECTION_FILE]
+    assert b"no outcome dates" in ablations.run_ablations({}, {}, {}, None, presplit, Settings(), print)[SECTION_FILE]
     assert b"live cutoff has none" in run_elicitation(None, None, None, project.latest, Settings())[SECTION_FILE]
