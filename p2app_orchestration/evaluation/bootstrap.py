@@ -22,9 +22,8 @@ def compare_models(
     """Each column of `probabilities` less the reference column, per measure, with a 95% interval."""
     drugs, distinct = pd.factorize(drug_ids, sort=True)
     random = np.random.default_rng(seed)
-    chances = np.full(len(distinct), 1 / len(distinct))
     batches = [_measures(outcomes, probabilities, weights[None])] + [
-        _measures(outcomes, probabilities, weights * random.multinomial(len(distinct), chances, BATCH)[:, drugs])
+        _measures(outcomes, probabilities, weights * _times_drawn(len(distinct), random)[:, drugs])
         for _ in range(RESAMPLES // BATCH)
     ]
     values = pd.concat(batches, ignore_index=True)
@@ -34,6 +33,10 @@ def compare_models(
             difference = values[model, measure] - values[reference, measure]
             rows.append((model, reference, measure, difference[0], *difference[1:].quantile([0.025, 0.975])))
     return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _times_drawn(count: int, random: np.random.Generator) -> np.ndarray:
+    return np.array([np.bincount(draws, minlength=count) for draws in random.integers(count, size=(BATCH, count))])
 
 
 def _measures(outcomes: np.ndarray, probabilities: pd.DataFrame, weights: np.ndarray) -> pd.DataFrame:

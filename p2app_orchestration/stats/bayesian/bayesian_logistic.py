@@ -89,12 +89,13 @@ class HierarchicalLogisticRegression(TwoClassEstimator):
         positions = self._group_positions(X, groups)
         # Position -1, of an unseen group, picks the last row.
         intercepts = np.vstack([self.group_draws_.T, self.unseen_group_draws_]) + self.intercept_draws_
+        intercepts = intercepts.astype(np.float32, order="C")
         centred, coefficients = X - self.predictor_means_, np.ascontiguousarray(self.coef_draws_.T)
         probability = np.empty(len(X))
         for block in blocks(len(X), len(self.intercept_draws_)):
             # Single precision is several times faster, and its rounding is far below the sampling error.
-            logits = (centred[block] @ coefficients + intercepts[positions[block]]).clip(-80, 80).astype(np.float32)
-            probability[block] = (1 / (1 + np.exp(-logits))).mean(axis=1, dtype=np.float64)
+            logits = (centred[block] @ coefficients).astype(np.float32) + intercepts[positions[block]]
+            probability[block] = (1 / (1 + np.exp(-np.maximum(logits, -80)))).mean(axis=1)
         return both_columns(probability)
 
     def _group_positions(self, X: np.ndarray, groups: ArrayLike | None) -> np.ndarray:
