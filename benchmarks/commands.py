@@ -1,6 +1,7 @@
 """Runs a command as a user would, and measures it."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -37,11 +38,18 @@ def measure(*command: object, cores: int | None = None) -> Cost:
             preexec_fn=lambda: os.sched_setaffinity(0, allowed),
         )
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-            with suppress(psutil.Error):
-                peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
+            with suppress(psutil.Error, OSError):
+                together = sum(each.memory_info().rss for each in [process, *process.children(recursive=True)])
+                peak = max(peak, together, _high_water_bytes(process))
             time.sleep(min(0.25, 0.005 + (time.perf_counter() - started) / 100))
         _, status, usage = ended
         if status:
             output.seek(0)
             raise RuntimeError(f"{' '.join(map(str, command))} failed:\n{output.read()}")
-    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - started, max(peak, usage.ru_maxrss * 1024) / 1e9)
+    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - started, peak / 1e9)
+
+
+def _high_water_bytes(process: psutil.Process) -> int:
+    """`ru_maxrss` would count the benchmark's own memory, from before the fork."""
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    return int(found[1]) * 1024 if found else 0

@@ -68,6 +68,15 @@ def runs(bench: Bench) -> None:
     print(pd.DataFrame(stages).round(2).to_string())
 
 
+def lopsided(bench: Bench) -> None:
+    """The usual extract, with 20,000 trials given to one sponsor and ten pairs given 500 trials each."""
+    from benchmarks.lopsided import write_lopsided
+
+    write_lopsided(bench.extract("usual"), extract := bench.fresh())
+    for label, folder in (("usual", bench.extract("usual")), ("lopsided", extract)):
+        show(f"run {BACKTEST}, {label}", p2app("run", folder, "--cutoff", BACKTEST, "--home", bench.fresh()))
+
+
 def boosting(bench: Bench) -> None:
     from benchmarks.boosting import compare_with_plain
 
@@ -113,6 +122,8 @@ def analyst(bench: Bench) -> None:
         show(f"Python function, with its import, {size}", measure(sys.executable, "-c", call))
         everything = ("score", bench.work / "all.csv", "--out", bench.fresh().with_suffix(".csv"), "--home", home)
         show(f"score {len(pairs):,} pairs, {size}", p2app(*everything))
+        everything = ("portfolio", bench.work / "all.csv", "--out", bench.fresh(), "--home", home)
+        show(f"portfolio of them, {size}", p2app(*everything))
         show(f"explain, {size}", p2app("explain", *pairs.iloc[0], "--home", home))
         show(f"diff, {size}", p2app("diff", result, result, "--home", home))
         with browser_page(offline=True) as (page, _):
@@ -148,7 +159,7 @@ def on_demand(bench: Bench) -> None:
     show("analyse breast cancer", p2app("analyse", bench.work / "cancer.csv", "--outcome", "target", "--out", page))
 
 
-PARTS = {part.__name__: part for part in (runs, boosting, backfill, analyst, imports, on_demand, ui)}
+PARTS = {part.__name__: part for part in (runs, lopsided, boosting, backfill, analyst, imports, on_demand, ui)}
 
 
 def main() -> None:
