@@ -34,17 +34,26 @@ def run_sql_steps(
 ) -> Tables:
     """Runs files in order and returns the results of those in `keep`, by file name."""
     with _database().cursor() as connection:
-        words = {word for name in names for word in re.findall(r"\w+", sql_text(name))}
-        for table in words & set(tables):
+        for table in _words_in(names) & set(tables):
             connection.register(table, pa.Table.from_pandas(tables[table], preserve_index=False))
-        for name in names:
+        passing: set[str] = set()
+        for position, name in enumerate(names, 1):
             text = sql_text(name)
             bound = {parameter: parameters[parameter] for parameter in re.findall(r"\$([a-z]\w*)", text)}
             connection.execute(f"create temp table {_table_of(name)} as {text}", bound)
+            # A step's table goes as soon as no later step reads it, which lowers the peak of memory.
+            passing |= {_table_of(name)} if name not in keep else set()
+            for table in passing - _words_in(names[position:]):
+                connection.execute(f"drop table {table}")
+                passing.remove(table)
         return {
             _table_of(name): connection.table(_table_of(name)).to_arrow_table().to_pandas(date_as_object=False)
             for name in keep
         }
+
+
+def _words_in(names: Sequence[str]) -> set[str]:
+    return {word for name in names for word in re.findall(r"\w+", sql_text(name))}
 
 
 def _table_of(name: str) -> str:
