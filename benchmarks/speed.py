@@ -89,9 +89,11 @@ def backfill(bench: Bench) -> None:
         return show(f"run {cutoffs}, {cores} core(s)", cost)
 
     years = f"{TEN_YEARS[0]}-{TEN_YEARS[-1]}"
-    latest, one, two = run(LIVE, 1), run(years, 1), run(years, 2)
-    print(f"Two cores are {one.wall_seconds / two.wall_seconds:.2f} times as fast as one.")
-    print(f"Ten cutoffs cost {one.cpu_seconds / latest.cpu_seconds:.2f} times the latest alone.")
+    alone, together = ({cores: run(cutoffs, cores) for cores in (1, 2)} for cutoffs in (LIVE, years))
+    print(f"Two cores are {together[1].wall_seconds / together[2].wall_seconds:.2f} times as fast as one.")
+    for cores, latest in alone.items():
+        cpu, wall = together[cores].cpu_seconds / latest.cpu_seconds, together[cores].wall_seconds / latest.wall_seconds
+        print(f"Ten cutoffs ÷ the latest alone, on {cores} core(s): {cpu:.2f} in CPU time, {wall:.2f} in wall time.")
 
 
 def ui(bench: Bench) -> None:
