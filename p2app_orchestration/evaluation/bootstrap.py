@@ -26,12 +26,15 @@ def compare_models(
         _measures(outcomes, probabilities, weights * _times_drawn(len(distinct), random)[:, drugs])
         for _ in range(RESAMPLES // BATCH)
     ]
-    values = pd.concat(batches, ignore_index=True)
+    values = {key: np.concatenate([batch[key] for batch in batches]) for key in batches[0]}
     rows = []
     for model, measure in values:
         if model != reference:
             difference = values[model, measure] - values[reference, measure]
-            rows.append((model, reference, measure, difference[0], *difference[1:].quantile([0.025, 0.975])))
+            # A resample with one class has no AUC.
+            resampled = difference[1:][~np.isnan(difference[1:])]
+            interval = np.quantile(resampled, [0.025, 0.975]) if len(resampled) else (np.nan, np.nan)
+            rows.append((model, reference, measure, difference[0], *interval))
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
@@ -39,7 +42,7 @@ def _times_drawn(count: int, random: np.random.Generator) -> np.ndarray:
     return np.array([np.bincount(draws, minlength=count) for draws in random.integers(count, size=(BATCH, count))])
 
 
-def _measures(outcomes: np.ndarray, probabilities: pd.DataFrame, weights: np.ndarray) -> pd.DataFrame:
+def _measures(outcomes: np.ndarray, probabilities: pd.DataFrame, weights: np.ndarray) -> dict[tuple, np.ndarray]:
     shares = weights / weights.sum(axis=1, keepdims=True)
     values = {}
     for model, column in probabilities.items():
@@ -47,4 +50,4 @@ def _measures(outcomes: np.ndarray, probabilities: pd.DataFrame, weights: np.nda
         values[model, "log_loss"] = shares @ row_log_losses(outcomes, p)
         values[model, "brier"] = shares @ (p - outcomes) ** 2
         values[model, "auc"] = auc(outcomes, p, weights)
-    return pd.DataFrame(values)
+    return values

@@ -5,6 +5,12 @@ import pandas as pd
 from p2app_orchestration.features.mechanism_encodings import encode_mechanisms
 from p2app_orchestration.warehouse.sql import Tables, run_sql
 
+# Handing DuckDB all 250 columns would cost more than the query does.
+SIZE_COLUMNS = {
+    "trial_rows": ["case_id", "trial_id", "actual_accrual", "target_accrual"],
+    "pair_features": ["case_id", "therapeutic_area", "disease_type", "patient_count", "trial_count"],
+}
+
 
 def build_recipe_table(known: Tables, holdout: Tables, hindsight: pd.DataFrame) -> pd.DataFrame:
     """One row per usable trial of a training or holdout pair. `is_approved` is missing for the holdout.
@@ -28,9 +34,8 @@ def build_recipe_table(known: Tables, holdout: Tables, hindsight: pd.DataFrame) 
         .merge(encode_mechanisms(tables["mechanism_counts"]), on="case_id", how="left", validate="one_to_one")
         .assign(year=lambda rows: rows.prediction_date.dt.year, is_holdout=lambda rows: rows.is_approved.isna())
     )
-    trials = tables["trial_rows"].merge(
-        run_sql("features/relative_sizes", tables=tables), on=["case_id", "trial_id"], validate="one_to_one"
-    )
+    sizes = run_sql("features/relative_sizes", tables={name: tables[name][read] for name, read in SIZE_COLUMNS.items()})
+    trials = tables["trial_rows"].merge(sizes, on=["case_id", "trial_id"], validate="one_to_one")
     # Where both levels have a column, the trial's own value is the finer one.
     shared = trials.columns.intersection(pairs.columns).drop("case_id")
     return trials.merge(pairs.drop(columns=shared), on="case_id", validate="many_to_one").drop(columns="case_id")

@@ -26,8 +26,9 @@ class CureModel:
     def fit(self, known_pairs: pd.DataFrame) -> "CureModel":
         # While another phase 2 trial runs, the clock of an open pair has not started.
         pairs = known_pairs[known_pairs.is_approved.notna() | ~known_pairs.has_ongoing_phase2]
-        self.scaling_ = Scaling.fit(self._terms(pairs))
-        design = self.design(pairs)
+        terms = self._terms(pairs)
+        self.scaling_ = Scaling.fit(terms)
+        design = self._design(terms)
         self.lags_: Lags = (
             SplitLags(pairs, self.cutoff) if self.cutoff.is_presplit else DatedLags(pairs, design[:, 1:], self.cutoff)
         )
@@ -44,17 +45,18 @@ class CureModel:
         self.effects_ = propagation.result()
         return self
 
-    def design(self, pairs: pd.DataFrame) -> np.ndarray:
-        return np.column_stack([np.ones(len(pairs)), self.scaling_.transform(self._terms(pairs))])
-
     def predict_resolved(self, pairs: pd.DataFrame, *, after_cutoff: bool = True) -> pd.DataFrame:
         """The probability of approval for pairs known to be resolved between cutoff and snapshot, or by the cutoff."""
-        design = self.design(pairs)
+        design = self._design(self._terms(pairs))
         logits = self.gates_.logits(design, pairs.phase3_count.to_numpy() > 0)
         prior = self.gates_.course_probabilities(logits, *hidden_quality(self.effects_, pairs))
         by_cutoff, by_snapshot = self.lags_.resolved_by(pairs, design[:, 1:])
         joint = prior * (MIN_EVIDENCE + (by_snapshot - by_cutoff if after_cutoff else by_cutoff))
         return pairs[["pair_id"]].assign(probability=joint[IS_APPROVED].sum(axis=0) / joint.sum(axis=0))
+
+    def _design(self, terms: Terms) -> np.ndarray:
+        standard = self.scaling_.transform(terms)
+        return np.column_stack([np.ones(len(standard)), standard])
 
     def _terms(self, pairs: pd.DataFrame) -> Terms:
         terms = programme_terms(pairs) | {

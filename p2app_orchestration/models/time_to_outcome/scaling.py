@@ -35,4 +35,7 @@ class Scaling:
 
 
 def _frame(terms: Terms) -> pd.DataFrame:
-    return pd.DataFrame({name: values.astype(float) for group in terms.values() for name, values in group.items()})
+    columns = {
+        name: values.to_numpy(float, na_value=np.nan) for group in terms.values() for name, values in group.items()
+    }
+    return pd.DataFrame(columns)
