@@ -6,8 +6,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit, logit
 
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(41)
-_WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
+from p2app_orchestration.stats.quadrature import normal_quadrature
+
+_NODES, _WEIGHTS = normal_quadrature(41)
 _CELLS_PER_BATCH = 2_000_000
 
 

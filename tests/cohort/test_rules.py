@@ -77,8 +77,8 @@ def test_the_phases_and_the_failure_lag_are_settings():
 
 
 def test_a_shared_trial_can_be_usable_for_one_pair_and_too_late_for_another():
-    shared = trial("2012-01-01", trial_id="shared")
-    industry = industry_of(pair("early", "approved", "2011-01-01", [shared]), pair("late", trials=[shared]))
+    basket = trial("2012-01-01", trial_id="basket")
+    industry = industry_of(pair("early", "approved", "2011-01-01", [basket]), pair("late", trials=[basket]))
     assert by_drug(industry["usable_trials"], industry).index.tolist() == ["late"]
 
 

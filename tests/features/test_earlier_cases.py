@@ -21,7 +21,8 @@ def known():
     return known_at(joined | filter_pairs(sources, joined, SNAPSHOT, settings), CUTOFF)
 
 
-@pytest.mark.parametrize("years_back", [1, 4])
+# With no years back, every case has been described already.
+@pytest.mark.parametrize("years_back", [0, 1, 4])
 def test_pairs_are_described_as_if_nothing_after_the_earlier_cutoff_were_known(known, years_back):
     earlier = CUTOFF.moved_back(years_back)
     # Indications keep the classes of the true cutoff.

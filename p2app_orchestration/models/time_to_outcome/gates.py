@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import expit
 
+from p2app_orchestration.stats.quadrature import normal_quadrature
 from p2app_orchestration.stats.regression.penalized_logistic import bounded_step, information
 
 # The courses: fails early, approved early, fails after phase 3, approved after phase 3.
@@ -20,8 +21,7 @@ GATES = ("reaches_phase3", "approved_without_phase3", "approved_with_phase3")
 _COMES = np.array([np.ones(4), ~HAS_PHASE3, HAS_PHASE3], dtype=float)
 _PASSES = np.array([HAS_PHASE3, ~HAS_PHASE3 & IS_APPROVED, HAS_PHASE3 & IS_APPROVED], dtype=float)
 
-_NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
-_NODE_WEIGHTS = _NODE_WEIGHTS / _NODE_WEIGHTS.sum()
+_NODES, _NODE_WEIGHTS = normal_quadrature(7)
 
 INTERCEPT_SD = 2.0
 # A term's effect is what the gates have in common plus each gate's own part, so a gate with few pairs borrows.

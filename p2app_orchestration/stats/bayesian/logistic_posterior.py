@@ -13,6 +13,8 @@ import numpy as np
 from scipy.special import betaln, expit, softmax
 from sklearn.exceptions import ConvergenceWarning
 
+from p2app_orchestration.stats.quadrature import normal_quadrature
+
 # Standard deviations are squares of evenly spaced roots: close together near zero, where the density changes fastest.
 ROOT_STEP = 0.07
 NEGLIGIBLE_LOG_MASS = 9.0
@@ -20,8 +22,7 @@ NEGLIGIBLE_LOG_MASS = 9.0
 ROWS_TIMES_DRAWS, FEWEST_DRAWS = 30_000_000, 4000
 WANTED_EFFECTIVE_DRAWS, MOST_ROUNDS = 1000, 8
 NEARLY_NORMAL_DF = 60.0
-_NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
-_NODE_WEIGHTS = _NODE_WEIGHTS / _NODE_WEIGHTS.sum()
+_NODES, _NODE_WEIGHTS = normal_quadrature(7)
 
 
 @dataclass(frozen=True)
