@@ -13,11 +13,11 @@ import pandas as pd
 
 from benchmarks.commands import p2app
 from p2app_orchestration import definitions  # noqa: F401  (registers the stages)
+from p2app_orchestration.challenge.cure.model import CureModel
 from p2app_orchestration.defs.stages import Plan
-from p2app_orchestration.evaluation.scores import score
-from p2app_orchestration.models.time_to_outcome.cure import CureModel
+from p2app_orchestration.project import Project
 from p2app_orchestration.schema.settings.run import Settings
-from p2app_orchestration.workflows.project import Project
+from p2app_orchestration.stats.scores import score
 
 CUTOFF = 2015
 PAIR = ["drug_id", "indication_id"]

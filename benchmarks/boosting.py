@@ -8,12 +8,12 @@ import pandas as pd
 import xgboost as xgb
 
 from p2app_orchestration import definitions  # noqa: F401  (registers the stages)
+from p2app_orchestration.challenge.top_team.boosters import TrialBooster
+from p2app_orchestration.challenge.top_team.years import BOOSTER_START, training_rows
 from p2app_orchestration.defs.stages import Plan
-from p2app_orchestration.models.boosting import MAX_ROUNDS, PATIENCE, cross_validate
-from p2app_orchestration.models.top_team.boosters import TrialBooster
-from p2app_orchestration.models.top_team.years import BOOSTER_START, training_rows
+from p2app_orchestration.project import Project
 from p2app_orchestration.schema.settings.run import Settings
-from p2app_orchestration.workflows.project import Project
+from p2app_orchestration.stats.boosting import MAX_ROUNDS, PATIENCE, cross_validate
 
 
 def compare_with_plain(extract: Path, home: Path, year: int) -> pd.DataFrame:

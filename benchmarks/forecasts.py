@@ -14,13 +14,13 @@ from p2app_orchestration.cohort.known import known_at
 from p2app_orchestration.cohort.rules import filter_pairs
 from p2app_orchestration.cohort.staging import join_extract, source_tables_of
 from p2app_orchestration.defs.assets import features, forecast
-from p2app_orchestration.evaluation.scores import score
-from p2app_orchestration.models.time_to_outcome.landmark import LandmarkModel
+from p2app_orchestration.forecast.landmark import LandmarkModel
+from p2app_orchestration.forecast.table import forecast_table
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.settings.cohort import CohortSettings
 from p2app_orchestration.sources.simulator.industry import simulate
 from p2app_orchestration.sources.simulator.regimes import REGIMES
-from p2app_orchestration.submission.forecast import forecast_table
+from p2app_orchestration.stats.scores import score
 
 BACKTEST, LIVE = (Cutoff(year, date(2019, 7, 1)) for year in (2015, 2019))
 BANDS = [0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from p2app_orchestration.sources.extract import read_extract, write_extract
+from p2app_orchestration.tables.extract import read_extract, write_extract
 
 SPONSOR_TRIALS = 20_000
 CROWDED_PAIRS, PAIR_TRIALS = 10, 500

@@ -17,13 +17,13 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from p2app_orchestration import definitions  # noqa: F401  (registers the stages)
+from p2app_orchestration.analyst.portfolio.outlook import shared_shocks
 from p2app_orchestration.defs.stages import Plan
-from p2app_orchestration.models.time_to_outcome.landmark import LandmarkModel
+from p2app_orchestration.forecast.landmark import LandmarkModel
+from p2app_orchestration.project import Project
 from p2app_orchestration.schema.settings.run import Settings
 from p2app_orchestration.sources.simulator.industry import simulate, write_simulation
 from p2app_orchestration.stats.dependent_events import draw_events
-from p2app_orchestration.workflows.portfolio.outlook import shared_shocks
-from p2app_orchestration.workflows.project import Project
 
 SCALE = 0.5
 DRAWS = 4000

@@ -135,9 +135,9 @@ def analyst(bench: Bench) -> None:
 
 
 def imports(bench: Bench) -> None:
-    from p2app_orchestration.sources.extract import read_extract
-    from tests.sources.challenge_files import write_challenge_files
-    from tests.sources.citeline_exports import write_citeline_exports
+    from p2app_orchestration.tables.extract import read_extract
+    from tests.importers.challenge_files import write_challenge_files
+    from tests.importers.citeline_exports import write_citeline_exports
 
     for size in bench.sizes:
         extract = read_extract(bench.extract(size))

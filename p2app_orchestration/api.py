@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from p2app_orchestration.analyst.scoring.scores import score_sheet
+from p2app_orchestration.analyst.scoring.sheet import read_sheet
+from p2app_orchestration.analyst.scoring.stored import StoredResult
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.warehouse.home import DEFAULT_HOME
-from p2app_orchestration.workflows.scoring.scores import score_sheet
-from p2app_orchestration.workflows.scoring.sheet import read_sheet
-from p2app_orchestration.workflows.scoring.stored import StoredResult
+from p2app_orchestration.storage.home import DEFAULT_HOME
 
 __all__ = ["InputError", "score"]
 

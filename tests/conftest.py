@@ -7,7 +7,7 @@ import shutil
 import pytest
 from filelock import FileLock
 
-from p2app_orchestration.warehouse.process import configure_libraries
+from p2app_orchestration.storage.process import configure_libraries
 from tests.command_line import p2app
 
 # As the command line does; test workers would otherwise fight over the cores.

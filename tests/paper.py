@@ -11,7 +11,7 @@ from p2app_orchestration.features.cases import describe_holdout_pairs, describe_
 from p2app_orchestration.features.histories import build_histories
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.settings.cohort import CohortSettings
-from p2app_orchestration.sources.extract import make_extract
+from p2app_orchestration.tables.extract import make_extract
 
 SNAPSHOT = date(2019, 7, 1)
 POSITIVE = "Completed, Positive outcome/primary endpoint(s) met"

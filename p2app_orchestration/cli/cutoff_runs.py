@@ -8,8 +8,8 @@ from p2app_orchestration.cli.progress import StepProgress
 from p2app_orchestration.cohort.workable import require_workable
 from p2app_orchestration.defs.jobs import EVERYTHING, PUBLICATION, SOURCES
 from p2app_orchestration.defs.stages import Plan
+from p2app_orchestration.project import Project
 from p2app_orchestration.schema.errors import TooLittleDataError
-from p2app_orchestration.workflows.project import Project
 
 
 def read_sources(project: Project, progress: StepProgress) -> list[str]:

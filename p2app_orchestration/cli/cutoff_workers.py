@@ -15,9 +15,9 @@ from joblib import cpu_count
 
 from p2app_orchestration.cli.materialize import materialize
 from p2app_orchestration.cli.progress import StepProgress
+from p2app_orchestration.project import Project
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.warehouse.process import collect_garbage_seldom
-from p2app_orchestration.workflows.project import Project
+from p2app_orchestration.storage.process import collect_garbage_seldom
 
 # A worker holds about a gigabyte at the usual size.
 MAX_WORKERS = 8

@@ -10,9 +10,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from p2app_orchestration.warehouse.home import Home
-from p2app_orchestration.warehouse.results import published_years, read_provenance, replaced_results
-from p2app_orchestration.workflows.diff.compare import CHANGES, Comparison
+from p2app_orchestration.analyst.diff.compare import CHANGES, Comparison
+from p2app_orchestration.storage.home import Home
+from p2app_orchestration.storage.results import published_years, read_provenance, replaced_results
 
 # Output to a file or a pipe has no width of its own.
 PIPE_WIDTH = 160

@@ -7,7 +7,7 @@ import click
 
 from p2app_orchestration.cli.discovery import commands_in
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.warehouse.process import collect_garbage_seldom, configure_libraries
+from p2app_orchestration.storage.process import collect_garbage_seldom, configure_libraries
 
 
 class _PlainErrorGroup(click.Group):

@@ -10,8 +10,8 @@ import dagster as dg
 from p2app_orchestration.definitions import defs
 from p2app_orchestration.defs.instance import open_instance
 from p2app_orchestration.defs.resources import run_config_for
+from p2app_orchestration.project import Project
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.workflows.project import Project
 
 
 def keys_of(selection: dg.AssetSelection) -> list[dg.AssetKey]:

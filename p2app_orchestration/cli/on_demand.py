@@ -13,8 +13,8 @@ from p2app_orchestration.cli.progress import step_progress
 from p2app_orchestration.defs.assets.sources import register_cutoffs
 from p2app_orchestration.defs.instance import open_instance
 from p2app_orchestration.defs.stages import STAGES, Plan
+from p2app_orchestration.project import Project
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.workflows.project import Project
 
 
 def run_on_demand(

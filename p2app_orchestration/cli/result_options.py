@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from p2app_orchestration.workflows.scoring.stored import StoredResult
+    from p2app_orchestration.analyst.scoring.stored import StoredResult
 
 cutoff_option = click.option("--cutoff", type=int, metavar="YEAR", help="Whose model to use.  [default: the latest]")
 date_order_option = click.option(

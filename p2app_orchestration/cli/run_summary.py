@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from p2app_orchestration.warehouse.results import read_provenance
+from p2app_orchestration.storage.results import read_provenance
 
 HEADLINE_MODELS = ("prob_approval", "top_team", "second_team", "base_rate")
 

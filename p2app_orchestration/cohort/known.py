@@ -4,7 +4,7 @@ import pandas as pd
 
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.vocabularies import disease_types
-from p2app_orchestration.warehouse.sql import Tables, run_sql
+from p2app_orchestration.storage.sql import Tables, run_sql
 
 
 def known_at(industry: Tables, cutoff: Cutoff) -> Tables:

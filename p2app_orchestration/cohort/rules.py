@@ -5,7 +5,7 @@ from datetime import date
 import pandas as pd
 
 from p2app_orchestration.schema.settings.cohort import CohortSettings
-from p2app_orchestration.warehouse.sql import Tables, run_sql_steps
+from p2app_orchestration.storage.sql import Tables, run_sql_steps
 
 COHORT_SQL = tuple(
     f"cohort/{name}"

@@ -8,7 +8,7 @@ from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.extract import Extract
 from p2app_orchestration.schema.tables import EXTRACT_TABLES
 from p2app_orchestration.schema.vocabularies import OUTCOME_SCORES, YEARS_PER_AGE_UNIT
-from p2app_orchestration.warehouse.sql import Tables, run_sql_steps
+from p2app_orchestration.storage.sql import Tables, run_sql_steps
 
 if TYPE_CHECKING:  # `score` does not wait for pydantic
     from p2app_orchestration.schema.settings.cohort import CohortSettings

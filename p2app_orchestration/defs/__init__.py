@@ -1,6 +1,6 @@
 """Dagster wiring."""
 
-from p2app_orchestration.warehouse.process import configure_libraries
+from p2app_orchestration.storage.process import configure_libraries
 
 # Under `dagster dev`, no p2app command has done this.
 configure_libraries()

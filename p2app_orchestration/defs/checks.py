@@ -3,7 +3,7 @@
 import pandas as pd
 
 from p2app_orchestration.schema.cutoff import Cutoff
-from p2app_orchestration.warehouse.sql import Tables
+from p2app_orchestration.storage.sql import Tables
 
 KEYS = {
     "drugs": ["drug_id"],

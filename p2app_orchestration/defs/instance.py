@@ -10,7 +10,7 @@ from sqlalchemy.exc import OperationalError
 from p2app_orchestration.defs.event_log import with_connected_log
 from p2app_orchestration.defs.liveness import fail_killed_runs
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.warehouse.home import Home, write_aside
+from p2app_orchestration.storage.home import Home, write_aside
 
 INSTANCE_YAML = """\
 # Extracts are confidential.

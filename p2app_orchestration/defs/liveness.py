@@ -5,8 +5,8 @@ from pathlib import Path
 
 import dagster as dg
 
-from p2app_orchestration.warehouse.home import Home
-from p2app_orchestration.warehouse.marks import Marks
+from p2app_orchestration.storage.home import Home
+from p2app_orchestration.storage.work_in_progress import Marks
 
 IN_PROGRESS = [
     dg.DagsterRunStatus.NOT_STARTED,

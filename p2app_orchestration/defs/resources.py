@@ -9,9 +9,9 @@ import dagster as dg
 from pydantic import BaseModel
 
 from p2app_orchestration.defs.liveness import run_marks
+from p2app_orchestration.project import Project, environment_defaults
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.settings.run import validate_settings
-from p2app_orchestration.workflows.project import Project, environment_defaults
 
 
 def project_resource() -> dg.ResourceDefinition:

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from p2app_orchestration.sources.spreadsheet_text import write_csv
-from p2app_orchestration.workflows.project import Provenance
+from p2app_orchestration.project import Provenance
+from p2app_orchestration.tables.spreadsheet_text import write_csv
 
 
 def csv_bytes(table: pd.DataFrame, provenance: Provenance | None = None) -> bytes:

@@ -12,8 +12,8 @@ import dagster as dg
 from p2app_orchestration.defs.partitions import CUTOFFS
 from p2app_orchestration.defs.stages import FailedCheckError, Plan, Stage
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.warehouse.sql_files import sql_text
-from p2app_orchestration.warehouse.store import Entry
+from p2app_orchestration.storage.sql_files import sql_text
+from p2app_orchestration.storage.store import Entry
 
 
 def asset_of(stage: Stage) -> dg.AssetsDefinition:

@@ -14,11 +14,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from p2app_orchestration.warehouse.fingerprints import code_fingerprint, fingerprint
-from p2app_orchestration.warehouse.sql import Tables
-from p2app_orchestration.warehouse.store import Entry, Outputs
-from p2app_orchestration.warehouse.usage import start_clock
-from p2app_orchestration.workflows.project import Project
+from p2app_orchestration.project import Project
+from p2app_orchestration.storage.fingerprints import code_fingerprint, fingerprint
+from p2app_orchestration.storage.sql import Tables
+from p2app_orchestration.storage.store import Entry, Outputs
+from p2app_orchestration.storage.usage import start_clock
 
 EveryCutoff = dict[int, Tables]
 # Gets any of the stage's own arguments, and `output`, by name. Returns how many rows break the rule.

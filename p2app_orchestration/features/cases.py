@@ -3,7 +3,7 @@
 import pandas as pd
 
 from p2app_orchestration.schema.cutoff import Cutoff
-from p2app_orchestration.warehouse.sql import Tables, run_sql, run_sql_steps
+from p2app_orchestration.storage.sql import Tables, run_sql, run_sql_steps
 
 # The oldest anniversary of the cutoff at which open pairs are described.
 MAX_YEARS_BACK = 25

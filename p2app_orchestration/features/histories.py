@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from p2app_orchestration.warehouse.sql import Tables, run_sql_steps
+from p2app_orchestration.storage.sql import Tables, run_sql_steps
 
 HISTORY_SQL = ("history/pair_holders", "history/trial_holders", "history/events", "history/drug_starts")
 KEYS = ["holder_id", "event_date"]

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import sparse
 
 from p2app_orchestration.features.indicators import indicators
-from p2app_orchestration.features.terms import TEXT_COLUMNS, term_counts
+from p2app_orchestration.features.word_counts import TEXT_COLUMNS, term_counts
 
 TERM_LISTS = {
     "mechanisms": "Mechanism",

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from p2app_orchestration.schema.cutoff import Cutoff
-from p2app_orchestration.warehouse.sql import Tables, run_sql
+from p2app_orchestration.storage.sql import Tables, run_sql
 
 RATE_SQL = ("history/expanding_rates", "history/life_table")
 OVERALL = "All pairs"

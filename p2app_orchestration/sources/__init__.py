@@ -1,1 +1,1 @@
-"""Readers, importers and the simulator."""
+"""The source of extracts that needs no files."""

@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from p2app_orchestration.challenge.recipe_table import build_recipe_table
 from p2app_orchestration.cohort.known import known_at
 from p2app_orchestration.features.cases import describe_landmarks
 from p2app_orchestration.features.histories import build_histories
 from p2app_orchestration.features.indicators import indicators
-from p2app_orchestration.features.recipe_table import build_recipe_table
 from p2app_orchestration.features.success_rates import eventual_rates, success_rates_at
 from tests.paper import NEGATIVE, POSITIVE, by_drug, cutoff_of, described, industry_of, pair, trial
 

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from scipy.special import logit
 
-from p2app_orchestration.features.mechanism_encodings import encode_mechanisms
+from p2app_orchestration.challenge.top_team.mechanism_encodings import encode_mechanisms
 from p2app_orchestration.schema.track_records import TRACK_RECORD_COLUMNS
 from tests.paper import NEGATIVE, POSITIVE, by_drug, described, industry_of, pair, trial
 

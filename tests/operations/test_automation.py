@@ -12,7 +12,7 @@ from p2app_orchestration.defs.automation.schedules import backfill_cutoffs, refr
 from p2app_orchestration.defs.automation.sensors import extract_changed, missing_backtests
 from p2app_orchestration.defs.instance import open_instance
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.warehouse.home import Home
+from p2app_orchestration.storage.home import Home
 from tests.operations.homes import forget
 
 

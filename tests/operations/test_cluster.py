@@ -11,7 +11,7 @@ import dagster as dg
 import pytest
 
 from p2app_orchestration.defs.instance import open_instance
-from p2app_orchestration.warehouse.home import Home
+from p2app_orchestration.storage.home import Home
 from tests.command_line import p2app
 from tests.operations.homes import forget, kill, predictions_in, started
 from tests.operations.servers import postgres_url, redis_url

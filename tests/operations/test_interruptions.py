@@ -14,8 +14,8 @@ import pytest
 
 from p2app_orchestration.defs.instance import open_instance
 from p2app_orchestration.defs.liveness import KILLED
-from p2app_orchestration.warehouse.home import Home
-from p2app_orchestration.warehouse.results import replaced_results
+from p2app_orchestration.storage.home import Home
+from p2app_orchestration.storage.results import replaced_results
 from tests.command_line import p2app
 from tests.operations.homes import files_in, forget, predictions_in, started
 from tests.processes import P2APP

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.warehouse.home import Home
-from p2app_orchestration.warehouse.results import is_current, publish, replaced_results, result_folder
-from p2app_orchestration.warehouse.store import Entry
+from p2app_orchestration.storage.home import Home
+from p2app_orchestration.storage.results import is_current, publish, replaced_results, result_folder
+from p2app_orchestration.storage.store import Entry
 
 NAMES = ("submission.csv", "forecast.csv", "model/table.parquet")
 

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from p2app_orchestration.defs.instance import open_instance
-from p2app_orchestration.warehouse.home import Home
+from p2app_orchestration.storage.home import Home
 from tests.browser import browser_page, require_browser
 from tests.command_line import p2app
 from tests.operations.homes import predictions_in, still_running

@@ -10,7 +10,7 @@ from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.settings.cohort import CohortSettings
 from p2app_orchestration.schema.tables import EXTRACT_TABLES
 from p2app_orchestration.schema.vocabularies import OUTCOME_SCORES
-from p2app_orchestration.sources.extract import make_extract, read_extract, write_extract
+from p2app_orchestration.tables.extract import make_extract, read_extract, write_extract
 from tests.pipeline.stages import plan_for
 
 CUTOFF_DATE = pd.Timestamp("2015-12-31")

@@ -2,8 +2,8 @@
 
 from p2app_orchestration import definitions  # noqa: F401  (registers the stages)
 from p2app_orchestration.defs.stages import STAGES, Plan
+from p2app_orchestration.project import Project
 from p2app_orchestration.schema.settings.run import Settings
-from p2app_orchestration.workflows.project import Project
 
 
 def plan_for(extract, home, year=2015, settings=None):

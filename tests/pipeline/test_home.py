@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from p2app_orchestration.warehouse.results import PROVENANCE_NAME
+from p2app_orchestration.storage.results import PROVENANCE_NAME
 from tests.command_line import p2app
 
 

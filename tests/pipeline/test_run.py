@@ -11,7 +11,7 @@ from sklearn.metrics import log_loss
 from p2app_orchestration.defs.stages import STAGES, FailedCheckError
 from p2app_orchestration.schema.settings.run import validate_settings
 from p2app_orchestration.schema.tables import EXTRACT_TABLES
-from p2app_orchestration.sources.extract import make_extract, read_extract, write_extract
+from p2app_orchestration.tables.extract import make_extract, read_extract, write_extract
 from tests.command_line import p2app
 from tests.pipeline.stages import plan_for
 

@@ -8,11 +8,11 @@ from click.testing import CliRunner
 from benchmarks.simulator import PAIR, make_up
 from p2app_orchestration.cli.main import main
 from p2app_orchestration.schema.tables import EXTRACT_TABLES
-from p2app_orchestration.sources.extract import read_extract
 from p2app_orchestration.sources.simulator.draws import Draws
 from p2app_orchestration.sources.simulator.history import make_history
 from p2app_orchestration.sources.simulator.industry import simulate
 from p2app_orchestration.sources.simulator.regimes import REGIMES
+from p2app_orchestration.tables.extract import read_extract
 
 
 @pytest.fixture(scope="module")

@@ -60,9 +60,9 @@ def command(table: Path, fdr: float, sheet: str | None, seed: int, out: Path | N
     """Screen, predict, map and find subgroups in any table (CSV, Excel or Parquet), and write a short report."""
     if roles["treatment"] is None and (given := [option for name, option in _NEED_TREATMENT.items() if roles[name]]):
         raise click.UsageError(f"{given[0]} needs --treatment.")
-    from p2app_orchestration.workflows.table_analysis.analysis import analyse
-    from p2app_orchestration.workflows.table_analysis.report import RESULT_FILES, summary_lines, write_analysis
-    from p2app_orchestration.workflows.table_analysis.roles import Roles
+    from p2app_orchestration.analyst.table_analysis.analysis import analyse
+    from p2app_orchestration.analyst.table_analysis.roles import Roles
+    from p2app_orchestration.pages.table_analysis import RESULT_FILES, summary_lines, write_analysis
 
     folder = out or Path(f"{table.stem}-analysis")
     if table.resolve() in {(folder / name).resolve() for name in RESULT_FILES}:

@@ -36,10 +36,10 @@ def command(
 
     For a table that is not an extract, see `p2app analyse`.
     """
+    from p2app_orchestration.challenge.analyses.expert_opinions import read_chips
     from p2app_orchestration.cli.on_demand import run_on_demand
+    from p2app_orchestration.project import Project
     from p2app_orchestration.schema.settings.run import read_settings
-    from p2app_orchestration.workflows.analyses.chips import read_chips
-    from p2app_orchestration.workflows.project import Project
 
     project = Project.open(extract, home, read_settings(config))
     year = year or project.latest.year

@@ -14,8 +14,8 @@ import click
 )
 def command(extract: Path, date_order: str | None) -> None:
     """Check an extract, and report all its problems at once."""
-    from p2app_orchestration.sources.extract import read_extract
-    from p2app_orchestration.sources.summary import describe_extract
+    from p2app_orchestration.tables.extract import read_extract
+    from p2app_orchestration.tables.summary import describe_extract
 
     checked = read_extract(extract, date_order)
     click.echo(describe_extract(checked))

@@ -8,7 +8,7 @@ import click
 from p2app_orchestration.cli.options import home_option, overwrite_option, require_unused
 
 if TYPE_CHECKING:
-    from p2app_orchestration.workflows.diff.compare import Comparison
+    from p2app_orchestration.analyst.diff.compare import Comparison
 
 
 @click.command("diff")
@@ -44,11 +44,11 @@ def command(
     with the result that it replaced. With neither, the latest cutoff is compared with the result that it replaced or,
     if there is none, with the cutoff before it.
     """
+    from p2app_orchestration.analyst.diff.compare import compare
+    from p2app_orchestration.analyst.diff.sides import find_sides
     from p2app_orchestration.cli.diff_summary import list_results, show_comparison
-    from p2app_orchestration.warehouse.home import Home
-    from p2app_orchestration.warehouse.results import read_provenance
-    from p2app_orchestration.workflows.diff.compare import compare
-    from p2app_orchestration.workflows.diff.sides import find_sides
+    from p2app_orchestration.storage.home import Home
+    from p2app_orchestration.storage.results import read_provenance
 
     if only_list:
         click.echo("\n".join(list_results(Home.existing(home))) or f"{home} has no results.")
@@ -67,8 +67,8 @@ def command(
 
 def _write(comparison: "Comparison", out: Path) -> None:
     from p2app_orchestration.cli.diff_summary import describe_side
-    from p2app_orchestration.reporting.workbook import workbook_bytes
-    from p2app_orchestration.sources.spreadsheet_text import write_csv
+    from p2app_orchestration.pages.workbook import workbook_bytes
+    from p2app_orchestration.tables.spreadsheet_text import write_csv
 
     out.parent.mkdir(parents=True, exist_ok=True)
     if out.suffix.lower() == ".csv":

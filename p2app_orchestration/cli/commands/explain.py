@@ -18,9 +18,9 @@ def command(drug: str, indication: str | None, cutoff: int | None, home: Path) -
 
     DRUG and INDICATION are names or ids. Without INDICATION, it lists the drug's open pairs and explains the likeliest.
     """
-    from p2app_orchestration.reporting.terminal import pair_lines, similar_lines, step_lines
-    from p2app_orchestration.workflows.scoring.explain import explain
-    from p2app_orchestration.workflows.scoring.stored import StoredResult
+    from p2app_orchestration.analyst.scoring.explain import explain
+    from p2app_orchestration.analyst.scoring.stored import StoredResult
+    from p2app_orchestration.pages.terminal import pair_lines, similar_lines, step_lines
 
     result = StoredResult.open(home, cutoff)
     explanation = explain(result, drug, indication)

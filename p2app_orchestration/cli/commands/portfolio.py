@@ -37,13 +37,13 @@ def command(
     """
     if bool(file) == bool(sponsors):
         raise click.UsageError("Give either FILE or --sponsor NAME.")
-    from p2app_orchestration.reporting.terminal import note_lines
-    from p2app_orchestration.sources.reader.spelling import spelling_key
-    from p2app_orchestration.workflows.portfolio.outlook import portfolio_of_sheet, portfolio_of_sponsors
-    from p2app_orchestration.workflows.portfolio.report import FILES, headlines, write_portfolio, year_lines
-    from p2app_orchestration.workflows.scoring.files import check_output
-    from p2app_orchestration.workflows.scoring.sheet import read_sheet
-    from p2app_orchestration.workflows.scoring.stored import StoredResult
+    from p2app_orchestration.analyst.portfolio.outlook import portfolio_of_sheet, portfolio_of_sponsors
+    from p2app_orchestration.analyst.scoring.sheet import read_sheet
+    from p2app_orchestration.analyst.scoring.stored import StoredResult
+    from p2app_orchestration.pages.portfolio import FILES, headlines, write_portfolio, year_lines
+    from p2app_orchestration.pages.score_files import check_output
+    from p2app_orchestration.pages.terminal import note_lines
+    from p2app_orchestration.tables.reader.spelling import spelling_key
 
     result = StoredResult.open(home, cutoff)
     name = file.stem if file else ", ".join(sponsors)

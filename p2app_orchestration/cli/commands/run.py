@@ -32,9 +32,9 @@ def command(extract: Path | None, years: list[int], home: Path, config: Path | N
     years before.
     """
     from p2app_orchestration.cli.run_summary import describe_result
+    from p2app_orchestration.project import Project
     from p2app_orchestration.schema.settings.run import read_settings
-    from p2app_orchestration.warehouse.results import have_same_backtests, is_current, published_years, superseded_years
-    from p2app_orchestration.workflows.project import Project
+    from p2app_orchestration.storage.results import have_same_backtests, is_current, published_years, superseded_years
 
     project = Project.open(extract, home, read_settings(config), force=force)
     latest = project.latest

@@ -57,12 +57,12 @@ def command(
         raise click.UsageError("Give one of FILE, --pair DRUG INDICATION or --template FILE.")
     import pandas as pd
 
-    from p2app_orchestration.reporting.explanation import steps_of
-    from p2app_orchestration.reporting.terminal import note_lines, pair_lines, plain, step_lines
-    from p2app_orchestration.workflows.scoring.files import check_output, is_workbook, write_table, write_template
-    from p2app_orchestration.workflows.scoring.scores import SCORE_COLUMNS, score_sheet
-    from p2app_orchestration.workflows.scoring.sheet import read_sheet
-    from p2app_orchestration.workflows.scoring.stored import StoredResult
+    from p2app_orchestration.analyst.explanation import steps_of
+    from p2app_orchestration.analyst.scoring.scores import SCORE_COLUMNS, score_sheet
+    from p2app_orchestration.analyst.scoring.sheet import read_sheet
+    from p2app_orchestration.analyst.scoring.stored import StoredResult
+    from p2app_orchestration.pages.score_files import check_output, is_workbook, write_table, write_template
+    from p2app_orchestration.pages.terminal import note_lines, pair_lines, plain, step_lines
 
     if template:
         try:

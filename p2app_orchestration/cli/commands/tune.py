@@ -41,11 +41,11 @@ def command(
     The holdout's outcomes play no part. A search that was killed or ran out of time goes on when the command is given
     again.
     """
+    from p2app_orchestration.challenge.tuning.objectives import stages_read_by
+    from p2app_orchestration.challenge.tuning.request import Request
     from p2app_orchestration.cli.on_demand import run_on_demand
+    from p2app_orchestration.project import Project
     from p2app_orchestration.schema.settings.run import read_settings
-    from p2app_orchestration.workflows.project import Project
-    from p2app_orchestration.workflows.tuning.objectives import stages_read_by
-    from p2app_orchestration.workflows.tuning.request import Request
 
     if not minutes >= 0:
         raise click.BadParameter("expected a number", param_hint="--minutes")

@@ -19,8 +19,8 @@ def command(extract: Path | None, home: Path, port: int, config: Path | None) ->
     Stop it with Ctrl-C.
     """
     from p2app_orchestration.cli.ui.dagster_services import require_free_port, serve
+    from p2app_orchestration.project import Project
     from p2app_orchestration.schema.settings.run import read_settings
-    from p2app_orchestration.workflows.project import Project
 
     require_free_port(port)
     serve(Project.open(extract, home, read_settings(config)), port, config)

@@ -21,9 +21,9 @@ from p2app_orchestration.defs.cluster.executor import is_cluster, require_cluste
 from p2app_orchestration.defs.instance import open_instance
 from p2app_orchestration.defs.liveness import fail_killed_runs
 from p2app_orchestration.defs.stages import Plan
+from p2app_orchestration.project import Project
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.warehouse.results import published_years, read_provenance
-from p2app_orchestration.workflows.project import Project
+from p2app_orchestration.storage.results import published_years, read_provenance
 
 # The UI has no login, so it never listens on another address.
 HOST = "127.0.0.1"

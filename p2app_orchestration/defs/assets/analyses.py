@@ -9,6 +9,7 @@ import dagster as dg
 import pandas as pd
 from pydantic import Field
 
+from p2app_orchestration.challenge.rehearsal.task import prepare_rehearsal, years_back_for
 from p2app_orchestration.defs.partitions import CUTOFFS
 from p2app_orchestration.defs.stage_assets import plain_failures, plan_of
 from p2app_orchestration.defs.stages import Plan, stage
@@ -16,10 +17,9 @@ from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.on_demand import ANALYSES, DEFAULT_TRIAL_FEATURES
 from p2app_orchestration.schema.settings.run import Settings
 from p2app_orchestration.schema.settings.second_team import SecondTeamFeatureSettings
-from p2app_orchestration.warehouse.fingerprints import fingerprint
-from p2app_orchestration.warehouse.sql import Tables
-from p2app_orchestration.warehouse.store import Entry, Outputs
-from p2app_orchestration.workflows.rehearsal.task import prepare_rehearsal, years_back_for
+from p2app_orchestration.storage.fingerprints import fingerprint
+from p2app_orchestration.storage.sql import Tables
+from p2app_orchestration.storage.store import Entry, Outputs
 
 # Each analysis is imported late: they all draw, Matplotlib is slow to import, and the code location must load quickly.
 GROUP = "analyses"
@@ -42,7 +42,7 @@ class ElicitationConfig(dg.Config):
 @stage(GROUP)
 def insights(known_features: Tables, drug_hindsight: Tables, settings: SecondTeamFeatureSettings, seed: int) -> Outputs:
     """What a random forest relies on, alone and in pairs; drift over the years; and the sponsor clusters."""
-    from p2app_orchestration.workflows.analyses.insights import run_insights
+    from p2app_orchestration.pages.analyses.insights import run_insights
 
     return run_insights(known_features, drug_hindsight["drugs"], settings, seed)
 
@@ -57,7 +57,7 @@ def screening(
     settings: Settings,
 ) -> Outputs:
     """Terms tied to approval, learned on earlier years and confirmed on later ones, and their model's weight."""
-    from p2app_orchestration.workflows.analyses.screening import run_screening
+    from p2app_orchestration.pages.analyses.screening import run_screening
 
     hindsight = drug_hindsight["drugs"]
     rehearsal = prepare_rehearsal(known_extract, known_features, histories, hindsight, cutoff, years_back_for(cutoff))
@@ -67,7 +67,7 @@ def screening(
 @stage(GROUP)
 def pair_map(known_features: Tables, cutoff: Cutoff, seed: int) -> Outputs:
     """An unsupervised forest's map of the resolved pairs, with the open ones placed on it."""
-    from p2app_orchestration.workflows.analyses.pair_map import run_pair_map
+    from p2app_orchestration.pages.analyses.pair_map import run_pair_map
 
     return run_pair_map(known_features["pair_features"], cutoff, seed)
 
@@ -82,7 +82,7 @@ def ablations(
     settings: Settings,
 ) -> Outputs:
     """The change in log-loss from swapping each of the teams' choices, across rehearsals."""
-    from p2app_orchestration.workflows.analyses.ablations import run_ablations
+    from p2app_orchestration.pages.analyses.ablations import run_ablations
 
     report = dg.get_dagster_logger().info
     return run_ablations(known_extract, known_features, histories, drug_hindsight["drugs"], cutoff, settings, report)
@@ -91,7 +91,7 @@ def ablations(
 @dg.asset(deps=["known_features"], kinds={"python"}, **ASSET)
 def subgroups(context: dg.AssetExecutionContext, config: SubgroupsConfig) -> dg.MaterializeResult:
     """Where a trial feature goes with more approvals. This is association."""
-    from p2app_orchestration.workflows.analyses.subgroups import run_subgroups
+    from p2app_orchestration.pages.analyses.subgroups import run_subgroups
 
     plan = plan_of(context)
     seed = plan.project.settings.seed
@@ -103,7 +103,7 @@ def subgroups(context: dg.AssetExecutionContext, config: SubgroupsConfig) -> dg.
 @dg.asset(deps=["top_team_ensemble", "top_team_features"], kinds={"python"}, **ASSET)
 def elicitation(context: dg.AssetExecutionContext, config: ElicitationConfig) -> dg.MaterializeResult:
     """The top team's limits for the last two years, from experts' roulette chips."""
-    from p2app_orchestration.workflows.analyses.elicitation import run_elicitation
+    from p2app_orchestration.pages.analyses.elicitation import run_elicitation
 
     plan = plan_of(context)
 
@@ -122,7 +122,7 @@ def elicitation(context: dg.AssetExecutionContext, config: ElicitationConfig) ->
 @dg.asset(deps=list(ANALYSES), kinds={"file"}, **ASSET)
 def analyses_page(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
     """analyses.html and its tables, in HOME/analyses/CUTOFF, from the analyses that are current."""
-    from p2app_orchestration.workflows.analyses.page import write_page
+    from p2app_orchestration.pages.analyses.page import write_page
 
     plan = plan_of(context)
     current = {name: entry for name in ANALYSES if (entry := entry_of(plan, name)).exists()}

@@ -5,8 +5,8 @@ from p2app_orchestration.cohort.workable import require_workable
 from p2app_orchestration.defs.checks import keys_are_unique, nothing_is_dated_after_the_cutoff
 from p2app_orchestration.defs.stages import stage
 from p2app_orchestration.schema.cutoff import Cutoff
-from p2app_orchestration.warehouse.sql import Tables
-from p2app_orchestration.warehouse.store import Outputs
+from p2app_orchestration.storage.sql import Tables
+from p2app_orchestration.storage.store import Outputs
 
 
 @stage(

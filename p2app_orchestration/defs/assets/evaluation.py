@@ -4,19 +4,19 @@ from typing import Any
 
 import pandas as pd
 
+from p2app_orchestration.challenge.blend import blend
+from p2app_orchestration.challenge.rehearsal.task import answers_for
+from p2app_orchestration.challenge.submission import holdout_table
 from p2app_orchestration.defs.result_files import csv_bytes
 from p2app_orchestration.defs.stages import EveryCutoff, stage
-from p2app_orchestration.evaluation.backtests import ALL_AREAS, compare_tasks, gather_backtests, score_tasks
-from p2app_orchestration.evaluation.metrics import metrics_json
-from p2app_orchestration.evaluation.outcomes import conformal_coverage, label_forecast, label_predictions
+from p2app_orchestration.forecast.backtests import ALL_AREAS, compare_tasks, gather_backtests, score_tasks
+from p2app_orchestration.forecast.metrics import metrics_json
+from p2app_orchestration.forecast.outcomes import conformal_coverage, label_forecast, label_predictions
+from p2app_orchestration.project import Provenance
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.submission.blend import blend
-from p2app_orchestration.submission.tables import holdout_table
-from p2app_orchestration.warehouse.sql import Tables
-from p2app_orchestration.warehouse.store import Outputs
-from p2app_orchestration.workflows.project import Provenance
-from p2app_orchestration.workflows.rehearsal.task import answers_for
+from p2app_orchestration.storage.sql import Tables
+from p2app_orchestration.storage.store import Outputs
 
 
 def _holdout_figures(output: Tables) -> dict[str, Any]:

@@ -1,5 +1,8 @@
 """Histories, features and folds."""
 
+from p2app_orchestration.challenge.recipe_table import build_recipe_table, with_hindsight
+from p2app_orchestration.challenge.top_team.features import FAMILIES, build_top_team_features
+from p2app_orchestration.challenge.top_team.folds import assign_folds
 from p2app_orchestration.defs.checks import (
     keys_are_unique,
     no_pair_is_on_both_sides_of_a_fold,
@@ -9,12 +12,9 @@ from p2app_orchestration.defs.checks import (
 from p2app_orchestration.defs.stages import stage
 from p2app_orchestration.features.cases import PAIR_SQL, TRIAL_SQL, describe_holdout_pairs, describe_known_pairs
 from p2app_orchestration.features.histories import HISTORY_SQL, build_histories
-from p2app_orchestration.features.recipe_table import build_recipe_table, with_hindsight
-from p2app_orchestration.features.top_team import FAMILIES, build_top_team_features
-from p2app_orchestration.folds.top_team import assign_folds
 from p2app_orchestration.schema.cutoff import Cutoff
-from p2app_orchestration.warehouse.sql import Tables
-from p2app_orchestration.warehouse.store import Outputs
+from p2app_orchestration.storage.sql import Tables
+from p2app_orchestration.storage.store import Outputs
 
 
 @stage("features", sql=HISTORY_SQL, checks=(nothing_is_dated_after_the_cutoff,))

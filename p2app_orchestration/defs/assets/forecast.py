@@ -3,6 +3,7 @@
 A pre-split extract has no open pairs, so these assets are empty for it.
 """
 
+from p2app_orchestration.challenge.cure.model import CureModel
 from p2app_orchestration.defs.checks import (
     forecasts_are_ordered,
     keys_are_unique,
@@ -13,14 +14,13 @@ from p2app_orchestration.defs.result_files import csv_bytes
 from p2app_orchestration.defs.stages import stage
 from p2app_orchestration.features.cases import LANDMARK_SQL, describe_landmarks
 from p2app_orchestration.features.success_rates import RATE_SQL, success_rates_at
-from p2app_orchestration.models.time_to_outcome.cure import CureModel
-from p2app_orchestration.models.time_to_outcome.landmark import LandmarkModel
-from p2app_orchestration.models.time_to_outcome.landmark_fit import fit_landmark_model, horizon_base_rates
+from p2app_orchestration.forecast.landmark import LandmarkModel
+from p2app_orchestration.forecast.landmark_fit import fit_landmark_model, horizon_base_rates
+from p2app_orchestration.forecast.table import calibrate, forecast_table, with_names
+from p2app_orchestration.project import Provenance
 from p2app_orchestration.schema.cutoff import Cutoff
-from p2app_orchestration.submission.forecast import calibrate, forecast_table, with_names
-from p2app_orchestration.warehouse.sql import Tables
-from p2app_orchestration.warehouse.store import Outputs
-from p2app_orchestration.workflows.project import Provenance
+from p2app_orchestration.storage.sql import Tables
+from p2app_orchestration.storage.store import Outputs
 
 
 @stage("forecast", sql=RATE_SQL, checks=(probabilities_are_in_range,))

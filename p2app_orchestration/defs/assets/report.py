@@ -1,13 +1,13 @@
 """What analysts open: the report and the workbook."""
 
+from p2app_orchestration.analyst.provenance import describe_provenance
 from p2app_orchestration.defs.stages import EveryCutoff, stage
-from p2app_orchestration.reporting.provenance import describe_provenance
+from p2app_orchestration.project import Provenance
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.results import FORECAST_COLUMNS, SIMULATED_NOTICE
-from p2app_orchestration.warehouse.sql import Tables
-from p2app_orchestration.warehouse.store import Outputs
-from p2app_orchestration.workflows.project import Provenance
+from p2app_orchestration.storage.sql import Tables
+from p2app_orchestration.storage.store import Outputs
 
 
 @stage("reporting")
@@ -28,8 +28,8 @@ def report(
 ) -> Outputs:
     """report.html: the forecast, how far it can be trusted, the cohort and the models. It opens offline."""
     # The code location must load quickly.
-    from p2app_orchestration.reporting.report.build import report_files
-    from p2app_orchestration.reporting.report.inputs import ReportInputs
+    from p2app_orchestration.pages.report.build import report_files
+    from p2app_orchestration.pages.report.inputs import ReportInputs
 
     if cutoff.year not in metrics or cutoff.year not in forecast:
         raise InputError(f"The report needs the forecast and metrics of cutoff {cutoff.year}. Materialize them too.")
@@ -57,7 +57,7 @@ def workbook(forecast: Tables, provenance: Provenance, cutoff: Cutoff) -> Output
     """forecast.xlsx: the rows of forecast.csv, formatted, with a data dictionary."""
     if not forecast:
         return {}
-    from p2app_orchestration.reporting.workbook import workbook_bytes
+    from p2app_orchestration.pages.workbook import workbook_bytes
 
     table = forecast["forecast"].loc[:, lambda rows: rows.columns.isin(FORECAST_COLUMNS)]
     if provenance.is_simulated:

@@ -4,7 +4,7 @@ import dagster as dg
 
 from p2app_orchestration.defs.partitions import CUTOFFS
 from p2app_orchestration.defs.stage_assets import plain_failures, plan_of
-from p2app_orchestration.warehouse.results import MODEL_FOLDER, publish
+from p2app_orchestration.storage.results import MODEL_FOLDER, publish
 
 # The stages whose files are results, and those whose tables `score`, `explain` and `diff` read.
 FILE_STAGES = ("submission", "forecast", "metrics", "backtests", "filtered_pairs", "report", "workbook")

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from p2app_orchestration.challenge.second_team.features.selection import build_second_team_features, kept_features
+from p2app_orchestration.challenge.second_team.folds import assign_second_team_folds
+from p2app_orchestration.challenge.second_team.model import DeepBooster
+from p2app_orchestration.challenge.second_team.post_processing import finish_holdout, pool_and_clip
 from p2app_orchestration.defs.checks import no_pair_is_on_both_sides_of_a_fold, probabilities_are_in_range
 from p2app_orchestration.defs.stages import stage
-from p2app_orchestration.features.second_team.selection import build_second_team_features, kept_features
-from p2app_orchestration.folds.second_team import assign_second_team_folds
-from p2app_orchestration.models.second_team import DeepBooster
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.settings.second_team import (
     SecondTeamFeatureSettings,
@@ -14,9 +15,8 @@ from p2app_orchestration.schema.settings.second_team import (
     SecondTeamPostProcessingSettings,
     SecondTeamValidationSettings,
 )
-from p2app_orchestration.submission.second_team import finish_holdout, pool_and_clip
-from p2app_orchestration.warehouse.sql import Tables
-from p2app_orchestration.warehouse.store import Outputs
+from p2app_orchestration.storage.sql import Tables
+from p2app_orchestration.storage.store import Outputs
 
 
 def _feature_figures(output: Tables) -> dict[str, Any]:

@@ -11,13 +11,13 @@ from p2app_orchestration.defs.partitions import CUTOFFS
 from p2app_orchestration.defs.result_files import csv_bytes
 from p2app_orchestration.defs.stage_assets import plain_failures, plan_of
 from p2app_orchestration.defs.stages import Plan, stage
+from p2app_orchestration.project import Project
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.settings.cohort import CohortSettings
-from p2app_orchestration.sources.extract import read_extract
-from p2app_orchestration.warehouse.sql import Tables
-from p2app_orchestration.warehouse.store import Outputs
-from p2app_orchestration.workflows.project import Project
+from p2app_orchestration.storage.sql import Tables
+from p2app_orchestration.storage.store import Outputs
+from p2app_orchestration.tables.extract import read_extract
 
 
 @stage("sources", figures=lambda output: {"warnings": "\n".join(output["warnings"].text)})

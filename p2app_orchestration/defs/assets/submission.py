@@ -2,22 +2,22 @@
 
 import pandas as pd
 
+from p2app_orchestration.challenge.blend import blend, fit_weights, side_by_side
+from p2app_orchestration.challenge.rehearsal.borrowed_fits import (
+    rehearse_own_models,
+    rehearse_second_team,
+    rehearse_top_team,
+)
+from p2app_orchestration.challenge.rehearsal.task import prepare_rehearsal, years_back_for
+from p2app_orchestration.challenge.submission import submission_table
 from p2app_orchestration.defs.checks import keys_are_unique, probabilities_are_in_range
 from p2app_orchestration.defs.result_files import csv_bytes
 from p2app_orchestration.defs.stages import stage
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.settings.second_team import SecondTeamSettings
 from p2app_orchestration.schema.settings.top_team import TopTeamSettings
-from p2app_orchestration.submission.blend import blend, fit_weights, side_by_side
-from p2app_orchestration.submission.tables import submission_table
-from p2app_orchestration.warehouse.sql import Tables
-from p2app_orchestration.warehouse.store import Outputs
-from p2app_orchestration.workflows.rehearsal.borrowed_fits import (
-    rehearse_own_models,
-    rehearse_second_team,
-    rehearse_top_team,
-)
-from p2app_orchestration.workflows.rehearsal.task import prepare_rehearsal, years_back_for
+from p2app_orchestration.storage.sql import Tables
+from p2app_orchestration.storage.store import Outputs
 
 
 @stage("submission", figures=lambda output: {"rehearsed pairs": len(output["predictions"])})

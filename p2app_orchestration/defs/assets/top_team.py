@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from p2app_orchestration.challenge.top_team.bayesian import PairRegression
+from p2app_orchestration.challenge.top_team.boosters import TrialBooster
+from p2app_orchestration.challenge.top_team.folds import last_split
+from p2app_orchestration.challenge.top_team.post_processing import average_members, post_process
 from p2app_orchestration.defs.checks import probabilities_are_in_range
 from p2app_orchestration.defs.stages import stage
-from p2app_orchestration.folds.top_team import last_split
-from p2app_orchestration.models.top_team.bayesian import PairRegression
-from p2app_orchestration.models.top_team.boosters import TrialBooster
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.settings.top_team import (
     BoosterSettings,
@@ -14,9 +15,8 @@ from p2app_orchestration.schema.settings.top_team import (
     SecondBoosterSettings,
     TrainingSettings,
 )
-from p2app_orchestration.submission.top_team import average_members, post_process
-from p2app_orchestration.warehouse.sql import Tables
-from p2app_orchestration.warehouse.store import Outputs
+from p2app_orchestration.storage.sql import Tables
+from p2app_orchestration.storage.store import Outputs
 
 
 def _booster_figures(output: Tables) -> dict[str, Any]:

@@ -8,14 +8,14 @@ from typing import Any
 import dagster as dg
 from pydantic import Field
 
+from p2app_orchestration.challenge.tuning.objectives import FOLD_STAGES, REHEARSAL_STAGES
+from p2app_orchestration.challenge.tuning.request import Request
+from p2app_orchestration.challenge.tuning.tuning import Tuning
 from p2app_orchestration.defs.cluster.executor import is_cluster
 from p2app_orchestration.defs.partitions import CUTOFFS
 from p2app_orchestration.defs.stage_assets import plain_failures
 from p2app_orchestration.defs.stages import Plan
 from p2app_orchestration.schema.on_demand import DEFAULT_TUNING_MINUTES, TEAM_METHODS, TUNING_METHODS
-from p2app_orchestration.workflows.tuning.objectives import FOLD_STAGES, REHEARSAL_STAGES
-from p2app_orchestration.workflows.tuning.request import Request
-from p2app_orchestration.workflows.tuning.tuning import Tuning
 
 READ_STAGES = sorted({*REHEARSAL_STAGES}.union(*FOLD_STAGES.values()))
 # A step that starts after the others have finished only reads the journal, so spare steps cost little.

@@ -13,11 +13,11 @@ from p2app_orchestration.cohort.workable import workable_years
 from p2app_orchestration.defs.liveness import IN_PROGRESS
 from p2app_orchestration.defs.resources import run_config_for
 from p2app_orchestration.defs.stages import Plan
+from p2app_orchestration.project import Project
 from p2app_orchestration.schema.cutoff import BACKTEST_YEARS_BACK
 from p2app_orchestration.schema.settings.run import validate_settings
-from p2app_orchestration.sources.layout import extract_files
-from p2app_orchestration.warehouse.results import is_current, published_years, read_provenance
-from p2app_orchestration.workflows.project import Project
+from p2app_orchestration.storage.results import is_current, published_years, read_provenance
+from p2app_orchestration.tables.layout import extract_files
 
 # Files that have been left alone for this long are taken to be fully copied.
 QUIET_SECONDS = 30

@@ -15,7 +15,7 @@ from p2app_orchestration.defs.automation.refresh import (
 )
 from p2app_orchestration.defs.jobs import run_cutoff_job
 from p2app_orchestration.defs.stages import Plan
-from p2app_orchestration.workflows.project import Project
+from p2app_orchestration.project import Project
 
 
 @dg.schedule(job=run_cutoff_job, cron_schedule="0 5 * * *")

@@ -16,11 +16,11 @@ from p2app_orchestration.defs.automation.refresh import (
 from p2app_orchestration.defs.jobs import backtest_cutoff_job, publish_cutoff_job, run_cutoff_job
 from p2app_orchestration.defs.liveness import fail_killed_runs
 from p2app_orchestration.defs.stages import Plan
+from p2app_orchestration.project import Project
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.sources.layout import extract_files
-from p2app_orchestration.warehouse.fingerprints import fingerprint
-from p2app_orchestration.warehouse.results import read_provenance
-from p2app_orchestration.workflows.project import Project
+from p2app_orchestration.storage.fingerprints import fingerprint
+from p2app_orchestration.storage.results import read_provenance
+from p2app_orchestration.tables.layout import extract_files
 
 RUNNING = dg.DefaultSensorStatus.RUNNING
 

@@ -22,7 +22,7 @@ from dagster_shared.serdes import unpack_value
 from p2app_orchestration.defs.cluster.executor import BROKER_VARIABLE, require_shared_storage
 from p2app_orchestration.defs.liveness import run_marks
 from p2app_orchestration.defs.resources import launch_record
-from p2app_orchestration.warehouse.marks import Marks
+from p2app_orchestration.storage.work_in_progress import Marks
 
 WATCH_SECONDS = 2
 

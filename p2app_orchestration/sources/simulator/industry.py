@@ -8,13 +8,13 @@ import pandas as pd
 
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.extract import Extract
-from p2app_orchestration.sources.extract import make_extract, write_extract
 from p2app_orchestration.sources.simulator.cells import dates
 from p2app_orchestration.sources.simulator.draws import Draws
 from p2app_orchestration.sources.simulator.drug_records import drug_table, indication_table, pair_ids, pair_table
 from p2app_orchestration.sources.simulator.history import make_history
 from p2app_orchestration.sources.simulator.regimes import REGIMES, Regime
 from p2app_orchestration.sources.simulator.trial_records import trial_tables
+from p2app_orchestration.tables.extract import make_extract, write_extract
 
 SMALLEST_SCALE, LARGEST_SCALE = 0.01, 20.0
 FIRST_SNAPSHOT, LAST_SNAPSHOT = date(2000, 1, 1), date(2040, 12, 31)

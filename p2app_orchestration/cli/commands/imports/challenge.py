@@ -23,10 +23,10 @@ from p2app_orchestration.cli.import_options import out_option, snapshot_option, 
 @source_option("2019 challenge files")
 def command(train: Path, test: Path, out: Path, cutoff: int, snapshot: date, source: str) -> None:
     """Import the 2019 challenge's training and test files."""
-    from p2app_orchestration.sources.challenge.importer import import_challenge
-    from p2app_orchestration.sources.corrections import HEADERS, VALUES
-    from p2app_orchestration.sources.folder_swap import check_destination
-    from p2app_orchestration.sources.import_report import save_import
+    from p2app_orchestration.importers.challenge.importer import import_challenge
+    from p2app_orchestration.importers.import_report import save_import
+    from p2app_orchestration.tables.corrections import HEADERS, VALUES
+    from p2app_orchestration.tables.folder_swap import check_destination
 
     check_destination(out)
     extract, report = import_challenge(train, test, out, cutoff=cutoff, snapshot=snapshot, source=source)

@@ -21,10 +21,10 @@ def command(exports: tuple[Path, ...], out: Path, snapshot: date | None, date_or
     EXPORTS are Excel or CSV files, or folders or zips of them, in any order; each is recognised by its headers.
     What did not match is listed in OUT/reports. Correct it in OUT/corrections, and import again.
     """
-    from p2app_orchestration.sources.citeline.corrections import TABLES
-    from p2app_orchestration.sources.citeline.importer import import_citeline
-    from p2app_orchestration.sources.folder_swap import check_destination
-    from p2app_orchestration.sources.import_report import save_import
+    from p2app_orchestration.importers.citeline.corrections import TABLES
+    from p2app_orchestration.importers.citeline.importer import import_citeline
+    from p2app_orchestration.importers.import_report import save_import
+    from p2app_orchestration.tables.folder_swap import check_destination
 
     check_destination(out)
     extract, report = import_citeline(

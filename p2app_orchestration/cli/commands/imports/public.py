@@ -50,9 +50,9 @@ def command(
                 or your own table (drug, indication, date)
     Optional:   a drug dictionary (name, synonyms, mechanisms)
     """
-    from p2app_orchestration.sources.folder_swap import check_destination
-    from p2app_orchestration.sources.import_report import save_import
-    from p2app_orchestration.sources.public.importer import CORRECTION_TABLES, Options, import_public
+    from p2app_orchestration.importers.import_report import save_import
+    from p2app_orchestration.importers.public.importer import CORRECTION_TABLES, Options, import_public
+    from p2app_orchestration.tables.folder_swap import check_destination
 
     check_destination(out)
     options = Options(snapshot, date_order, quiet_years, areas, all_diseases, keep_hindsight)

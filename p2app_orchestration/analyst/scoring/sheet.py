@@ -1,0 +1,136 @@
+"""The sheet of pairs to score: its columns, and reading it from a file or a data frame."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+
+from p2app_orchestration.schema.columns import Column, Table
+from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.schema.tables import DRUGS, INDICATIONS, PAIRS, TRIALS
+from p2app_orchestration.tables.reader.cells import Cells, cells_of_frame, read_cells
+from p2app_orchestration.tables.reader.conversion import convert_cells
+from p2app_orchestration.tables.reader.problems import Problems, quoted
+from p2app_orchestration.tables.reader.spelling import spelling_key
+from p2app_orchestration.tables.reader.table import check_headers
+
+SHEET_NAME = "pairs"
+MAX_SHEET_ROWS = 1_000_000
+
+
+def _optional(table: Table, *without: str) -> tuple[Column, ...]:
+    """The columns of an extract's table that a forecast may read."""
+    usable = (column for column in table.columns if not (column.hindsight or column.presplit_only))
+    return tuple(replace(column, required=False) for column in usable if column.name not in without)
+
+
+DRUG_COLUMNS = _optional(DRUGS, "drug_id")
+INDICATION_COLUMNS = _optional(INDICATIONS, "indication_id", "name")
+TRIAL_COLUMNS = _optional(TRIALS)
+PAIR_COLUMNS = (
+    *_optional(PAIRS, "drug_id", "indication_id", "status", "outcome_date"),
+    Column("value", "number", "What an approval is worth, in any one unit. For a portfolio's risk-adjusted total"),
+)
+NAME_COLUMNS = (
+    Column("drug", "id", "A name or id of the extract, or your own name for a new drug"),
+    Column("indication", "id", "A name or id of the extract, or a new disease"),
+    Column("drug_id", "id", "Read in place of drug"),
+    Column("indication_id", "id", "Read in place of indication"),
+)
+SHEET = Table(SHEET_NAME, (), (*NAME_COLUMNS, *TRIAL_COLUMNS, *DRUG_COLUMNS, *INDICATION_COLUMNS, *PAIR_COLUMNS))
+
+HEADERS = {name: name for name in SHEET.column_names} | {
+    "drug name": "drug",
+    "asset": "drug",
+    "indication name": "indication",
+    "disease": "indication",
+    "result": "outcomes",
+    "results": "outcomes",
+    "outcome": "outcomes",
+    "sponsor": "sponsors",
+    "sponsor type": "sponsor_types",
+    "mechanism": "mechanisms",
+    "origin": "origins",
+    "disease type": "disease_types",
+    "patients": "actual_accrual",
+    "start": "start_date",
+    "end": "end_date",
+    "npv": "value",
+}
+RESULT_WORDS = {
+    "positive": "Completed, Positive outcome/primary endpoint(s) met",
+    "negative": "Completed, Negative outcome/primary endpoint(s) not met",
+    "inconclusive": "Completed, Outcome indeterminate",
+    "unreported": "Completed, Outcome unknown",
+    "futility": "Terminated, Lack of efficacy",
+    "safety": "Terminated, Safety/adverse effects",
+    "business": "Terminated, Business decision - Other",
+}
+SHORT_WORDS = {
+    "outcomes": RESULT_WORDS | {"unknown": RESULT_WORDS["unreported"]},
+    "sponsor_types": {"top 20": "Industry, Top 20 Pharma", "industry": "Industry, all other pharma"},
+    "status": {"running": "ongoing", "recruiting": "ongoing", "complete": "completed"},
+}
+
+
+@dataclass(frozen=True)
+class Sheet:
+    label: str
+    # Every column of SHEET, indexed by row number. `drug` and `indication` hold the id where one is given.
+    rows: pd.DataFrame
+    # Each column's header as the user spelled it.
+    headers: dict[str, str]
+    warnings: tuple[str, ...]
+
+    def refuse(self, problems: Problems, column: str, values: pd.Series, cause: str | dict[str, str]) -> None:
+        shown = values.dt.date if values.dtype.kind == "M" else values
+        problems.add_rows(self.label, self.headers.get(column, column), shown, cause)
+
+
+def read_sheet(source: Path | pd.DataFrame, snapshot: date, date_order: str | None = None) -> Sheet:
+    if isinstance(source, pd.DataFrame):
+        cells = frame_cells("The pairs", source)
+    else:
+        cells = read_cells(source, HEADERS, sheet=SHEET_NAME, only_known=True)
+    problems = Problems()
+    if len(cells.frame) > MAX_SHEET_ROWS:
+        raise InputError(f"{cells.path}: over the limit of {MAX_SHEET_ROWS:,} rows.")
+    for name in ("drug", "indication"):
+        if f"{name}_id" not in cells.frame:
+            check_headers(cells, Table(SHEET_NAME, (), (Column(name, "id", "", required=True),)), problems)
+    problems.raise_if_any()
+    rows = convert_cells(cells, SHEET.columns, problems, date_order=date_order, latest=snapshot, values=SHORT_WORDS)
+    problems.raise_if_any()
+    rows = rows.dropna(how="all")
+    if rows.empty:
+        raise InputError(f"{cells.path}: there is a header but no pair.")
+    unread = ", ".join(map(quoted, cells.unknown_headers[:30]))
+    headers = dict(cells.spellings)
+    for name in ("drug", "indication"):
+        rows[name] = rows[f"{name}_id"].fillna(rows[name])
+        headers[name] = headers.get(f"{name}_id") or headers[name]
+    sheet = Sheet(str(cells.path), rows, headers, (f"{cells.path}: columns not read: {unread}.",) if unread else ())
+    for name in ("drug", "indication"):
+        sheet.refuse(problems, name, rows[name][rows[name].isna()], f"is empty; every row needs its {name}")
+    problems.raise_if_any()
+    return sheet
+
+
+def frame_cells(label: str, frame: pd.DataFrame) -> Cells:
+    """A frame's columns under the sheet's names, matched as a file's headers are."""
+    keys = [spelling_key(str(header)) for header in frame.columns]
+    positions: dict[str, int] = {}
+    for spelling, name in HEADERS.items():
+        if keys.count(spelling_key(spelling)) > 1:
+            raise InputError(f"{label}, column {spelling}: the header appears more than once.")
+        if spelling_key(spelling) in keys:
+            positions.setdefault(name, keys.index(spelling_key(spelling)))
+    cells = cells_of_frame(label, frame.iloc[:, list(positions.values())].set_axis(list(positions), axis=1))
+    unknown = tuple(str(header) for at, header in enumerate(frame.columns) if at not in positions.values())
+    return replace(cells, unknown_headers=unknown)
+
+
+def names_of(columns: Iterable[Column]) -> list[str]:
+    return [column.name for column in columns]

@@ -1,0 +1,1 @@
+"""The challenge's task, moved back a few years."""

@@ -1,1 +1,0 @@
-"""Scores of predictions against later outcomes."""

@@ -1,0 +1,1 @@
+"""Will an open pair be approved, and when?"""

@@ -1,0 +1,29 @@
+"""The contents of metrics.json."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from p2app_orchestration.forecast.backtests import ALL_AREAS
+
+HINDSIGHT_NOTE = (
+    "Holdout, rehearsal and cross-validation scores use the drug's name, countries and media as of the snapshot, "
+    "as the challenge's teams did, and so flatter every model but base_rate. Forecast scores do not."
+)
+
+
+def metrics_json(scores: pd.DataFrame, weights: pd.DataFrame, provenance: Mapping[str, Any]) -> bytes:
+    """`models.MODEL.TASK.per_row` and `.per_pair` hold the measures; one that cannot be had is null."""
+    models: dict[str, Any] = {model: {} for model in ["prob_approval", *weights.model]}
+    for row in json.loads(scores[scores.therapeutic_area == ALL_AREAS].to_json(orient="records", double_precision=6)):
+        model, task, level, _ = (row.pop(key) for key in ("model", "task", "level", "therapeutic_area"))
+        models.setdefault(model, {}).setdefault(task, {})[f"per_{level}"] = row
+    document = {
+        **provenance,
+        "hindsight": HINDSIGHT_NOTE,
+        "super_learner_weights": weights.set_index("model").weight.round(6).to_dict(),
+        "models": models,
+    }
+    return (json.dumps(document, indent=2, allow_nan=False) + "\n").encode()

@@ -1,0 +1,1 @@
+"""Makes extracts from the files that users have."""

@@ -1,1 +1,0 @@
-"""Whatever is fitted to pairs."""

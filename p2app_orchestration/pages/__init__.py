@@ -1,0 +1,1 @@
+"""Everything that people read: pages, figures, workbooks and terminal output."""

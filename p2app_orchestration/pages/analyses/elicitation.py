@@ -1,0 +1,91 @@
+"""The top team's limits for the last two years, set anew from experts' opinions on the number of approvals."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from p2app_orchestration.challenge.analyses.expert_opinions import check_group_sizes, read_chips
+from p2app_orchestration.challenge.top_team.post_processing import FLOOR, post_process
+from p2app_orchestration.pages.analyses.page import ruled_out, section
+from p2app_orchestration.pages.figures.elicitation import opinions_figure
+from p2app_orchestration.schema.cutoff import Cutoff
+from p2app_orchestration.schema.settings.changes import changed, settings_file
+from p2app_orchestration.schema.settings.run import Settings
+from p2app_orchestration.schema.settings.top_team import PostProcessingSettings
+from p2app_orchestration.stats.bayesian.elicitation import best_limits, expert_distributions, pool_chips
+from p2app_orchestration.storage.store import Outputs
+
+SETTINGS_FILE = "elicited.toml"
+# The settings take neither 0 nor 1.
+LOWEST_LIMIT, HIGHEST_LIMIT = 0.0001, 0.999
+
+
+def run_elicitation(
+    chips_path: Path | None, ensemble: pd.DataFrame, pairs: pd.DataFrame, cutoff: Cutoff, settings: Settings
+) -> Outputs:
+    """`ensemble` is the top team's holdout before post-processing, and `pairs` gives each pair's year."""
+    chips = read_chips(chips_path, cutoff) if chips_path else None
+    if cutoff.is_live:
+        return ruled_out("The limits apply to the holdout, and the live cutoff has none. An earlier cutoff has.")
+    years, last = ensemble.pair_id.map(pairs.set_index("pair_id").year), cutoff.snapshot.year
+    sizes = years.value_counts().reindex([last - 1, last], fill_value=0)
+    if chips_path is None or chips is None:
+        return section("elicitation_request", sizes=sizes, cutoff=cutoff)
+    check_group_sizes(chips_path, chips, sizes)
+
+    rules, groups, opinions = settings.top_team.post_processing, [], {}
+    elicited: dict[str, float] = {}
+    for year, stacks in chips.groupby("year"):
+        group = ensemble[years == year]
+        opinions[year], pooled = expert_distributions(stacks, len(group)), pool_chips(stacks, len(group))
+        limits, before, after = limits_for(group, pairs, pooled, cutoff, rules)
+        elicited |= limits
+        groups.append(
+            (year, len(group), stacks.expert.nunique(), pooled @ pooled.index, group.probability.sum(), before, after)
+        )
+    columns = ["year", "pair_count", "expert_count", "experts_expect", "model_expects", "loss_before", "loss_after"]
+    tables = {
+        "groups": pd.DataFrame(groups, columns=columns),
+        "limits": pd.DataFrame(
+            [(name, getattr(rules, name), value) for name, value in elicited.items()],
+            columns=["setting", "present", "elicited"],
+        ),
+    }
+    new = changed(settings, "top_team.post_processing", elicited | {"cap_last_years": True})
+    remark = (
+        f"{', '.join(elicited)}: from experts' chips on the holdout of cutoff {cutoff.year}, as of {cutoff.snapshot}."
+    )
+    body = section("elicitation", **tables, figure=opinions_figure(opinions), source=chips_path.name, cutoff=cutoff)
+    return {**tables, **body, SETTINGS_FILE: settings_file(new, [remark])}
+
+
+def limits_for(
+    group: pd.DataFrame, pairs: pd.DataFrame, pooled: pd.Series, cutoff: Cutoff, rules: PostProcessingSettings
+) -> tuple[dict[str, float], float, float]:
+    """The best settings for one year's pairs, and the expected log-loss under `rules` and under those.
+
+    They are judged by the recipe's own post-processing, so its later rules count too.
+    """
+    pairs = pairs.loc[pairs.pair_id.isin(group.pair_id), ["pair_id", "year", "is_oncology"]]
+    is_last_year = pairs.year.max() == cutoff.snapshot.year
+
+    def as_settings(floor: float, ceiling: float) -> dict[str, float]:
+        floor, ceiling = (float(f"{min(limit, HIGHEST_LIMIT):.3g}") for limit in (floor, ceiling))
+        if is_last_year:
+            return {"snapshot_year_ceiling": ceiling}
+        return {"previous_year_floor": floor, "previous_year_ceiling": ceiling}
+
+    @cache
+    def predicted(**changes: float) -> np.ndarray:
+        return post_process(group, pairs, cutoff, rules.model_copy(update=changes)).probability.to_numpy()
+
+    def limited(_: np.ndarray, floor: float, ceiling: float) -> np.ndarray:
+        return predicted(**as_settings(floor, ceiling), cap_last_years=True)
+
+    # Rule 4 would lift a lower floor again.
+    lowest = FLOOR if rules.raise_low and not is_last_year else LOWEST_LIMIT
+    best = best_limits(pooled, group.probability, limited, lowest=lowest)
+    before = best_limits(pooled, group.probability, lambda *_: predicted()).expected_log_loss
+    return as_settings(best.floor, best.ceiling), before, best.expected_log_loss

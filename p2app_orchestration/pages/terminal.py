@@ -1,0 +1,120 @@
+"""What `explain` and `score` print."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from p2app_orchestration.analyst.explanation import phase2_results
+from p2app_orchestration.schema.cutoff import FORECAST_HORIZONS
+
+PAIRS_SHOWN = 25
+NOTES_SHOWN = 15
+BAR_WIDTH = 10
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e]+")
+
+
+def plain(text: object, length: int = 400) -> str:
+    """On one line, and without the characters that would steer a terminal."""
+    line = _CONTROLS.sub(" ", str(text))
+    return line if len(line) <= length else line[: length - 3] + "..."
+
+
+def percent(probability: float) -> str:
+    """Never 0% or 100%, which would claim certainty."""
+    return "-" if pd.isna(probability) else f"{min(max(probability, 0.001), 0.999):.1%}"
+
+
+def aligned(columns: Mapping[str, Iterable[object]], right: Sequence[str] = ()) -> list[str]:
+    """A table's lines, under its headings."""
+    padded = []
+    for heading, values in columns.items():
+        cells = [heading, *(plain(value, 70) for value in values)]
+        width = max(map(len, cells))
+        padded.append([cell.rjust(width) if heading in right else cell.ljust(width) for cell in cells])
+    return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+
+
+def pair_lines(table: pd.DataFrame) -> list[str]:
+    """An overview of forecasts; of a what-if, before and after."""
+    shown = table.head(PAIRS_SHOWN)
+    numbers = {"Approval": shown.prob_approval.map(percent)}
+    if "prob_before" in shown:
+        change = ["-" if pd.isna(change) else f"{100 * change:+.1f}" for change in shown.prob_change]
+        numbers = {"Before": shown.prob_before.map(percent), "After": numbers["Approval"], "Points": change}
+    numbers |= {
+        "90% interval": [
+            "-" if pd.isna(row.prob_low) else f"{percent(row.prob_low)} to {percent(row.prob_high)}"
+            for row in shown.itertuples()
+        ],
+        "Benchmark": shown.benchmark_rate.map(percent),
+    }
+    labels = {name.title(): [plain(text, 30) for text in shown[name]] for name in ("drug", "indication")}
+    lines = aligned(labels | numbers | {"Main reason": shown.reason_1.fillna("no forecast")}, right=list(numbers))
+    return lines + ([f"and {len(table) - len(shown):,} more pairs"] if len(table) > len(shown) else [])
+
+
+def note_lines(table: pd.DataFrame) -> list[str]:
+    """Pairs without a number come first, so that they are never cut off."""
+    noted = table[table.notes != ""].sort_values("prob_approval", key=pd.notna, kind="stable")
+    lines = []
+    for row in noted.head(NOTES_SHOWN).itertuples():
+        lines.append(f"{plain(row.drug, 60)} in {plain(row.indication, 60)}:")
+        lines += [
+            f"  {plain(note)}" for note in re.split(r"(?<=[a-z'\d][.?]) (?=The |A |Not |Trials |Its )", row.notes)
+        ]
+    return lines + ([f"and notes on {len(noted) - NOTES_SHOWN:,} more pairs"] if len(noted) > NOTES_SHOWN else [])
+
+
+def step_lines(forecast: pd.Series, steps: pd.DataFrame) -> list[str]:
+    """The forecast, and the way to it from the benchmark. The points add up as they are printed."""
+    start, end = (round(1000 * forecast[name]) for name in ("benchmark_rate", "prob_approval"))
+    tenths = _rounded_to_total(1000 * steps.change.to_numpy(), end - start)
+    lengths = (BAR_WIDTH * steps.log_odds / max(steps.log_odds.abs().max(), 1e-9)).round().astype(int)
+    horizons = ", ".join(
+        f"{forecast[f'prob_approval_{years}y']:.1%} within {years} years" for years in FORECAST_HORIZONS
+    )
+    drug = forecast.drug if forecast.drug == forecast.drug_id else f"{forecast.drug} ({forecast.drug_id})"
+    return [
+        f"{plain(drug)} in {plain(forecast.indication)}: {forecast.stage}",
+        f"Chance of approval {percent(forecast.prob_approval)} (90% interval {percent(forecast.prob_low)} to "
+        f"{percent(forecast.prob_high)}); {horizons}. Call: {forecast.decision}.",
+        "",
+        *aligned(
+            {
+                "From benchmark to forecast": ["Benchmark", *steps.reason, "Forecast"],
+                "Points": [f"{start / 10:.1f}%", *(f"{tenth / 10:+.1f}" for tenth in tenths), f"{end / 10:.1f}%"],
+                "Odds": ["", *(f"x{factor:.2f}" for factor in np.exp(steps.log_odds)), ""],
+                "": ["", *("+" * length + "-" * -length for length in lengths), ""],
+                "Facts": [f"phase 2 to approval: {forecast.disease_group}", *steps.facts, ""],
+            },
+            right=("Points", "Odds"),
+        ),
+    ]
+
+
+def similar_lines(similar: pd.DataFrame) -> list[str]:
+    outcomes = zip(similar.is_approved, similar.outcome_date, strict=True)
+    return aligned(
+        {
+            "Most similar resolved pairs": [plain(name, 30) for name in similar.drug],
+            "Indication": [plain(name, 30) for name in similar.indication],
+            "Outcome": [f"{'approved' if is_approved else 'failed'} {day:%Y}" for is_approved, day in outcomes],
+            "Phase 3": np.where(similar.phase3_date.notna(), "yes", "no"),
+            "Same": similar.shares,
+            "Phase 2 results": [phase2_results(pair) for _, pair in similar.iterrows()],
+        }
+    )
+
+
+def _rounded_to_total(values: np.ndarray, total: int) -> np.ndarray:
+    """Whole numbers with this sum: those that rounding moved most give way.
+
+    >>> _rounded_to_total(np.array([1.4, 1.3, 1.3, 0.0]), 4).tolist()
+    [2, 1, 1, 0]
+    """
+    rounded = values.round().astype(int)
+    excess = int(rounded.sum() - total)
+    rounded[np.argsort(np.sign(excess) * (values - rounded), kind="stable")[: abs(excess)]] -= np.sign(excess)
+    return rounded

@@ -1,0 +1,1 @@
+"""SQL files, stages and results on disk."""

@@ -1,1 +1,0 @@
-"""Ensembles, post-processing and result tables."""

@@ -1,0 +1,1 @@
+"""The one reader of tables, and the extract's files and checks."""

@@ -1,0 +1,38 @@
+"""Finds the row of totals that people put under a table. Read as data, it would be a huge outlier."""
+
+import math
+import re
+
+import pandas as pd
+
+from p2app_orchestration.tables.reader.numbers import readings
+
+_LABEL = re.compile(r"(?:grand )?(?:totals?|sums?)\W*", re.IGNORECASE)
+_ROUNDING = 1e-3
+
+
+def without_totals(texts: pd.DataFrame) -> pd.DataFrame:
+    """Without the last row, if its only words are "Total" or "Sum" and one of its numbers sums up its column.
+
+    The word alone is not enough: a gastrectomy can be total. Without the word, all its numbers must be sums.
+    """
+    if len(texts) < 4:
+        return texts
+    last, above = texts.iloc[-1].dropna(), texts.iloc[:-1]
+    numbers = {name: text for name, text in last.items() if readings(text)}
+    words = last.drop(list(numbers))
+    if not numbers or not all(map(_LABEL.fullmatch, words)):
+        return texts
+    are_sums = (_is_sum(text, above[name]) for name, text in numbers.items())
+    return above if (any(are_sums) if len(words) else all(are_sums)) else texts
+
+
+def _is_sum(total: str, column: pd.Series) -> bool:
+    """Of several values: a sum that equals its largest term shows nothing."""
+    texts = column.dropna().tolist()
+    for mark, value in readings(total).items():
+        by_text = {text: readings(text).get(mark, 0.0) for text in set(texts)}
+        terms = [by_text[text] for text in texts]
+        if terms and abs(value) > max(map(abs, terms)) and math.isclose(value, math.fsum(terms), rel_tol=_ROUNDING):
+            return True
+    return False

@@ -1,1 +1,0 @@
-"""Runs SQL files in DuckDB and keeps tables on disk."""

@@ -1,1 +1,0 @@
-"""What joins several stages without Dagster."""

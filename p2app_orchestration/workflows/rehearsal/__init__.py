@@ -1,1 +1,0 @@
-"""The real task moved back a few years, and the models fitted on it."""
