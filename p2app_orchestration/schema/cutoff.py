@@ -7,6 +7,9 @@ DAYS_PER_YEAR = 365.25
 # Years after the cutoff for which the forecast gives the probability of approval.
 FORECAST_HORIZONS = (3, 5)
 
+# A trial with no recorded end counts as under way for this long.
+LONGEST_TRIAL_YEARS = 8
+
 # By default the live forecast comes with a backtest from this many years before.
 BACKTEST_YEARS_BACK = 4
 

@@ -19,6 +19,8 @@ class Extract:
     trial_pairs: pd.DataFrame
     # The only cutoff of a pre-split extract, whose pairs come divided into training and test.
     presplit_cutoff: int | None = None
+    # If failures are inferred from silence: after how many years without a trial under way.
+    quiet_years: float | None = None
     # What is odd but usable, such as an unknown trial outcome: to be shown to the user.
     warnings: tuple[str, ...] = ()
 

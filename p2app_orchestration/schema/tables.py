@@ -2,7 +2,13 @@
 
 from p2app_orchestration.schema.columns import Column, Table
 from p2app_orchestration.schema.track_records import TRACK_RECORD_COLUMNS
-from p2app_orchestration.schema.vocabularies import PAIR_STATUSES, PHASES, TRIAL_STATUSES, YEARS_PER_AGE_UNIT
+from p2app_orchestration.schema.vocabularies import (
+    OUTCOME_BASES,
+    PAIR_STATUSES,
+    PHASES,
+    TRIAL_STATUSES,
+    YEARS_PER_AGE_UNIT,
+)
 
 _DRUG_ID = Column("drug_id", "id", "The drug", required=True)
 _INDICATION_ID = Column("indication_id", "id", "The indication", required=True)
@@ -14,6 +20,9 @@ DRUGS = Table(
     columns=(
         _DRUG_ID,
         Column("name", "text", "Non-proprietary name, brand or company code", hindsight=True),
+        Column("synonyms", "list", "Its other names, codes and brands", hindsight=True),
+        Column("owner", "text", "The company that has it on the snapshot date", hindsight=True),
+        Column("modality", "text", "The kind of drug, such as Small molecule; else derived from origins"),
         Column("origins", "list", "What the drug is made of, such as an antibody"),
         Column("mechanisms", "list", "Mechanisms of action"),
         Column("targets", "list", "Biological targets"),
@@ -30,6 +39,7 @@ INDICATIONS = Table(
     columns=(
         _INDICATION_ID,
         Column("name", "text", "The indication's name"),
+        Column("synonyms", "list", "Its other names and abbreviations"),
         Column("therapeutic_area", "text", "Therapeutic area; else derived from the trials"),
         Column("disease_group", "text", "Disease group; else derived from the trials' disease types"),
     ),
@@ -43,7 +53,10 @@ PAIRS = Table(
         _INDICATION_ID,
         Column("status", "choice", "Development status on the snapshot date", required=True, choices=PAIR_STATUSES),
         Column("outcome_date", "date", "First approval in any market, or the failure", required=True),
+        Column("outcome_basis", "choice", "How the outcome's date is known; else recorded", choices=OUTCOME_BASES),
+        Column("filing_date", "date", "First application for approval in this indication"),
         Column("orphan_date", "date", "Orphan designation for this indication"),
+        Column("expanded_access_date", "date", "First expanded-access programme in this indication"),
         Column("split", "choice", "Whether the pair trains", choices=("train", "test"), presplit_only=True),
     ),
 )
@@ -57,6 +70,10 @@ TRIALS = Table(
         Column("status", "choice", "Status on the snapshot date", required=True, choices=TRIAL_STATUSES),
         Column("start_date", "date", "Actual start"),
         Column("end_date", "date", "Actual end", required=True),
+        Column("registered_date", "date", "When the trial became public, which may be after its start"),
+        Column("results_date", "date", "When its results became public; else its end"),
+        Column("registry_id", "text", "Its number at ClinicalTrials.gov; else trial_id, if that is one"),
+        Column("drug_ids", "list", "The drugs tested, for a trial that has no pair"),
         Column("target_accrual", "count", "Planned enrolment", unit="patients"),
         Column("actual_accrual", "count", "Actual enrolment", unit="patients"),
         Column("sites", "count", "Identified sites", unit="sites"),
@@ -66,6 +83,8 @@ TRIALS = Table(
         Column("max_age", "number", "Oldest eligible age"),
         Column("max_age_unit", "choice", "Unit of max_age; else years", choices=tuple(YEARS_PER_AGE_UNIT)),
         Column("sponsors", "list", "Sponsors and collaborators", required=True),
+        Column("lead_sponsor", "text", "The sponsor that runs it; else the first of sponsors"),
+        Column("lead_sponsor_type", "text", "The lead sponsor's kind; else derived from sponsor_types"),
         Column("disease_types", "list", "Diseases studied", required=True),
         Column("outcomes", "list", "The trial's results, or why it stopped"),
         Column("sponsor_types", "list", "Kinds of sponsor"),

@@ -9,6 +9,12 @@ PAIR_STATUSES = ("approved", "failed", "active")
 # The status of a pre-split extract's test pairs: resolved, but not which way.
 WITHHELD = "withheld"
 
+# An approval's date may be estimated from its trials, and a failure inferred from their silence.
+OUTCOME_BASES = ("recorded", "estimated", "inferred")
+
+# The trial attributes that the forecast reads as signs of a sponsor's intent.
+EXTENSION, PHARMACOLOGY, BIOMARKER_SELECTION = "Extension", "Pharmacology", "Biomarker/Selection"
+
 YEARS_PER_AGE_UNIT = {"years": 1.0, "months": 1 / 12, "weeks": 7 / 365.25, "days": 1 / 365.25}
 
 ONCOLOGY = "Oncology"

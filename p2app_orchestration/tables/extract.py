@@ -63,7 +63,11 @@ def read_extract(folder: Path, date_order: str | None = None) -> Extract:
 
 
 def make_extract(
-    snapshot: date, source: str, tables: Mapping[str, pd.DataFrame], presplit_cutoff: int | None = None
+    snapshot: date,
+    source: str,
+    tables: Mapping[str, pd.DataFrame],
+    presplit_cutoff: int | None = None,
+    quiet_years: float | None = None,
 ) -> Extract:
     """An extract from frames in memory, in which any column may be absent. Links and dates are checked on writing."""
     problems = Problems()
@@ -74,7 +78,7 @@ def make_extract(
         frames[table.name] = convert_cells(cells, _declared(table, presplit_cutoff is not None).columns, problems)
     problems.raise_if_any()
     warnings = unknown_outcome_warnings(frames["trials"], None)
-    return _assemble(layout.Manifest(snapshot, source, presplit_cutoff), frames, warnings)
+    return _assemble(layout.Manifest(snapshot, source, presplit_cutoff, quiet_years=quiet_years), frames, warnings)
 
 
 def write_extract(
@@ -87,7 +91,9 @@ def write_extract(
 
     Other files in the folder stay. Replaced files that a user made or edited are moved to the folder returned.
     """
-    manifest = layout.Manifest(extract.snapshot, extract.source, extract.presplit_cutoff)
+    manifest = layout.Manifest(
+        extract.snapshot, extract.source, extract.presplit_cutoff, quiet_years=extract.quiet_years
+    )
     _check_before_writing(extract, manifest)
     with replacing_extract(folder, extract.source) as swap:
         for table in EXTRACT_TABLES:
@@ -128,7 +134,12 @@ def _assemble(manifest: layout.Manifest, frames: Mapping[str, pd.DataFrame], war
     if links["row_id"].isna().all():
         links["row_id"] = pd.Series(np.arange(1, len(links) + 1)).astype("str")
     return Extract(
-        manifest.snapshot, manifest.source, **tables, presplit_cutoff=manifest.presplit_cutoff, warnings=tuple(warnings)
+        manifest.snapshot,
+        manifest.source,
+        **tables,
+        presplit_cutoff=manifest.presplit_cutoff,
+        quiet_years=manifest.quiet_years,
+        warnings=tuple(warnings),
     )
 
 

@@ -19,7 +19,7 @@ REPORTS_FOLDER = "reports"
 HEADER_CORRECTIONS = "headers"
 VALUE_CORRECTIONS = "values"
 
-_SETTINGS = ("snapshot", "source", "presplit_cutoff", "date_order")
+_SETTINGS = ("snapshot", "source", "presplit_cutoff", "date_order", "quiet_years")
 _MAX_MANIFEST_BYTES = 10**6
 
 
@@ -29,6 +29,7 @@ class Manifest:
     source: str = ""
     presplit_cutoff: int | None = None
     date_order: str | None = None
+    quiet_years: float | None = None
 
 
 def files_named(folder: Path, name: str) -> list[Path]:
@@ -80,7 +81,10 @@ def read_manifest(folder: Path) -> Manifest:
     snapshot = _snapshot(path, settings.get("snapshot"), order)
     if cutoff is not None and not (type(cutoff) is int and 1900 < cutoff < snapshot.year):
         raise InputError(f"{path}: presplit_cutoff is {cutoff!r}; expected a year before the snapshot's.")
-    return Manifest(snapshot, str(settings.get("source", "")), cutoff, order)
+    quiet_years = settings.get("quiet_years")
+    if quiet_years is not None and not (type(quiet_years) in (int, float) and 0 < quiet_years < 100):
+        raise InputError(f"{path}: quiet_years is {quiet_years!r}; expected a number of years, such as 3.")
+    return Manifest(snapshot, str(settings.get("source", "")), cutoff, order, quiet_years)
 
 
 def _snapshot(path: Path, value: object, order: str | None) -> date:

@@ -92,7 +92,7 @@ def import_public(
             columns=["trial_id", "drug_id", "indication_id"],
         ),
     }
-    return make_extract(registry.snapshot, _source(inputs), tables), report
+    return make_extract(registry.snapshot, _source(inputs), tables, quiet_years=options.quiet_years), report
 
 
 def _link(
