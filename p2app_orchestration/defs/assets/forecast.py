@@ -74,3 +74,7 @@ def forecast(
         "contributions": contributions.assign(pair_id=open_pairs.pair_id),
         "forecast.csv": csv_bytes(table.drop(columns="pair_id"), provenance),
     }
+
+
+# The stages whose tables are published with a result, for `score`, `explain`, `portfolio` and `diff`.
+PUBLISHED_STAGES = ("landmark_model", "forecast", "known_extract", "histories", "drug_hindsight", "known_features")
