@@ -46,7 +46,7 @@ class Project:
         extract = extract or Home(home.expanduser()).last_extract()
         if extract is not None:
             read_manifest(extract)
-            return cls(extract.resolve(), Home.open(home), settings, force)
+            return cls(extract.resolve(), Home.open(home, [extract]), settings, force)
         opened = Home.open(home)
         with opened.lock("simulated-extract"):
             if not (opened.simulated_extract / MANIFEST_NAME).exists():

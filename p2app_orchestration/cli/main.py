@@ -19,7 +19,8 @@ class _PlainErrorGroup(click.Group):
         except (InputError, OSError) as error:
             if getattr(error, "errno", None) == errno.EPIPE:
                 raise
-            raise click.ClickException(str(error)) from error
+            path = getattr(error, "filename", None)
+            raise click.ClickException(f"{path}: {error.args[-1]}." if path else str(error)) from error
 
 
 @click.group(cls=_PlainErrorGroup, commands=commands_in("p2app_orchestration.cli.commands"))

@@ -1,12 +1,14 @@
 """The home: the folder that holds everything p2app writes."""
 
 import tomllib
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
 
 from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.storage.writer import flush, restrict, write_file
 
 FORMAT_VERSION = 1
 DEFAULT_HOME = Path("p2app-home")
@@ -17,13 +19,14 @@ class Home:
     root: Path
 
     @classmethod
-    def open(cls, root: Path) -> "Home":
-        """Creates the home if need be, and refuses one that a later release wrote."""
+    def open(cls, root: Path, sources: Collection[Path] = ()) -> "Home":
+        """Creates the home if need be, no more readable than `sources`, and refuses one that a later release wrote."""
         home = cls(root.expanduser().resolve())
         if not home.exists():
             (home.root / "locks").mkdir(parents=True, exist_ok=True)
             with home.lock("home"):
-                write_aside(home._marker, f"format = {FORMAT_VERSION}\n".encode())
+                write_file(home._marker, f"format = {FORMAT_VERSION}\n".encode(), overwrite=True)
+        home._restrict(sources)
         return cls.existing(home.root)
 
     @classmethod
@@ -68,7 +71,7 @@ class Home:
             if extract == self.simulated_extract:
                 self._extract_note.unlink(missing_ok=True)
             else:
-                write_aside(self._extract_note, str(extract).encode())
+                write_file(self._extract_note, str(extract).encode(), overwrite=True)
 
     def lock(self, name: str) -> FileLock:
         """A lock that the system releases when its process dies."""
@@ -93,6 +96,16 @@ class Home:
         if (self.results / year).exists():
             (self.results / year).rename(self.replaced / year / published)
         ready.rename(self.results / year)
+        flush(self.results)
+
+    def _restrict(self, sources: Collection[Path]) -> None:
+        try:
+            restrict(self.root, sources)
+        except PermissionError as error:
+            raise InputError(
+                f"{self.root} is open to people who may not read the extract, and only its owner can change that. "
+                "Use a home of your own."
+            ) from error
 
     @property
     def _extract_note(self) -> Path:
@@ -115,10 +128,4 @@ class Home:
 
 
 def write_aside(path: Path, content: bytes) -> None:
-    """Replaces a file whole or not at all. The caller holds a lock if others may write it too."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    write_file(path, content, overwrite=True)

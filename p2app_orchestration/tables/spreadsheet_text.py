@@ -23,16 +23,16 @@ def as_spreadsheet_text(value: object) -> object:
 
 
 def write_csv(frame: pd.DataFrame, path: Path, *, float_format: str | None = None, for_editing: bool = False) -> None:
-    """Write UTF-8 with no index. A table `for_editing` gets the byte order mark by which Excel knows UTF-8."""
+    content = csv_bytes(frame, float_format=float_format, for_editing=for_editing)
+    path.write_bytes(content) if isinstance(path, Path) else path.write(content)
+
+
+def csv_bytes(frame: pd.DataFrame, *, float_format: str | None = None, for_editing: bool = False) -> bytes:
+    """UTF-8 with no index. A table `for_editing` gets the byte order mark by which Excel knows UTF-8."""
     safe = frame.reset_index(drop=True).rename(columns=as_spreadsheet_text)
     for position in range(safe.shape[1]):
         values = safe.iloc[:, position]
         if values.dtype.kind == "O" and values.astype("str").str.contains(rf"^{_FORMULA_START}|\r").any():
             safe.isetitem(position, values.astype(object).map(as_spreadsheet_text))
-    safe.to_csv(
-        path,
-        index=False,
-        encoding="utf-8-sig" if for_editing else "utf-8",
-        lineterminator="\n",
-        float_format=float_format,
-    )
+    text = safe.to_csv(index=False, lineterminator="\n", float_format=float_format)
+    return text.encode("utf-8-sig" if for_editing else "utf-8")
