@@ -1,9 +1,27 @@
-"""What a result was made from, in words."""
+"""What a result was made from, and how far it can be trusted, in words."""
 
+import json
 from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from p2app_orchestration.schema.results import SIMULATED_NOTICE
+
+VERDICT_FILE = "verdict.json"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What the report says at its top, bad news first. Any page that shows a result's numbers should carry it."""
+
+    is_warning: bool
+    headline: str
+    sentences: list[str]
+
+
+def read_verdict(result_folder: Path) -> Verdict:
+    return Verdict(**json.loads((result_folder / VERDICT_FILE).read_bytes()))
 
 
 def describe_provenance(provenance: Mapping[str, Any]) -> dict[str, str]:

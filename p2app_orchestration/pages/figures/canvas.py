@@ -101,5 +101,13 @@ def to_svg(figure: Figure, description: str = "") -> Markup:
     width, height = figure.get_size_inches() * 72
     return Markup(
         f'<svg role="img" aria-label="{html.escape(description)}" viewBox="0 0 {width:g} {height:g}" '
-        f'width="{width * 1.45:.0f}">{drawing}'
+        f'width="{width * 1.45:.0f}" style="--least-width: {width:.0f}px">{drawing}'
     )
+
+
+def to_png(figure: Figure) -> bytes:
+    """For Dagster's UI, which shows no SVG."""
+    buffer = io.BytesIO()
+    with _house_style():
+        figure.savefig(buffer, format="png", dpi=100, metadata={"Software": None})
+    return buffer.getvalue()
