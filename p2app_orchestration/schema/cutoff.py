@@ -19,6 +19,8 @@ class Cutoff:
     year: int
     snapshot: date
     is_presplit: bool = False
+    # If the extract infers failures from silence: after how many years without a trial under way.
+    quiet_years: float | None = None
 
     @property
     def date(self) -> date:
