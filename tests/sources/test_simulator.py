@@ -25,6 +25,11 @@ def small():
     return simulate(seed=3, scale=0.05)
 
 
+@pytest.fixture(scope="module")
+def registry():
+    return simulate(seed=3, scale=0.15, regime=REGIMES["registry"])
+
+
 def test_the_industry_has_the_size_and_make_up_of_the_challenge(full):
     figures = make_up(full.extract)
     # One pair decides the first; docs/simulator.md gives the shortfall in the second.
@@ -37,7 +42,7 @@ def test_the_industry_has_the_size_and_make_up_of_the_challenge(full):
 
 
 def test_the_oracle_is_a_true_probability(full):
-    truth = full.truth.dropna(subset="phase2_end")
+    truth = full.truth.query("last_phase != 'Phase 1'")
     for _, band in truth.groupby(pd.cut(truth.oracle, [0, 0.03, 0.1, 0.3, 0.6, 1])):
         standard_error = np.sqrt((band.oracle * (1 - band.oracle)).sum()) / len(band)
         assert band.approved.mean() == pytest.approx(band.oracle.mean(), abs=4 * standard_error)
@@ -54,10 +59,61 @@ def test_approvals_take_years_longer_than_failures_so_open_pairs_are_the_better_
 
 def test_phase_3_is_a_second_gate_that_some_approvals_skip(full):
     rows = full.extract.trial_pairs.merge(full.extract.trials.query("phase == '3'")).merge(full.truth, on=PAIR)
+    rows = rows[rows.is_academic == 0]
     assert rows[rows.outcomes.str.contains("Positive")].approved.mean() > 0.7
     assert rows[rows.outcomes.str.contains("Negative")].approved.mean() < 0.3
     approved = full.extract.pairs.query("status == 'approved'")
     assert 0.05 < 1 - len(approved.merge(rows[PAIR].drop_duplicates())) / len(approved) < 0.3
+
+
+def test_pairs_stop_at_every_phase_and_some_reach_phase_3_without_phase_2(full):
+    truth = full.truth
+    rows = full.extract.trial_pairs.merge(full.extract.trials).merge(truth, on=PAIR)
+    began_in_phase1 = rows[rows.phase == "1"].drop_duplicates(PAIR)
+    assert 0.35 < (began_in_phase1.last_phase == "Phase 1").mean() < 0.55
+    assert set(rows[rows.last_phase == "Phase 1"].phase) == {"1"}
+    assert 0.03 < truth[truth.last_phase == "Phase 3"].phase2_end.isna().mean() < 0.25
+    assert truth.groupby("last_phase").approved.mean().tolist() == pytest.approx([0, 0, 0, 0.93], abs=0.02)
+
+
+def test_a_filing_is_dated_whether_it_succeeds_or_not(full):
+    filed = full.extract.pairs.dropna(subset="filing_date")
+    assert 0.04 < (filed.query("status != 'active'").status == "failed").mean() < 0.1
+    assert (filed.status == "active").any() and not (filed.outcome_date <= filed.filing_date).any()
+
+
+def test_hospitals_trials_of_old_drugs_seldom_lead_to_approval(full):
+    academic = full.truth.query("is_academic == 1")
+    assert 0 < academic.approved.mean() < 0.03
+    trials = full.extract.trials[full.extract.trials.trial_id.isin(full.extract.trial_pairs.merge(academic).trial_id)]
+    assert trials.lead_sponsor_type.str.startswith("Industry").mean() < 0.2
+
+
+def test_the_number_of_approvals_rises(full):
+    year = full.extract.pairs.query("status == 'approved'").outcome_date.dt.year
+    assert year.between(2014, 2018).sum() > 1.3 * year.between(2009, 2013).sum()
+
+
+def test_a_registry_knows_little_and_is_mostly_academic(registry):
+    pairs, trials = registry.extract.pairs, registry.extract.trials
+    assert registry.truth.is_academic.mean() > 0.5 and (pairs.status == "approved").mean() < 0.04
+    completed = trials.query("status == 'completed'")
+    assert 0.01 < completed.outcomes.notna().mean() < 0.05
+    assert (completed.results_date - completed.end_date).median().days > 365
+    assert pairs.filing_date.isna().all() and trials.sponsors.str.count(r"\|").max() > 20
+    assert max(trials.results_date.max(), trials.registered_date.max()) <= pd.Timestamp(registry.extract.snapshot)
+    assert len(registry.truth) == len(pairs) == registry.extract.trial_pairs.groupby(PAIR).ngroups
+
+
+def test_a_registrys_failures_are_silences_and_some_are_broken_later(registry):
+    extract = registry.extract
+    failed = extract.pairs.query("status == 'failed'")
+    assert set(failed.outcome_basis) == {"inferred"}
+    rows = failed[[*PAIR, "outcome_date"]].merge(extract.trial_pairs).merge(extract.trials)
+    assert "ongoing" not in set(rows.status)
+    assert (rows.outcome_date - rows.end_date).min().days >= 365 * extract.quiet_years
+    later = simulate(3, 0.15, date(2024, 1, 1), REGIMES["registry"]).extract.pairs
+    assert 0 < (later.merge(failed[PAIR]).status != "failed").mean() < 0.1
 
 
 def test_the_extract_agrees_with_the_truth_and_shows_nothing_of_the_future(full):
@@ -69,7 +125,10 @@ def test_the_extract_agrees_with_the_truth_and_shows_nothing_of_the_future(full)
     assert (closed.outcome_date_true <= snapshot).all()
     assert (closed.outcome_date.fillna(closed.outcome_date_true) == closed.outcome_date_true).all()
     trials = full.extract.trials
-    assert max(trials.start_date.max(), trials.end_date.max(), pairs.orphan_date.max()) <= snapshot
+    assert (
+        max(trials.start_date.max(), trials.end_date.max(), pairs.orphan_date.max(), pairs.filing_date.max())
+        <= snapshot
+    )
     assert trials.loc[trials.status == "ongoing", ["end_date", "outcomes", "actual_accrual"]].isna().all(axis=None)
 
 
@@ -100,11 +159,14 @@ def test_names_and_countries_are_hindsight(full):
     assert country_count[is_launched].mean() > 3 * country_count[~is_launched].mean()
 
 
-def test_every_optional_column_is_filled(small):
-    assert small.extract.is_simulated and not small.extract.warnings
+def test_every_optional_column_is_filled(small, registry):
+    extracts = small.extract, registry.extract
+    assert all(extract.is_simulated and not extract.warnings for extract in extracts)
     for table in EXTRACT_TABLES:
         for column in table.columns:
-            assert getattr(small.extract, table.name)[column.name].notna().any() != column.presplit_only, column.name
+            is_filled = any(getattr(extract, table.name)[column.name].notna().any() for extract in extracts)
+            # A made-up registry number would link to somebody's real trial.
+            assert is_filled != (column.presplit_only or column.name == "registry_id"), column.name
 
 
 def test_a_later_snapshot_shows_more_of_the_same_history(small):
@@ -112,7 +174,10 @@ def test_a_later_snapshot_shows_more_of_the_same_history(small):
     assert len(later.truth) > len(small.truth)
     pd.testing.assert_frame_equal(later.truth.merge(small.truth[PAIR]), small.truth)
     ended = small.extract.trials.query("status != 'ongoing'")
-    pd.testing.assert_frame_equal(later.extract.trials.loc[ended.index], ended)
+    seen_later = later.extract.trials.loc[ended.index]
+    is_news = seen_later.results_date > pd.Timestamp(small.extract.snapshot)
+    assert is_news.any()
+    pd.testing.assert_frame_equal(seen_later[~is_news], ended[~is_news])
 
 
 def test_each_regime_changes_what_it_names():
@@ -122,7 +187,7 @@ def test_each_regime_changes_what_it_names():
         rate = pairs.oracle.groupby(pairs.start > 2012).mean()
         return pd.Series([lag[True], lag[False], pairs.promise.std(), rate[True] / rate[False]])
 
-    change = {name: figures(name) / figures("usual") for name in REGIMES if name != "usual"}
+    change = {name: figures(name) / figures("usual") for name in REGIMES if name not in ("usual", "registry")}
     assert change["slow_reviews"][0] > 1.3
     assert change["late_failures"][1] > 3
     assert change["weak_effects"][2] < 0.85

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from p2app_orchestration.schema.columns import LIST_SEPARATOR
 from p2app_orchestration.sources.simulator.cells import dates, flagged, lists, numbered, words
 from p2app_orchestration.sources.simulator.draws import Draws, owners_of
 from p2app_orchestration.sources.simulator.history import History
@@ -14,6 +15,8 @@ from p2app_orchestration.sources.simulator.wording import (
     COUNTRIES,
     COUNTRY_WEIGHTS,
     KIND_WORDS,
+    MODALITIES,
+    SPONSOR_NOUNS,
     STEMS,
     SYLLABLES,
     TARGET_FAMILIES,
@@ -22,6 +25,9 @@ from p2app_orchestration.sources.simulator.world import ONCOLOGY_AREA
 
 UNDATED_APPROVAL_SHARE = 0.02
 NEVER_CLOSED_FAILURE_SHARE = 0.04
+NEVER_CLOSED_ACADEMIC_SHARE = 0.4
+# The share of drugs that a top-20 company buys once they look good.
+BOUGHT_SHARE = 0.2
 
 
 def drug_ids(positions: np.ndarray | pd.Series | pd.Index) -> pd.Series:
@@ -36,12 +42,23 @@ def pair_ids(pairs: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"drug_id": drug_ids(pairs.drug), "indication_id": indication_ids(pairs.disease)})
 
 
+def sponsor_names(sponsors: pd.DataFrame) -> pd.Series:
+    # A sponsor's position, written with syllables for digits, is a name that no other has.
+    first, second, third = (
+        words(SYLLABLES, sponsors.index // len(SYLLABLES) ** place % len(SYLLABLES)) for place in range(3)
+    )
+    return (first + second + third).str.capitalize() + "x " + words(SPONSOR_NOUNS, sponsors.type)
+
+
 def indication_table(history: History) -> pd.DataFrame:
     diseases = history.world.diseases
+    # "Lung, Non-Small Cell" is also "Non-Small Cell Lung".
+    spoken = diseases.disease_type.str.replace(r"^([^,]+), (.+)$", r"\2 \1", regex=True)
     return pd.DataFrame(
         {
             "indication_id": indication_ids(diseases.index),
-            "name": diseases.disease_type,
+            "name": diseases.disease_type + diseases.qualifier,
+            "synonyms": (spoken + diseases.qualifier).where(spoken != diseases.disease_type),
             "therapeutic_area": diseases.usual_therapeutic_area,
             "disease_group": diseases.disease_group,
         }
@@ -51,16 +68,22 @@ def indication_table(history: History) -> pd.DataFrame:
 def pair_table(draws: Draws, history: History, regime: Regime, snapshot: pd.Timestamp) -> pd.DataFrame:
     pairs, size = history.pairs, len(history.pairs)
     outcome_date = dates(pairs.outcome)
-    is_closed = (outcome_date <= snapshot) & (pairs.approved | ~draws.chance(NEVER_CLOSED_FAILURE_SHARE, size))
+    is_overlooked = draws.chance(np.where(pairs.is_academic, NEVER_CLOSED_ACADEMIC_SHARE, NEVER_CLOSED_FAILURE_SHARE))
+    is_refused = pairs.filing.notna() & ~pairs.approved
+    is_closed = (outcome_date <= snapshot) & (pairs.approved | is_refused | ~is_overlooked)
     # No one announces the failure of a use that a marketed drug's owner hardly pursued.
     undated_failure = 1 - (1 - regime.undated_failure_share) * np.where(pairs.is_marketed & ~pairs.advances, 0.3, 1)
-    is_undated = draws.chance(np.where(pairs.approved, UNDATED_APPROVAL_SHARE, undated_failure))
-    designation = pairs.start + draws.uniform(size) * (pairs.phase2_end - pairs.start)
-    orphan_date = dates(designation.where(pairs.is_orphan))
+    is_undated = draws.chance(np.where(pairs.filing.notna(), UNDATED_APPROVAL_SHARE, undated_failure))
+    designation = pairs.start + draws.uniform(size) * (pairs.phase2_end.fillna(pairs.last_result) - pairs.start)
+    events = {
+        "orphan_date": dates(designation.where(pairs.is_orphan)),
+        "expanded_access_date": dates(pairs.expanded_access),
+        "filing_date": dates(pairs.filing),
+    }
     table = pair_ids(pairs).assign(
         status=words(["active", "failed", "approved"], is_closed * (1 + pairs.approved)),
         outcome_date=outcome_date.where(is_closed & ~is_undated),
-        orphan_date=orphan_date.where(orphan_date <= snapshot),
+        **{name: day.where(day <= snapshot) for name, day in events.items()},
     )
     return table[dates(pairs.start) <= snapshot]
 
@@ -70,10 +93,10 @@ def drug_table(draws: Draws, history: History, snapshot: pd.Timestamp) -> pd.Dat
     drugs, size = world.drugs, len(world.drugs)
 
     def has_happened(years: pd.Series) -> np.ndarray:
-        return (dates(years.groupby(pairs.drug).min()) <= snapshot).to_numpy()
+        return (dates(years.groupby(pairs.drug).min().reindex(drugs.index)) <= snapshot).to_numpy()
 
-    is_launched = has_happened(pairs.outcome.where(pairs.approved))
-    has_advanced = has_happened(pairs.phase2_end.where(pairs.advances))
+    is_launched = has_happened(pairs.outcome.where(pairs.approved)) | drugs.is_old.to_numpy()
+    has_advanced = has_happened(pairs.advance)
     named_early = has_happened(pairs.phase2_start.where(draws.chance(0.16, len(pairs))))
     is_named = is_launched | (has_advanced & draws.chance(0.93, size)) | named_early
 
@@ -90,10 +113,14 @@ def drug_table(draws: Draws, history: History, snapshot: pd.Timestamp) -> pd.Dat
     family = mechanism % len(TARGET_FAMILIES)
     action = draws.pick([5, 2, 2, 1], len(mechanism))
     mechanism_names = words(TARGET_FAMILIES, family) + numbered(" ", mechanism, 1) + " " + words(ACTIONS, action)
+    buyer = draws.pick_within(np.zeros(size, dtype=int), world.sponsors.type, world.sponsors.weight)
+    is_bought = has_advanced & ~drugs.is_old & draws.chance(BOUGHT_SHARE, size)
     table = pd.DataFrame(
         {
             "drug_id": drug_ids(drugs.index),
-            "name": _names(draws, drugs, is_named),
+            **_names(draws, drugs, is_named, is_launched),
+            "owner": words(sponsor_names(world.sponsors), np.where(is_bought, buyer, drugs.sponsor)),
+            "modality": drugs.kind.map(MODALITIES),
             "origins": drugs.kind.map({kind: origin for kind, (origin, _) in KIND_WORDS.items()}),
             "mechanisms": lists(mechanism_names, known.drug, known.mechanism, size),
             "targets": lists(TARGET_FAMILIES, known.drug, family[known.mechanism], size),
@@ -114,7 +141,7 @@ def drug_table(draws: Draws, history: History, snapshot: pd.Timestamp) -> pd.Dat
     return table[dates(drugs.entry) <= snapshot]
 
 
-def _names(draws: Draws, drugs: pd.DataFrame, is_named: np.ndarray) -> pd.Series:
+def _names(draws: Draws, drugs: pd.DataFrame, is_named: np.ndarray, is_launched: np.ndarray) -> dict[str, pd.Series]:
     size = len(drugs)
     root = pd.Series("", index=drugs.index, dtype="str")
     for _ in range(3):
@@ -132,7 +159,9 @@ def _names(draws: Draws, drugs: pd.DataFrame, is_named: np.ndarray) -> pd.Series
     name = name.case_when([(drugs.kind == kind, kind_name) for kind, kind_name in by_kind.items()])
     code = words(CODE_PREFIXES, drugs.sponsor % len(CODE_PREFIXES)) + numbered("-", drugs.index, 4)
     is_known_product = drugs.kind.isin(["biosimilar", "reformulation", "insulin", "flu vaccine"])
-    return name.where(is_named | is_known_product, code)
+    has_name = is_named | is_known_product
+    synonyms = code.mask(is_launched, code + LIST_SEPARATOR + root.str.capitalize() + "ra")
+    return {"name": name.where(has_name, code), "synonyms": synonyms.where(has_name)}
 
 
 def _classes(draws: Draws, drugs: pd.DataFrame) -> pd.Series:

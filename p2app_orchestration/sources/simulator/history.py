@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from p2app_orchestration.schema.vocabularies import PHARMACOLOGY
 from p2app_orchestration.sources.simulator.development import develop
 from p2app_orchestration.sources.simulator.draws import Draws
 from p2app_orchestration.sources.simulator.programmes import extensions, first_programmes
@@ -12,6 +13,7 @@ from p2app_orchestration.sources.simulator.regimes import Regime
 from p2app_orchestration.sources.simulator.world import World, make_world
 
 UNCAPTURED_TRIAL_SHARE = 0.02
+LATE_REGISTRATION_SHARE = 0.2
 # The share of phase 2 trials that look for a second pair: another drug in the disease, or the drug in another disease.
 SHARING = {"disease": 0.12, "drug": 0.2}
 
@@ -20,7 +22,7 @@ SHARING = {"disease": 0.12, "drug": 0.2}
 class History:
     world: World
     pairs: pd.DataFrame
-    # In order of start, so those that a snapshot sees come first. `pair` is the pair that the trial was run for.
+    # In order of registration, so those that a snapshot sees come first. `pair` is the one that it was run for.
     trials: pd.DataFrame
     # (trial, pair), for a trial's own pair and any that share it.
     links: pd.DataFrame
@@ -33,18 +35,21 @@ def make_history(draws: Draws, scale: float, regime: Regime) -> History:
     pairs = pd.concat([first, later], ignore_index=True)
     trials = pd.concat([first_trials, later_trials.assign(pair=later_trials.pair + len(first))])
     trials = trials[~draws.chance(UNCAPTURED_TRIAL_SHARE, len(trials))]
-    trials = trials.sort_values("start", kind="stable", ignore_index=True)
+    is_registered_late = draws.chance(regime.is_registry * LATE_REGISTRATION_SHARE, len(trials))
+    trials = trials.assign(registered=trials.start + is_registered_late * draws.wait(len(trials)))
+    trials = trials.sort_values("registered", kind="stable", ignore_index=True)
     return History(world, pairs, trials, _links(draws, pairs, trials))
 
 
 def _links(draws: Draws, pairs: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
     trials = trials.join(pairs[["drug", "disease"]], on="pair").assign(trial=trials.index)
     partners = pairs.assign(partner=pairs.index).dropna(subset="phase2_end").sort_values("phase2_start", kind="stable")
-    links = [trials[["trial", "pair"]]]
+    # A study in healthy volunteers belongs to a drug, but to no indication.
+    links = [trials.loc[trials.purpose != PHARMACOLOGY, ["trial", "pair"]]]
     for key, share in SHARING.items():
         # The partner is the programme that last entered phase 2, if it is still there when the trial ends.
         met = pd.merge_asof(
-            trials[(trials.phase == 2) & draws.chance(share, len(trials))],
+            trials[(trials.phase == 2) & draws.chance(share, len(trials))].sort_values("start", kind="stable"),
             partners[[key, "partner", "phase2_start", "phase2_end"]],
             left_on="start",
             right_on="phase2_start",

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from p2app_orchestration.schema.columns import LIST_SEPARATOR
+from p2app_orchestration.schema.vocabularies import BIOMARKER_SELECTION, EXTENSION, PHARMACOLOGY
 from p2app_orchestration.sources.simulator.cells import flagged, words
 from p2app_orchestration.sources.simulator.draws import Draws
 from p2app_orchestration.sources.simulator.wording import (
@@ -53,6 +54,8 @@ def protocol_columns(draws: Draws, world: World, trials: pd.DataFrame) -> dict[s
         "attributes": flagged(
             {
                 "Pharmacogenomic - Patient Preselection/Stratification": is_preselected,
+                BIOMARKER_SELECTION: is_preselected,
+                **{purpose: (trials.purpose == purpose).to_numpy() for purpose in (EXTENSION, PHARMACOLOGY)},
                 "Biomarker/Efficacy": is_preselected | draws.chance(0.2, size),
                 "Biomarker/Toxicity": draws.chance(0.04, size),
             }

@@ -25,6 +25,14 @@ KIND_WORDS = {
     "flu vaccine": ("Biological, virus particles", "Vaccine, influenza"),
 }
 
+MODALITIES = {
+    **dict.fromkeys(("small molecule", "combination", "reformulation"), "Small molecule"),
+    **dict.fromkeys(("antibody", "biosimilar"), "Antibody"),
+    **dict.fromkeys(("protein", "insulin"), "Protein"),
+    "gene therapy": "Gene therapy",
+    "flu vaccine": "Vaccine",
+}
+
 # These two follow the order of THERAPEUTIC_AREAS.
 AREA_CLASSES = (
     ("Anti-inflammatory", "Immunosuppressant"),

@@ -10,7 +10,13 @@ from p2app_orchestration.sources.simulator.draws import Draws, owners_of
 from p2app_orchestration.sources.simulator.regimes import Regime
 
 # Drugs entering the clinic in a year at scale 1, with straight lines between these years.
-ENTRIES_PER_YEAR = {1982: 8, 1994: 30, 2000: 150, 2006: 320, 2012: 420, 2018: 480, 2041: 480}
+ENTRIES_PER_YEAR = {1982: 10, 1994: 38, 2000: 195, 2006: 400, 2012: 490, 2018: 540, 2041: 540}
+_YEARS = np.arange(min(ENTRIES_PER_YEAR), max(ENTRIES_PER_YEAR))
+_ENTRIES = np.interp(_YEARS, list(ENTRIES_PER_YEAR), list(ENTRIES_PER_YEAR.values()))
+# Drugs that were off patent before the history begins, at scale 1. Only hospitals study them.
+OLD_DRUG_COUNT = 150
+# A registry splits a disease into indications whose names differ only at the end.
+REGISTRY_QUALIFIERS = ("", ", Recurrent or Treatment-Resistant", ", Recurrent or Treatment-Resistant, in Children")
 
 # An area's share of new drugs, and its effect.
 AREAS = {
@@ -87,12 +93,18 @@ def make_world(draws: Draws, scale: float, regime: Regime) -> World:
     return World(diseases, mechanisms, sponsors, drugs, drug_mechanisms, fit)
 
 
+def year_of_share(shares: np.ndarray) -> np.ndarray:
+    """The time by which each share of all drugs has entered the clinic."""
+    return np.interp(shares * _ENTRIES.sum(), np.r_[0, np.cumsum(_ENTRIES)], np.r_[_YEARS, _YEARS[-1] + 1])
+
+
 def _diseases(draws: Draws, regime: Regime) -> pd.DataFrame:
-    diseases = pd.DataFrame(disease_types())
+    qualifiers = pd.DataFrame({"qualifier": REGISTRY_QUALIFIERS if regime.is_registry else [""]})
+    diseases = pd.DataFrame(disease_types()).merge(qualifiers, how="cross")
     size = len(diseases)
     group, group_names = pd.factorize(diseases.disease_group)
     effect = 0.35 * draws.normal(len(group_names))[group] + 0.3 * draws.normal(size)
-    weight = draws.spread(0.8, size)
+    weight = draws.spread(0.8, size) * np.where(diseases.qualifier == "", 1, 0.1)
     area = diseases.usual_therapeutic_area.map(THERAPEUTIC_AREAS.index)
     effect = regime.effect_factor * _centred(effect, weight, area.to_numpy())
     return diseases.assign(
@@ -122,22 +134,25 @@ def _sponsors(draws: Draws, scale: float, regime: Regime) -> pd.DataFrame:
 
 
 def _drugs(draws: Draws, scale: float, regime: Regime, diseases: pd.DataFrame, sponsors: pd.DataFrame) -> pd.DataFrame:
-    years = np.arange(min(ENTRIES_PER_YEAR), max(ENTRIES_PER_YEAR))
-    entries = np.interp(years, list(ENTRIES_PER_YEAR), list(ENTRIES_PER_YEAR.values()))
-    size = round(entries.sum() * scale)
+    new_count, old_count = round(_ENTRIES.sum() * scale), round(OLD_DRUG_COUNT * scale)
     # One entry in each equal slice of the total keeps small industries at their stated size.
-    slices = (np.arange(size) + draws.uniform(size)) / size * entries.sum()
-    entry = np.interp(slices, np.r_[0, np.cumsum(entries)], np.r_[years, years[-1] + 1])
+    slices = (np.arange(new_count) + draws.uniform(new_count)) / new_count
+    entry = year_of_share(np.r_[np.zeros(old_count), slices])
+    size = len(entry)
+    is_old = np.arange(size) < old_count
 
     kind = np.array(list(KINDS))[draws.pick([share for share, _ in KINDS.values()], size)]
+    kind[is_old] = "small molecule"
     disease = draws.pick_within(draws.pick(AREA_SHARES, size), diseases.area, diseases.weight)
-    position_of = {name: position for position, name in enumerate(diseases.disease_type)}
+    position_of = {name: position for position, name in enumerate(diseases.disease_type + diseases.qualifier)}
     disease[kind == "insulin"] = position_of["Type 2 Diabetes"]
     disease[kind == "flu vaccine"] = position_of["Influenza Vaccines"]
     sponsor_type = draws.pick([share for _, share, _ in SPONSORS.values()], size)
+    sponsor_type[is_old] = list(SPONSORS).index("Industry, generic")
     return pd.DataFrame(
         {
             "entry": entry,
+            "is_old": is_old,
             "kind": kind,
             "kind_effect": pd.Series(kind).map({name: effect for name, (_, effect) in KINDS.items()}),
             "lead_disease": disease,
