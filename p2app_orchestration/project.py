@@ -22,6 +22,7 @@ class Provenance:
     source: str
     is_simulated: bool
     snapshot: date
+    quiet_years: float | None
     settings: dict[str, Any]
     versions: dict[str, str]
     code: str
@@ -76,7 +77,8 @@ class Project:
         return self.cutoff(self.manifest.presplit_cutoff or self.manifest.snapshot.year)
 
     def cutoff(self, year: int) -> Cutoff:
-        return Cutoff(year, self.manifest.snapshot, is_presplit=self.manifest.presplit_cutoff is not None)
+        manifest = self.manifest
+        return Cutoff(year, manifest.snapshot, manifest.presplit_cutoff is not None, manifest.quiet_years)
 
     @cached_property
     def provenance(self) -> Provenance:
@@ -86,6 +88,7 @@ class Project:
             source=source,
             is_simulated=source.casefold().startswith("simulated"),
             snapshot=self.manifest.snapshot,
+            quiet_years=self.manifest.quiet_years,
             settings=self.settings.model_dump(mode="json"),
             versions=versions(),
             code=code_fingerprint(),

@@ -21,6 +21,10 @@ class Extract:
     presplit_cutoff: int | None = None
     # If failures are inferred from silence: after how many years without a trial under way.
     quiet_years: float | None = None
+    # The last day that the lists of approvals cover, if the importer could tell.
+    approvals_until: date | None = None
+    # What its maker or its reader saw that may bias a forecast, in plain sentences without paths.
+    doubts: tuple[str, ...] = ()
     # What is odd but usable, such as an unknown trial outcome: to be shown to the user.
     warnings: tuple[str, ...] = ()
 

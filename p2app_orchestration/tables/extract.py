@@ -1,6 +1,6 @@
 """Reads, makes and writes extracts."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -25,7 +25,9 @@ from p2app_orchestration.tables.reader.cells import cells_of_frame
 from p2app_orchestration.tables.reader.conversion import convert_cells
 from p2app_orchestration.tables.reader.problems import Problems
 from p2app_orchestration.tables.reader.table import check_key, read_table
-from p2app_orchestration.tables.spreadsheet_text import write_csv
+from p2app_orchestration.tables.spreadsheet_text import csv_bytes
+
+_MANIFEST_FIELDS = ("snapshot", "source", "presplit_cutoff", "quiet_years", "approvals_until", "doubts")
 
 
 def read_extract(folder: Path, date_order: str | None = None) -> Extract:
@@ -59,6 +61,7 @@ def read_extract(folder: Path, date_order: str | None = None) -> Extract:
     check_tables(frames, paths, manifest, problems)
     problems.raise_if_any()
     assert manifest is not None
+    manifest = replace(manifest, doubts=(*manifest.doubts, *problems.doubts))
     return _assemble(manifest, frames, problems.warnings + unknown_outcome_warnings(frames["trials"], paths["trials"]))
 
 
@@ -68,6 +71,8 @@ def make_extract(
     tables: Mapping[str, pd.DataFrame],
     presplit_cutoff: int | None = None,
     quiet_years: float | None = None,
+    approvals_until: date | None = None,
+    doubts: Sequence[str] = (),
 ) -> Extract:
     """An extract from frames in memory, in which any column may be absent. Links and dates are checked on writing."""
     problems = Problems()
@@ -78,7 +83,8 @@ def make_extract(
         frames[table.name] = convert_cells(cells, _declared(table, presplit_cutoff is not None).columns, problems)
     problems.raise_if_any()
     warnings = unknown_outcome_warnings(frames["trials"], None)
-    return _assemble(layout.Manifest(snapshot, source, presplit_cutoff, quiet_years=quiet_years), frames, warnings)
+    manifest = layout.Manifest(snapshot, source, presplit_cutoff, None, quiet_years, approvals_until, tuple(doubts))
+    return _assemble(manifest, frames, warnings)
 
 
 def write_extract(
@@ -86,23 +92,23 @@ def write_extract(
     folder: Path,
     extra_files: Mapping[str, pd.DataFrame | str] | None = None,
     file_format: Literal["csv", "parquet"] = "csv",
+    sources: Collection[Path] = (),
 ) -> Path | None:
     """Write a valid extract, with extra files by relative path, or leave the folder as it was.
 
     Other files in the folder stay. Replaced files that a user made or edited are moved to the folder returned.
+    Nothing written is more readable than `sources`.
     """
-    manifest = layout.Manifest(
-        extract.snapshot, extract.source, extract.presplit_cutoff, quiet_years=extract.quiet_years
-    )
+    manifest = layout.Manifest(**{name: getattr(extract, name) for name in _MANIFEST_FIELDS})
     _check_before_writing(extract, manifest)
-    with replacing_extract(folder, extract.source) as swap:
+    with replacing_extract(folder, extract.source, sources) as swap:
         for table in EXTRACT_TABLES:
             frame, path = (
                 _stored_form(getattr(extract, table.name), table),
                 swap.staging / f"{table.name}.{file_format}",
             )
             if file_format == "csv":
-                write_csv(frame, path)
+                path.write_bytes(csv_bytes(frame))
             else:
                 frame.to_parquet(path, index=False)
         for name, content in (extra_files or {}).items():
@@ -111,7 +117,7 @@ def write_extract(
             if isinstance(content, str):
                 path.write_text(content, encoding="utf-8")
             else:
-                write_csv(content, path, for_editing=path.parent.name == layout.CORRECTIONS_FOLDER)
+                path.write_bytes(csv_bytes(content, for_editing=path.parent.name == layout.CORRECTIONS_FOLDER))
         settings = {key: value for key, value in vars(manifest).items() if value}
         (swap.staging / layout.MANIFEST_NAME).write_text(tomli_w.dumps(settings), encoding="utf-8")
     return swap.kept_in
@@ -133,14 +139,7 @@ def _assemble(manifest: layout.Manifest, frames: Mapping[str, pd.DataFrame], war
     links = tables[TRIAL_PAIRS.name]
     if links["row_id"].isna().all():
         links["row_id"] = pd.Series(np.arange(1, len(links) + 1)).astype("str")
-    return Extract(
-        manifest.snapshot,
-        manifest.source,
-        **tables,
-        presplit_cutoff=manifest.presplit_cutoff,
-        quiet_years=manifest.quiet_years,
-        warnings=tuple(warnings),
-    )
+    return Extract(**{name: getattr(manifest, name) for name in _MANIFEST_FIELDS}, **tables, warnings=tuple(warnings))
 
 
 def _id_ranks(ids: pd.Series) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The rules that span an extract's columns and tables."""
 
 from collections.abc import Mapping
+from datetime import date, timedelta
 from pathlib import Path
 
 import pandas as pd
@@ -9,9 +10,12 @@ from p2app_orchestration.schema.columns import LIST_SEPARATOR
 from p2app_orchestration.schema.tables import PAIRS
 from p2app_orchestration.schema.vocabularies import OUTCOME_SCORES, WITHHELD
 from p2app_orchestration.tables.extract_links import ID_USERS, is_among
-from p2app_orchestration.tables.layout import CORRECTIONS_FOLDER, VALUE_CORRECTIONS, Manifest
+from p2app_orchestration.tables.last_day import last_credible_day
+from p2app_orchestration.tables.layout import CORRECTIONS_FOLDER, MANIFEST_NAME, VALUE_CORRECTIONS, Manifest
 from p2app_orchestration.tables.reader.problems import ROWS_SHOWN, Problems, quoted
 from p2app_orchestration.tables.reader.table import check_key
+
+ENDED_STATUSES = ("completed", "terminated")
 
 
 def check_tables(
@@ -22,6 +26,7 @@ def check_tables(
     if "trial_pairs" in frames:
         _check_row_ids(frames["trial_pairs"], paths["trial_pairs"], manifest, problems)
     if manifest and "trials" in frames:
+        _check_snapshot(frames["trials"], paths["trials"].with_name(MANIFEST_NAME), manifest, problems)
         _check_trials(frames["trials"], paths["trials"], manifest, problems)
     if manifest and "pairs" in frames:
         _check_pairs(frames["pairs"], paths["pairs"], manifest, problems)
@@ -96,12 +101,21 @@ def _check_row_ids(links: pd.DataFrame, path: Path, manifest: Manifest | None, p
         problems.warn_rows(path, "end_year", late, f"is after the snapshot, {manifest.snapshot}")
 
 
+def _check_snapshot(trials: pd.DataFrame, path: Path, manifest: Manifest, problems: Problems) -> None:
+    # Elsewhere it may be tomorrow already. A simulation can run on into the future, if its trials do.
+    snapshot, ends = manifest.snapshot, trials["end_date"][trials["status"].isin(ENDED_STATUSES)]
+    is_played_out = manifest.source.casefold().startswith("simulated") and ends.max().year + 1 >= snapshot.year
+    if snapshot > date.today() + timedelta(days=1) and not is_played_out:
+        hint = f"; its last trial ended on {day}" if (day := last_credible_day(ends)) else ""
+        problems.add(f"{path}: the snapshot, {snapshot}, is in the future. Give the day the data were taken{hint}.")
+
+
 def _check_trials(trials: pd.DataFrame, path: Path, manifest: Manifest, problems: Problems) -> None:
     snapshot = pd.Timestamp(manifest.snapshot)
     start, end = trials["start_date"], trials["end_date"]
     problems.add_rows(path, "end_date", end[end < start].dt.date, "is before the trial's start_date")
     # A trial under way may carry the dates that are planned for it.
-    has_ended = trials["status"].isin(["completed", "terminated"])
+    has_ended = trials["status"].isin(ENDED_STATUSES)
     cause = f"is after the snapshot, {manifest.snapshot}, yet the trial's status says that it has ended"
     problems.add_rows(path, "end_date", end[has_ended & (end > snapshot)].dt.date, cause)
     for name in ("min_age", "max_age"):

@@ -1,10 +1,9 @@
 """Puts a new extract in a folder, whole or not at all, without losing anything of the user's."""
 
-import hashlib
 import json
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.tables import EXTRACT_TABLES
+from p2app_orchestration.storage.writer import checksum, flush, flush_tree, make_folder, naming, restrict
 from p2app_orchestration.tables.layout import CORRECTIONS_FOLDER, MANIFEST_NAME, files_named
 
 # The source and the checksums of what was last written, by which a user's edit is told from our own output.
@@ -32,15 +32,16 @@ def check_destination(folder: Path) -> None:
 
 
 @contextmanager
-def replacing_extract(folder: Path, source: str) -> Iterator[Swap]:
+def replacing_extract(folder: Path, source: str, inputs: Collection[Path] = ()) -> Iterator[Swap]:
     """Give a folder to write in, and move its files into `folder` if the block succeeds."""
     check_destination(folder)
     is_new = not folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder, inputs)
     swap = Swap(Path(tempfile.mkdtemp(prefix=".writing-", dir=folder)))
     try:
-        yield swap
-        swap.kept_in = _move_in(swap.staging, folder, source)
+        with naming(folder):
+            yield swap
+            swap.kept_in = _move_in(swap.staging, folder, source, inputs)
     finally:
         shutil.rmtree(swap.staging)
         if is_new and not any(folder.iterdir()):
@@ -59,12 +60,15 @@ def _refuse_foreign(folder: Path, names: list[str]) -> None:
         )
 
 
-def _move_in(staging: Path, folder: Path, source: str) -> Path | None:
+def _move_in(staging: Path, folder: Path, source: str, inputs: Collection[Path]) -> Path | None:
     staged = sorted(path.relative_to(staging).as_posix() for path in staging.rglob("*") if path.is_file())
     # A correction table belongs to the user from the moment that it exists.
-    written = {name: _checksum(staging / name) for name in staged if not name.startswith(f"{CORRECTIONS_FOLDER}/")}
+    written = {name: checksum(staging / name) for name in staged if not name.startswith(f"{CORRECTIONS_FOLDER}/")}
     arriving = [name for name in staged if name in written or not (folder / name).exists()] + [RECEIPT_NAME]
     (staging / RECEIPT_NAME).write_text(json.dumps({"source": source, "files": written}, indent=1), encoding="utf-8")
+    for name in (*staged, RECEIPT_NAME):
+        restrict(staging / name, inputs)
+    flush_tree(staging)
 
     old_source, untouched = _untouched_files(folder)
     leaving = sorted({*_table_files(folder), *untouched, *(name for name in arriving if (folder / name).exists())})
@@ -86,6 +90,7 @@ def _move_in(staging: Path, folder: Path, source: str) -> Path | None:
             destination.replace(origin)
         shutil.rmtree(aside)
         raise
+    flush(folder)
     if is_disposable:
         shutil.rmtree(aside)
     return None if is_disposable else aside
@@ -104,11 +109,4 @@ def _untouched_files(folder: Path) -> tuple[str, list[str]]:
     except (OSError, ValueError, KeyError, TypeError):
         return "", []
     inside = [name for name in checksums if (folder / name).resolve().is_relative_to(folder.resolve())]
-    return source, [
-        name for name in inside if (folder / name).is_file() and _checksum(folder / name) == checksums[name]
-    ]
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return source, [name for name in inside if (folder / name).is_file() and checksum(folder / name) == checksums[name]]

@@ -19,7 +19,7 @@ REPORTS_FOLDER = "reports"
 HEADER_CORRECTIONS = "headers"
 VALUE_CORRECTIONS = "values"
 
-_SETTINGS = ("snapshot", "source", "presplit_cutoff", "date_order", "quiet_years")
+_SETTINGS = ("snapshot", "source", "presplit_cutoff", "date_order", "quiet_years", "approvals_until")
 _MAX_MANIFEST_BYTES = 10**6
 
 
@@ -30,6 +30,8 @@ class Manifest:
     presplit_cutoff: int | None = None
     date_order: str | None = None
     quiet_years: float | None = None
+    approvals_until: date | None = None
+    doubts: tuple[str, ...] = ()
 
 
 def files_named(folder: Path, name: str) -> list[Path]:
@@ -78,20 +80,22 @@ def read_manifest(folder: Path) -> Manifest:
     order, cutoff = settings.get("date_order"), settings.get("presplit_cutoff")
     if order not in (None, DAY_FIRST, MONTH_FIRST):
         raise InputError(f'{path}: date_order is {order!r}; expected "{DAY_FIRST}" or "{MONTH_FIRST}".')
-    snapshot = _snapshot(path, settings.get("snapshot"), order)
+    snapshot, approvals_until = (_day(path, settings, key, order) for key in ("snapshot", "approvals_until"))
+    if snapshot is None:
+        raise InputError(f"{path}: snapshot is missing. Give the day the extract was taken: snapshot = 2019-07-01")
     if cutoff is not None and not (type(cutoff) is int and 1900 < cutoff < snapshot.year):
         raise InputError(f"{path}: presplit_cutoff is {cutoff!r}; expected a year before the snapshot's.")
     quiet_years = settings.get("quiet_years")
     if quiet_years is not None and not (type(quiet_years) in (int, float) and 0 < quiet_years < 100):
         raise InputError(f"{path}: quiet_years is {quiet_years!r}; expected a number of years, such as 3.")
-    return Manifest(snapshot, str(settings.get("source", "")), cutoff, order, quiet_years)
+    doubts = settings.get("doubts", [])
+    doubts = tuple(map(str, doubts if isinstance(doubts, list) else [doubts]))
+    return Manifest(snapshot, str(settings.get("source", "")), cutoff, order, quiet_years, approvals_until, doubts)
 
 
-def _snapshot(path: Path, value: object, order: str | None) -> date:
+def _day(path: Path, settings: dict[str, object], key: str, order: str | None) -> date | None:
+    value = settings.get(key)
     try:
-        snapshot = parse_date(str(value.date() if isinstance(value, datetime) else value).strip(), order)
+        return parse_date(str(value.date() if isinstance(value, datetime) else value).strip(), order)
     except ValueError as error:
-        raise InputError(f"{path}: snapshot {str(value)!r} {error}.") from error
-    if snapshot is None:
-        raise InputError(f"{path}: snapshot is missing. Give the day the extract was taken: snapshot = 2019-07-01")
-    return snapshot
+        raise InputError(f"{path}: {key} {str(value)!r} {error}.") from error

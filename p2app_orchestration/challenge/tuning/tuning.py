@@ -12,13 +12,13 @@ from p2app_orchestration.challenge.tuning.objectives import Load, scorer_for
 from p2app_orchestration.challenge.tuning.request import Request
 from p2app_orchestration.project import Project
 from p2app_orchestration.schema.results import SIMULATED_NOTICE
-from p2app_orchestration.schema.settings.changes import settings_file
+from p2app_orchestration.schema.settings.changes import fitted_at, settings_file
 from p2app_orchestration.stats.search.journal import Journal, candidate_key
 from p2app_orchestration.stats.search.shared import SharedSearch
 from p2app_orchestration.stats.search.strategies import Candidate
 from p2app_orchestration.storage.fingerprints import fingerprint
-from p2app_orchestration.storage.home import write_aside
-from p2app_orchestration.tables.spreadsheet_text import write_csv
+from p2app_orchestration.storage.writer import write_file
+from p2app_orchestration.tables.spreadsheet_text import csv_bytes
 
 SCORE_PHRASES = {"rehearsal": "in a rehearsal, with post-processing", "folds": "on the recipe's folds"}
 
@@ -77,10 +77,12 @@ class Tuning:
         )
         if self.project.provenance.is_simulated:
             table, remarks = table.assign(data="simulated"), [*remarks, SIMULATED_NOTICE]
-        with self.project.home.lock(f"tuning-{self.year}"):
-            write_csv(table, self.settings_path.with_suffix(".csv"), float_format="%.6g")
-            tuned = self.request.settings_with(self.project.settings, best)
-            write_aside(self.settings_path, settings_file(tuned, remarks))
+        tuned = fitted_at(self.request.settings_with(self.project.settings, best), self.year)
+        files = {".csv": csv_bytes(table, float_format="%.6g"), ".toml": settings_file(tuned, remarks)}
+        home = self.project.home
+        with home.lock(f"tuning-{self.year}"):
+            for suffix, content in files.items():
+                write_file(self.settings_path.with_suffix(suffix), content, sources=[home.root], overwrite=True)
         return remarks
 
     def _remarks(self, best: Candidate, scores: Mapping[str, float], is_complete: bool) -> list[str]:
@@ -94,7 +96,7 @@ class Tuning:
             if best == self.start
             else f"Log-loss fell from {before:.4f} to {after:.4f} with {_spelled(best)}. The best of many scores is "
             "partly luck, so expect a smaller gain.",
-            f"The search saw outcomes up to {self.project.cutoff(self.year).date}: use it at no earlier cutoff.",
+            f"The search saw outcomes up to {self.project.cutoff(self.year).date}, so `run` refuses earlier cutoffs.",
         ]
 
 

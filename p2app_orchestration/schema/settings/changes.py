@@ -26,6 +26,11 @@ def changed(settings: Settings, section: str, values: Mapping[str, Any], origin:
     return validate_settings(whole, origin)
 
 
+def fitted_at(settings: Settings, year: int) -> Settings:
+    """Marked as having seen this cutoff, so that no earlier one is scored with them."""
+    return changed(settings, "data", {"tuned_cutoff": max(year, settings.data.tuned_cutoff)})
+
+
 def settings_file(settings: Settings, remarks: Sequence[str]) -> bytes:
     """Every setting, so that the file stands alone, below the remarks as comments."""
     comments = "".join(f"# {line}\n" for remark in remarks for line in textwrap.wrap(remark, 110))

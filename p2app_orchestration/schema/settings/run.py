@@ -1,5 +1,6 @@
 """All the settings of a run, and the file that holds them."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,14 +10,19 @@ from pydantic import Field, ValidationError
 
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.settings.cohort import CohortSettings
+from p2app_orchestration.schema.settings.data import DataSettings
 from p2app_orchestration.schema.settings.second_team import SecondTeamSettings
 from p2app_orchestration.schema.settings.section import Section
 from p2app_orchestration.schema.settings.top_team import TopTeamSettings
+
+# Files in format 1 say only in a comment at which cutoff they were tuned or elicited.
+_FITTED_AT = re.compile(r"^#.*?\bcutoff[\s#]+(\d{4})(?: \((?:\w+)\),|, as of)", re.MULTILINE)
 
 
 class Settings(Section):
     seed: int = Field(default=0, ge=0, lt=2**31)
     """Seeds folds, trees and resampling."""
+    data: DataSettings = DataSettings()
     cohort: CohortSettings = CohortSettings()
     top_team: TopTeamSettings = TopTeamSettings()
     second_team: SecondTeamSettings = SecondTeamSettings()
@@ -27,9 +33,12 @@ def read_settings(path: Path | None) -> Settings:
     if path is None:
         return Settings()
     try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        values = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path} is not a TOML file in UTF-8: {error}") from error
+    if "data" not in values and (remark := _FITTED_AT.search(text)):
+        values["data"] = {"tuned_cutoff": int(remark[1])}
     return validate_settings(values, origin=str(path))
 
 

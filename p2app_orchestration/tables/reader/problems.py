@@ -24,6 +24,8 @@ class Problems:
     def __init__(self) -> None:
         self.errors: list[str] = []
         self.warnings: list[str] = []
+        # Those warnings that bear on the results, and so must reach their readers.
+        self.doubts: list[str] = []
         self._error_count = 0
 
     def add(self, message: str) -> None:

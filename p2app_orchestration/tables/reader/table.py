@@ -72,7 +72,9 @@ def check_headers(cells: Cells, table: Table, problems: Problems) -> None:
             hint = f"; is it {near[0]}?" if near else ""
             problems.add(f"{cells.path}, column {column.name}: this required column is missing{hint}")
         elif near:
-            problems.warnings.append(f"{cells.path}: column {near[0]} is not read; is it meant to be {column.name}?")
+            doubt = f"{cells.path.name}: column {near[0]} is not read; is it meant to be {column.name}?"
+            problems.warnings.append(doubt)
+            problems.doubts.append(doubt)
 
 
 def check_key(path: Path, frame: pd.DataFrame, key: tuple[str, ...], problems: Problems) -> None:

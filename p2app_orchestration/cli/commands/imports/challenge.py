@@ -30,5 +30,5 @@ def command(train: Path, test: Path, out: Path, cutoff: int, snapshot: date, sou
 
     check_destination(out)
     extract, report = import_challenge(train, test, out, cutoff=cutoff, snapshot=snapshot, source=source)
-    click.echo(save_import(extract, report, out, [HEADERS, VALUES]))
+    click.echo(save_import(extract, report, out, [HEADERS, VALUES], [train, test]))
     click.echo(f"Next: p2app run {out} --cutoff {cutoff}")

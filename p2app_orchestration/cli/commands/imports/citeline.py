@@ -35,5 +35,5 @@ def command(exports: tuple[Path, ...], out: Path, snapshot: date | None, date_or
         source=source,
         progress=partial(click.echo, err=True),
     )
-    click.echo(save_import(extract, report, out, TABLES))
+    click.echo(save_import(extract, report, out, TABLES, exports))
     click.echo(f"Next: correct what matters in {out / 'corrections'} and import again, or: p2app run {out}")
