@@ -50,9 +50,9 @@ def test_a_snapshot_long_after_the_trials_refuses_the_cutoffs_between_whatever_o
 def test_check_names_a_snapshot_that_works(small_extract, tmp_path):
     folder = shutil.copytree(small_extract, tmp_path / "extract")
     (folder / "extract.toml").write_text(f"snapshot = {date.today()}")
-    with pytest.raises(AssertionError, match=r"write snapshot = 2019-0[67]-\d\d") as caught:
-        p2app("check", folder)
-    (folder / "extract.toml").write_text(str(caught.value).split("write ")[1][:21])
+    message = p2app("check", folder, succeeds=False)
+    assert "write snapshot = 2019-0" in message
+    (folder / "extract.toml").write_text(message.split("write ")[1][:21])
     p2app("check", folder)
 
 
@@ -105,7 +105,7 @@ def test_a_few_mistyped_dates_do_not_move_the_last_day(strays):
     "content",
     [
         settings_file(fitted_at(Settings(), 2017), []),
-        b"# Tuned xgboost_1 at cutoff 2017 (grid), on the recipe's folds.\nseed = 0",
+        b"# Tuned xgboost_1 at cutoff 2017 (one-at-a-time), on the recipe's folds.\nseed = 0",
         b"# a, b: from experts' chips on the holdout of cutoff 2017, as of 2019-07-01.\nseed = 0",
     ],
 )

@@ -16,7 +16,7 @@ from p2app_orchestration.schema.settings.section import Section
 from p2app_orchestration.schema.settings.top_team import TopTeamSettings
 
 # Files in format 1 say only in a comment at which cutoff they were tuned or elicited.
-_FITTED_AT = re.compile(r"^#.*?\bcutoff[\s#]+(\d{4})(?: \((?:\w+)\),|, as of)", re.MULTILINE)
+_FITTED_AT = re.compile(r"^#.*?\bcutoff[\s#]+(\d{4})(?: \([\w-]+\),|, as of)", re.MULTILINE)
 
 
 class Settings(Section):
