@@ -16,6 +16,10 @@ class _PlainErrorGroup(click.Group):
         collect_garbage_seldom()
         try:
             return super().invoke(ctx)
+        except MemoryError as error:
+            raise click.ClickException(
+                "Out of memory: the input is too large for what this process may use."
+            ) from error
         except (InputError, OSError) as error:
             if getattr(error, "errno", None) == errno.EPIPE:
                 raise

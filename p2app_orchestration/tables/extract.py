@@ -21,6 +21,7 @@ from p2app_orchestration.tables.corrections import value_corrections, with_corre
 from p2app_orchestration.tables.extract_checks import check_tables, settle_untidy_dates, unknown_outcome_warnings
 from p2app_orchestration.tables.extract_links import match_id_spellings
 from p2app_orchestration.tables.folder_swap import replacing_extract
+from p2app_orchestration.tables.other_headers import headers_of
 from p2app_orchestration.tables.reader.cells import cells_of_frame
 from p2app_orchestration.tables.reader.conversion import convert_cells
 from p2app_orchestration.tables.reader.problems import Problems
@@ -46,7 +47,7 @@ def read_extract(folder: Path, date_order: str | None = None) -> Extract:
     )
     frames, paths = {}, {}
     for table in EXTRACT_TABLES:
-        aliases = with_corrected_headers({name: name for name in table.column_names}, folder, table.name)
+        aliases = with_corrected_headers(headers_of(table), folder, table.name)
         with problems.collecting():
             path = layout.table_file(folder, table.name)
             if path is None:

@@ -10,7 +10,7 @@ from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.tables import EXTRACT_TABLES
 from p2app_orchestration.tables.reader import limits
 from p2app_orchestration.tables.reader.dates import DAY_FIRST, MONTH_FIRST, parse_date
-from p2app_orchestration.tables.reader.delimited import decode
+from p2app_orchestration.tables.reader.encoding import decode
 
 MANIFEST_NAME = "extract.toml"
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")

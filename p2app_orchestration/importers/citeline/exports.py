@@ -12,7 +12,7 @@ from p2app_orchestration.schema.columns import LIST_SEPARATOR
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.tables.corrections import with_corrected_headers
 from p2app_orchestration.tables.layout import CORRECTIONS_FOLDER
-from p2app_orchestration.tables.reader.cells import Cells, read_cells
+from p2app_orchestration.tables.reader.cells import Cells, read_every_sheet
 from p2app_orchestration.tables.reader.problems import Problems
 from p2app_orchestration.tables.reader.spelling import is_missing_text
 
@@ -107,6 +107,8 @@ _REQUIRED = {
 class Exports:
     files: dict[str, list[Cells]] = field(default_factory=lambda: {kind: [] for kind in HEADERS})
     skipped: list[Path] = field(default_factory=list)
+    # Those of workbooks that hold several exports.
+    sheets: list[Path] = field(default_factory=list)
 
 
 def read_exports(paths: Sequence[Path], extract_folder: Path, progress: Callable[[str], None]) -> Exports:
@@ -161,17 +163,18 @@ def newest_rows(frames: list[pd.DataFrame], key: str, recency: list[str]) -> pd.
 def _read_each(files: list[InputFile], headers: dict[str, str], progress: Callable[[str], None]) -> Exports:
     exports, problems = Exports(), Problems()
     for number, file in enumerate(files, start=1):
-        path, kind = file.path, None
+        path = file.path
         with problems.collecting():
-            if path.suffix.lower() != ".json":
-                cells = read_cells(path, headers, sheet="Results", only_known=True, data=file.read())
-                kind = _kind_of(cells, problems)
-            if kind:
+            tables = [] if path.suffix.lower() == ".json" else read_every_sheet(path, headers, file.read())
+            found = [(kind, cells) for cells in tables if (kind := _kind_of(cells, problems))]
+            for kind, cells in found:
                 exports.files[kind].append(cells)
-                progress(f"[{number}/{len(files)}] {path.name}: {kind}, {len(cells.frame):,} rows")
-            elif file.is_named:
+                progress(f"[{number}/{len(files)}] {cells.path.name}: {kind}, {len(cells.frame):,} rows")
+            if len(found) > 1:
+                exports.sheets += [cells.path for _, cells in found]
+            elif not found and file.is_named:
                 problems.add(f"{path}: not a Citeline export: no header such as Trial ID, Citeline Drug ID or drugId.")
-            else:
+            elif not found:
                 exports.skipped.append(path)
     problems.raise_if_any()
     return exports

@@ -46,6 +46,7 @@ def import_citeline(
     report, reading = ImportReport(), Reading(date_order, snapshot, value_corrections(extract_folder))
     exports = read_exports(paths, extract_folder, progress)
     report.lines += [f"Skipped {path}: not a Citeline export." for path in exports.skipped]
+    report.lines += [f"Read {sheet.name}." for sheet in exports.sheets]
     progress("Reading the values")
     trials = read_trials(exports.files[TRIALTROVE], reading, report)
     events = read_events(exports.files[DRUG_VIEW], reading, report)

@@ -1,9 +1,10 @@
 """The text cells under a file's header: CSV with any usual separator, Excel or Parquet."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 
 import pandas as pd
@@ -13,17 +14,17 @@ import pyarrow.compute as pc
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.tables.reader import limits
 from p2app_orchestration.tables.reader.columnar import open_parquet, parquet_texts, series_text
-from p2app_orchestration.tables.reader.delimited import delimited_rows
+from p2app_orchestration.tables.reader.delimited import open_text
 from p2app_orchestration.tables.reader.header import Header
-from p2app_orchestration.tables.reader.rows import data_rows
+from p2app_orchestration.tables.reader.problems import quoted
+from p2app_orchestration.tables.reader.rows import NumberedRows, data_rows
 from p2app_orchestration.tables.reader.spelling import spelling_key
-from p2app_orchestration.tables.reader.workbook import workbook_rows
+from p2app_orchestration.tables.reader.totals import without_totals
+from p2app_orchestration.tables.reader.workbook import Sheet, continues, likeliest_sheet, only_sheet, open_sheets
 from p2app_orchestration.tables.spreadsheet_text import ESCAPED_FORMULA
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-# Some sites call an HTML table an Excel file.
-_WEB_PAGE = re.compile(rb"[\s\xef\xbb\xbf]*(?:<[^>]*>\s*){0,20}<(?:html|table)\b", re.IGNORECASE)
-_ROWS_PER_BATCH = 20_000
+_ROWS_PER_BATCH = 1_000
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Cells:
     unknown_headers: tuple[str, ...] = ()
     # False where the file may come from a country that writes a thousand as 1.000.
     point_is_decimal: bool = True
+    # For the user: which of a workbook's sheets was read.
+    notes: tuple[str, ...] = ()
 
 
 def read_cells(
@@ -43,6 +46,7 @@ def read_cells(
     headers: Iterable[str] | Mapping[str, str] = (),
     *,
     sheet: str | None = None,
+    chosen_sheet: str | None = None,
     only_known: bool = False,
     data: bytes | None = None,
 ) -> Cells:
@@ -50,41 +54,50 @@ def read_cells(
 
     `headers` are those to look for, in any case, spacing or punctuation: a list of names, or a mapping from
     spelling to name in which the earlier spelling wins. Other columns keep their header, unless `only_known`.
-    `sheet` is used if the workbook has it. `data` is the content of a file that is not on disk, as in a zip.
+    `sheet` is the usual name of the table's sheet, and `chosen_sheet` one that the user asked for and must get.
+    `data` is the content of a file that is not on disk, as in a zip.
     """
-    spellings = headers if isinstance(headers, Mapping) else {name: name for name in headers}
-    known: dict[str, str] = {}
-    for spelling, name in spellings.items():
-        known.setdefault(spelling_key(spelling), name)
-    data = _read_bytes(path) if data is None else data
-    separator = ","
-    is_parquet = _is_parquet(path, data)
-    if is_parquet:
+    known, data = _by_spelling_key(headers), _read_bytes(path) if data is None else data
+    if _is_workbook(path, data):
+        sheets = open_sheets(path, data, known, chosen_sheet)
+        if not sheets:
+            raise _empty(path)
+        found = only_sheet(path, sheets, known, sheet)
+        others = ", ".join(quoted(other.name) for other in sheets if other is not found)
+        notes = (f"{path}: sheet {quoted(found.name)} was read, and not {others}.",) if others else ()
+        return replace(_sheet_cells(path, found, known, only_known), notes=notes)
+    if chosen_sheet is not None:
+        raise InputError(f"{path}: is not a workbook, so it has no sheet {quoted(chosen_sheet)}.")
+    if _is_parquet(path, data):
         file = open_parquet(path, data)
         titles = file.schema_arrow.names
         names = _name_columns(path, titles, known, only_known)
         arrays = parquet_texts(path, file, [titles[position] for position in names])
-        row_numbers: Iterable[int] = range(1, file.metadata.num_rows + 1)
-    else:
-        header, rows, separator = _header_and_rows(path, data, known, sheet)
-        if header is None:
-            # Reading on shows whether it is damage that hid the header.
-            next(rows, None)
-            raise InputError(f"{path}: the file is empty; it needs at least a header row.")
-        titles = [re.sub(ESCAPED_FORMULA, r"\1", title) for title in header.cells]
-        names = _name_columns(path, titles, known, only_known)
-        is_ended = data.rstrip(b"\0").endswith((b"\n", b"\r"))
-        row_numbers, arrays = _gather(path, data_rows(path, header, rows, is_ended), list(names))
-    frame = _tidy_frame(path, dict(zip(names.values(), arrays, strict=True)), row_numbers, not is_parquet)
-    unknown = tuple(title for title in titles if title and spelling_key(title) not in known)
-    return Cells(path, frame, {name: titles[at] or name for at, name in names.items()}, unknown, separator in ",|")
+        return _as_cells(path, titles, known, names, range(1, file.metadata.num_rows + 1), arrays, is_escaped=False)
+    return _text_cells(path, data, known, only_known)
+
+
+def read_every_sheet(path: Path, headers: Mapping[str, str], data: bytes) -> list[Cells]:
+    """The known columns of each visible sheet, for tables that may overlap. Any other file is one table."""
+    if not _is_workbook(path, data):
+        return [read_cells(path, headers, only_known=True, data=data)]
+    known = _by_spelling_key(headers)
+    sheets = open_sheets(path, data, known)
+    for sheet in sheets:
+        if not sheet.header.merit[0] and any(other.header.merit[0] and continues(sheet, other) for other in sheets):
+            raise InputError(f"{path}: sheet {quoted(sheet.name)} has no header. Copy the header to it, or hide it.")
+    labels = [Path(f"{path}, sheet {sheet.name}") if len(sheets) > 1 else path for sheet in sheets]
+    return [_sheet_cells(label, sheet, known, only_known=True) for label, sheet in zip(labels, sheets, strict=True)]
 
 
 def read_titles(path: Path, data: bytes, known: Mapping[str, str]) -> list[str]:
     """A table's headers alone; none if it is empty. `known`, by spelling key, helps to find their row."""
     if _is_parquet(path, data):
         return open_parquet(path, data).schema_arrow.names
-    header = _header_and_rows(path, data, known, None)[0]
+    if _is_workbook(path, data):
+        sheets = open_sheets(path, data, known)
+        return likeliest_sheet(sheets).header.cells if sheets else []
+    header = open_text(path, data, known).header
     return header.cells if header else []
 
 
@@ -99,15 +112,61 @@ def _is_parquet(path: Path, data: bytes) -> bool:
     return data.startswith(b"PAR1") or path.suffix.lower() == ".parquet"
 
 
-def _header_and_rows(
-    path: Path, data: bytes, known: Mapping[str, str], sheet: str | None
-) -> tuple[Header | None, Iterator[list[str]], str]:
-    """Of a workbook or a text file, with its separator."""
-    if data.startswith(_WORKBOOK_SIGNATURES) or path.suffix.lower() == ".xlsx":
-        return *workbook_rows(path, data, known, sheet), ","
-    if _WEB_PAGE.match(data):
-        raise InputError(f"{path}: is a web page. Open it in a spreadsheet and save it as .xlsx or CSV.")
-    return delimited_rows(path, data, known)
+def _is_workbook(path: Path, data: bytes) -> bool:
+    return data.startswith(_WORKBOOK_SIGNATURES) or path.suffix.lower() == ".xlsx"
+
+
+def _empty(path: Path) -> InputError:
+    return InputError(f"{path}: the file is empty; it needs at least a header row.")
+
+
+def _by_spelling_key(headers: Iterable[str] | Mapping[str, str]) -> dict[str, str]:
+    known: dict[str, str] = {}
+    for spelling, name in headers.items() if isinstance(headers, Mapping) else ((name, name) for name in headers):
+        known.setdefault(spelling_key(spelling), name)
+    return known
+
+
+def _sheet_cells(path: Path, sheet: Sheet, known: Mapping[str, str], only_known: bool) -> Cells:
+    titles = _titles(sheet.header)
+    names = _name_columns(path, titles, known, only_known)
+    body = data_rows(path, sheet.header, sheet.rows(), is_ended=True)
+    return _as_cells(path, titles, known, names, *_gather(body, list(names)))
+
+
+def _text_cells(path: Path, data: bytes, known: Mapping[str, str], only_known: bool) -> Cells:
+    text = open_text(path, data, known)
+    if text.header is None:
+        # Reading on shows whether it is damage that hid the header.
+        next(text.rows(), None)
+        raise _empty(path)
+    titles = _titles(text.header)
+    names = _name_columns(path, titles, known, only_known)
+    is_ended = text.content.endswith(b"\n")
+    body = text.plain_columns(list(names)) or _gather(data_rows(path, text.header, text.rows(), is_ended), list(names))
+    return replace(_as_cells(path, titles, known, names, *body), point_is_decimal=text.separator in ",|")
+
+
+def _titles(header: Header) -> list[str]:
+    return [re.sub(ESCAPED_FORMULA, r"\1", title) for title in header.cells]
+
+
+def _as_cells(
+    path: Path,
+    titles: list[str],
+    known: Mapping[str, str],
+    names: Mapping[int, str],
+    row_numbers: Iterable[int],
+    arrays: list[pa.Array],
+    is_escaped: bool = True,
+) -> Cells:
+    texts: dict[str, pa.Array] = {}
+    for (position, name), array in zip(names.items(), arrays, strict=True):
+        if not texts.setdefault(name, array).equals(array):
+            raise InputError(f"{path}, column {titles[position]}: the header appears more than once.")
+    frame = without_totals(_tidy_frame(path, texts, row_numbers, is_escaped), is_declared=bool(known))
+    unknown = tuple(title for title in titles if title and spelling_key(title) not in known)
+    return Cells(path, frame, {name: titles[at] or name for at, name in names.items()}, unknown)
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -127,9 +186,7 @@ def _name_columns(path: Path, titles: list[str], known: Mapping[str, str], only_
     names: dict[int, str] = {}
     for key, name in known.items():
         if key in keys and name not in names.values():
-            if keys.count(key) > 1:
-                raise InputError(f"{path}, column {titles[keys.index(key)]}: the header appears more than once.")
-            names[keys.index(key)] = name
+            names |= {position: name for position, other in enumerate(keys) if other == key}
     if not only_known:
         taken = set(names.values())
         for position, title in enumerate(titles):
@@ -139,16 +196,15 @@ def _name_columns(path: Path, titles: list[str], known: Mapping[str, str], only_
     return dict(sorted(names.items()))
 
 
-def _gather(
-    path: Path, body: Iterator[tuple[int, list[str]]], positions: list[int]
-) -> tuple[list[int], list[pa.Array]]:
+def _gather(body: NumberedRows, positions: list[int]) -> tuple[list[int], list[pa.Array]]:
     """Turn rows into columns a batch at a time, so that few Python strings live at once."""
     numbers: list[int] = []
     chunks: list[list[pa.Array]] = [[] for _ in positions]
     while batch := list(islice(body, _ROWS_PER_BATCH)):
-        numbers.extend(number for number, _ in batch)
+        batch_numbers, rows = zip(*batch, strict=False)
+        numbers += batch_numbers
         for column, position in zip(chunks, positions, strict=True):
-            column.append(pa.array([row[position] for _, row in batch], pa.large_string()))
+            column.append(pa.array(list(map(itemgetter(position), rows)), pa.large_string()))
     return numbers, [pa.chunked_array(column, pa.large_string()).combine_chunks() for column in chunks]
 
 

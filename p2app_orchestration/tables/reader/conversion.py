@@ -68,6 +68,8 @@ def convert_cells(
                 continue
             codes = factors[column.name][0]
             parsed, causes = _parse_each(distinct[column.name], parser(column))
+            if column.kind in NUMERIC_KINDS:
+                causes |= _other_currencies(distinct[column.name])
             if causes:
                 problems.add_rows(cells.path, title, texts[texts.isin(causes)], causes)
             if column.required and column.kind == "choice":
@@ -93,6 +95,12 @@ def _parse_each(texts: list[str], parse: Callable[[str], Any]) -> tuple[list[Any
             parsed.append(None)
             causes[text] = str(error)
     return parsed, causes
+
+
+def _other_currencies(texts: list[str]) -> dict[str, str]:
+    signs = {text: sign for text in texts if (sign := numbers.currency_of(text))}
+    first = next(iter(signs.values()), "")
+    return {text: f"is not in {first}, as the amounts above are" for text, sign in signs.items() if sign != first}
 
 
 def _parse_quantity(column: Column, mark: str | None, point_is_decimal: bool, text: str) -> float:

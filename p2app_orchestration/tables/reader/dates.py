@@ -14,6 +14,7 @@ MONTH_FIRST = "month-first"
 MISSING_YEAR = 1900
 LAST_YEAR = 2199
 _EXCEL_DAY_ZERO = date(1899, 12, 30)
+_TYPED_YEARS = range(1950, 2100)
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:length]: month for month, name in enumerate(_MONTH_NAMES.split(), 1) for length in (3, 4, 9)}
@@ -58,7 +59,10 @@ def parse_date(text: str, order: str | None = None, latest: date | None = None) 
     if not MISSING_YEAR < year <= LAST_YEAR:
         raise ValueError(f"is not a date between {MISSING_YEAR + 1} and {LAST_YEAR}")
     if month is not None and day is not None:
-        return _calendar_date(year, month, day)
+        exact = _calendar_date(year, month, day)
+        # A year that is typed into a spreadsheet's date cell is taken for a day number, and shows as a day of 1905.
+        typed = (exact - _EXCEL_DAY_ZERO).days
+        return parse_date(str(typed), order, latest) if typed in _TYPED_YEARS else exact
     first = _calendar_date(year, 1 if month is None else month, 1)
     last = date(year, month or 12, calendar.monthrange(year, month or 12)[1])
     return latest if latest and first <= latest < last else last

@@ -2,37 +2,83 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.tables.reader import limits
+from p2app_orchestration.tables.reader.encoding import decode
 from p2app_orchestration.tables.reader.header import ROWS_SEARCHED, Header, find_header
 
-# In order of preference. Left to rank all code pages, the detector takes a short Western file for a Baltic one.
-ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be"]
 SEPARATORS = "\t;,|"
 
-
-def decode(path: Path, data: bytes) -> str:
-    if not data:
-        return ""
-    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
-    for match in sorted(matches, key=lambda match: min(map(ENCODINGS.index, match.could_be_from_charset))):
-        # Any even number of bytes decodes as UTF-16, but only the right reading has lines.
-        if "\0" not in str(match) and (b"\0" not in data or "\n" in str(match) or "\r" in str(match)):
-            return str(match).removeprefix("\ufeff")
-    raise InputError(f"{path}: damaged, or not text in UTF-8, UTF-16 or Windows-1252. Save it again as CSV UTF-8.")
+# Some sites call an HTML table an Excel file.
+_WEB_PAGE = re.compile(rb"[\s\xef\xbb\xbf]*(?:<[^>]*>\s*){0,20}<(?:html|table)\b", re.IGNORECASE)
 
 
-def delimited_rows(path: Path, data: bytes, known: Mapping[str, str]) -> tuple[Header | None, Iterator[list[str]], str]:
-    """The header, all rows from the top of the file, and the separator."""
+@dataclass(frozen=True)
+class TextFile:
+    path: Path
     # Held as UTF-8, since StringIO would take four bytes a character.
+    content: bytes
+    separator: str
+    header: Header | None
+
+    def rows(self) -> Iterator[list[str]]:
+        """All rows from the top of the file."""
+        return _checked_rows(self.path, self.content, self.separator)
+
+    def plain_columns(self, positions: list[int]) -> tuple[range, list[pa.Array]] | None:
+        """The row numbers and these columns, if the file is a header and rows of data with nothing else to it.
+
+        Arrow reads such a file several times faster. It forgives damage, so any other is left to `rows`.
+        """
+        if not (self.header and self.header.position == 0 and len(self.header.cells) > 1 and positions):
+            return None
+        names = [str(position) for position in range(len(self.header.cells))]
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(self.content),
+                pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24),
+                pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=True, ignore_empty_lines=False),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(names, pa.large_string()),
+                    include_columns=[names[position] for position in positions],
+                    check_utf8=False,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        limits.check_size(self.path, len(table) - 1, limits.MAX_ROWS, "rows")
+        # A blank row would leave the first column empty, and a repeated header would show its title there.
+        first = pc.utf8_lower(pc.replace_substring_regex(table.column(0), r"[^\pL\pN]+", ""))
+        if pc.any(pc.is_in(first[1:], pa.array(["", first[0].as_py()], first.type))).as_py():
+            return None
+        if not self._is_well_quoted():
+            return None
+        return range(2, len(table) + 1), [column[1:].combine_chunks() for column in table.columns]
+
+    def _is_well_quoted(self) -> bool:
+        ends = rf"\x{ord(self.separator):02x}\n"
+        cell = rf'(?:"(?:[^"]|"")*"| *(?:[^" {ends}][^{ends}]*)?)'
+        whole = pa.array([self.content], pa.large_binary())
+        return b'"' not in self.content or pc.match_substring_regex(whole, rf"\A{cell}(?:[{ends}]{cell})*\z")[0].as_py()
+
+
+def open_text(path: Path, data: bytes, known: Mapping[str, str]) -> TextFile:
+    if _WEB_PAGE.match(data):
+        raise InputError(f"{path}: is a web page. Open it in a spreadsheet and save it as .xlsx or CSV.")
     content = decode(path, data).encode()
+    if b"\r" in content:
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if b'"' not in content:
         # Without quotation marks each line is a row, so an oversized file need not be parsed to be refused.
         limits.check_size(path, content.count(b"\n") - ROWS_SEARCHED, limits.MAX_ROWS, "rows")
@@ -43,7 +89,7 @@ def delimited_rows(path: Path, data: bytes, known: Mapping[str, str]) -> tuple[H
     if header and len(header.cells) == 1:
         # A table of one column has no separator: its commas belong to its values.
         separator = "\t"
-    return header, _checked_rows(path, content, separator, header), separator
+    return TextFile(path, content, separator, header)
 
 
 def _split(content: bytes, separator: str, strict: bool = False) -> Iterator[list[str]]:
@@ -59,7 +105,7 @@ def _first_rows(content: bytes, separator: str) -> list[list[str]]:
     return rows
 
 
-def _checked_rows(path: Path, content: bytes, separator: str, header: Header | None) -> Iterator[list[str]]:
+def _checked_rows(path: Path, content: bytes, separator: str) -> Iterator[list[str]]:
     number = 0
     try:
         for row in _split(content, separator, strict=True):

@@ -10,7 +10,9 @@ MAX_UNPACKED_BYTES = 4 * 10**9
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
 # A workbook is held in memory as a full rectangle, however few of its cells are filled.
-MAX_SHEET_CELLS = 100_000_000
+MAX_SHEET_CELLS = 50_000_000
+# Beyond this many cells for each that is filled, a workbook may have only so many more.
+SHEET_CELLS_PER_VALUE, MAX_EMPTY_CELLS = 20, 5_000_000
 MAX_CELL_CHARACTERS = 500_000
 MAX_LIST_MEMBERS = 10_000
 

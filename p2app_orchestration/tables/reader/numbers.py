@@ -7,6 +7,11 @@ from collections.abc import Iterable
 from p2app_orchestration.tables.reader.spelling import is_missing_value, plain_characters
 
 _GROUPING_SPACE = re.compile(r"(?<=\d)[ \u00a0\u202f\u2009'](?=\d{3}(?!\d))")
+_CURRENCIES = {"US$": "$", "$": "$", "USD": "$", "€": "€", "EUR": "€", "£": "£", "GBP": "£", "¥": "¥", "CHF": "CHF"}
+_SIGN = "|".join(map(re.escape, _CURRENCIES))
+_CURRENCY = re.compile(rf"(?:^|(?<=^[-+]))(?:{_SIGN})\s*|\s*(?:{_SIGN})$")
+# $1,000 is a thousand, whereas €1,000 may be one.
+_POINT_CURRENCIES = ("$", "£", "¥")
 _GROUPING_MARK = {".": ",", ",": "."}
 _SPELLED_WITH = {
     mark: re.compile(
@@ -47,12 +52,26 @@ def parse_number(text: str, mark: str | None = None, is_whole: bool = False, poi
     return by_mark[mark]
 
 
+def currency_of(text: str) -> str:
+    """The sign of the money that an amount is in, or nothing.
+
+    >>> currency_of("USD 5"), currency_of("5 €"), currency_of("5")
+    ('$', '€', '')
+    """
+    match = _CURRENCY.search(text)
+    return _CURRENCIES[match[0].strip()] if match else ""
+
+
 def readings(text: str) -> dict[str, float]:
     """The value under each decimal mark with which the text is a number."""
-    text = _GROUPING_SPACE.sub("", plain_characters(text))
+    text, currency = _GROUPING_SPACE.sub("", plain_characters(text)), currency_of(text)
+    if currency:
+        text = _CURRENCY.sub("", text, count=1)
     values = {
         mark: float(text.replace(_GROUPING_MARK[mark], "").replace(mark, "."))
         for mark, pattern in _SPELLED_WITH.items()
         if pattern.fullmatch(text)
     }
+    if currency in _POINT_CURRENCIES and "." in values:
+        values.pop(",", None)
     return {mark: value for mark, value in values.items() if math.isfinite(value)}

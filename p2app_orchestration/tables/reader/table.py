@@ -1,7 +1,6 @@
 """Reads a file into a typed table."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from datetime import date
 from difflib import get_close_matches
 from pathlib import Path
@@ -14,7 +13,6 @@ from p2app_orchestration.tables.reader.conversion import ValueCorrections, conve
 from p2app_orchestration.tables.reader.numbers import is_number
 from p2app_orchestration.tables.reader.problems import Problems, quoted
 from p2app_orchestration.tables.reader.spelling import is_missing_text, is_missing_value
-from p2app_orchestration.tables.reader.totals import without_totals
 
 
 def read_table(
@@ -22,7 +20,6 @@ def read_table(
     table: Table,
     *,
     aliases: Mapping[str, str] | None = None,
-    sheet: str | None = None,
     date_order: str | None = None,
     latest: date | None = None,
     values: ValueCorrections | None = None,
@@ -37,7 +34,8 @@ def read_table(
     found = Problems() if problems is None else problems
     headers = dict(aliases or {})
     headers |= {name: name for name in table.column_names if name not in headers}
-    cells = read_cells(path, headers, sheet=sheet or table.name, only_known=True)
+    cells = read_cells(path, headers, sheet=table.name, only_known=True)
+    found.warnings += cells.notes
     check_headers(cells, table, found)
     frame = convert_cells(cells, table.columns, found, date_order=date_order, latest=latest, values=values)
     check_key(path, frame, table.key, found)
@@ -47,9 +45,11 @@ def read_table(
 
 
 def read_any_table(path: Path, *, sheet: str | None = None) -> pd.DataFrame:
-    """A table with undeclared columns: floats where every value is a number, else text. Indexed by source row."""
-    cells = read_cells(path, sheet=sheet)
-    cells = replace(cells, frame=without_totals(cells.frame))
+    """A table with undeclared columns: floats where every value is a number, else text. Indexed by source row.
+
+    Its `attrs["notes"]` say which of several sheets was read.
+    """
+    cells = read_cells(path, chosen_sheet=sheet)
     columns = [Column(name, "number" if _holds_numbers(cells.frame[name]) else "text", "") for name in cells.frame]
     problems = Problems()
     frame = convert_cells(cells, [column for column in columns if column.kind == "number"], problems)
@@ -58,7 +58,9 @@ def read_any_table(path: Path, *, sheet: str | None = None) -> pd.DataFrame:
         if column.kind == "text":
             texts = cells.frame[column.name]
             frame[column.name] = texts.mask(texts.isin(list(filter(is_missing_text, texts.dropna().unique()))))
-    return frame[list(cells.frame)].dropna(how="all")
+    frame = frame[list(cells.frame)].dropna(how="all")
+    frame.attrs = {"notes": cells.notes} if cells.notes else {}
+    return frame
 
 
 def check_headers(cells: Cells, table: Table, problems: Problems) -> None:

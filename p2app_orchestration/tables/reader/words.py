@@ -59,6 +59,12 @@ def vocabulary_of(column: Column) -> dict[str, str]:
     if column.name in ("disease_types", "disease_group"):
         values = tuple(row[column.name.removesuffix("s")] for row in vocabularies.disease_types())
     spellings = {value: value for value in values}
+    if column.name == "outcomes":
+        # Without "Completed, " or "Terminated, ", and without the words on the endpoint.
+        spellings |= {value.partition(", ")[2]: value for value in values if not value.endswith(("Other", "Unknown"))}
+        spellings |= {
+            word: next(value for value in values if f", {word}" in value) for word in ("Positive", "Negative")
+        }
     if column.name.endswith("age_unit"):
         spellings |= {unit.removesuffix("s"): unit for unit in values}
     return {spelling_key(spelling): value for spelling, value in spellings.items()}
