@@ -38,10 +38,13 @@ VALUES = Table(
 )
 
 
-def read_corrections(extract_folder: Path, table: Table, date_order: str | None = None) -> pd.DataFrame:
+def read_corrections(
+    extract_folder: Path, table: Table, date_order: str | None = None, aliases: Mapping[str, str] | None = None
+) -> pd.DataFrame:
     """One of an extract's correction tables; without rows if the user has none."""
     path = table_file(extract_folder / CORRECTIONS_FOLDER, table.name)
-    return read_table(path, table, date_order=date_order) if path else _without_rows(table)
+    headers = {name: name for name in table.column_names} | dict(aliases or {})
+    return read_table(path, table, aliases=headers, date_order=date_order) if path else _without_rows(table)
 
 
 def blank_corrections(extract_folder: Path, tables: Iterable[Table]) -> dict[str, pd.DataFrame]:

@@ -43,10 +43,11 @@ def settle_untidy_dates(
         problems.warn_rows(paths["pairs"], "outcome_date", outcome[is_idle].dt.date, "is not used: the pair is active")
         settled["pairs"] = frames["pairs"].assign(outcome_date=outcome.mask(is_idle))
     if "trials" in frames:
-        # A start that is known only to the month stands for its last day.
+        # A start that is known only to the month or year stands for its last day.
         start, end = frames["trials"]["start_date"], frames["trials"]["end_date"]
-        is_rough = start.dt.is_month_end & (end < start) & ((start - end).dt.days < start.dt.day)
-        cause = "is after the trial's end in the same month, and is read as that day"
+        is_rough = (end < start) & (end.dt.year == start.dt.year)
+        is_rough &= start.dt.is_year_end | (start.dt.is_month_end & (end.dt.month == start.dt.month))
+        cause = "is after the trial's end in the same month or year, and is read as that day"
         problems.warn_rows(paths["trials"], "start_date", start[is_rough].dt.date, cause)
         settled["trials"] = frames["trials"].assign(start_date=start.mask(is_rough, end))
     return settled

@@ -9,7 +9,7 @@ import pandas as pd
 # The pace of events is that of this many days before the stop.
 _PACE_DAYS = 3 * 365
 # So many cells may be mistyped, and it takes so many earlier days to tell.
-_MOST_STRAYS, _FEWEST_DAYS, _DAYS_COMPARED = 3, 5, 50
+MOST_STRAYS, _FEWEST_DAYS, _DAYS_COMPARED = 3, 5, 50
 _SHORTEST_LEAP_DAYS = 14
 
 
@@ -47,9 +47,9 @@ def last_credible_day(dates: pd.Series) -> date | None:
     days = _day_numbers(dates, date.today())
     distinct, counts = np.unique(days, return_counts=True)
     last = len(distinct) - 1
-    for at in range(last, max(last - _MOST_STRAYS, _FEWEST_DAYS - 1), -1):
-        usual = np.diff(distinct[max(0, at - _DAYS_COMPARED) : at]).max()
-        if counts[at:].sum() <= _MOST_STRAYS and distinct[at] - distinct[at - 1] > max(_SHORTEST_LEAP_DAYS, 3 * usual):
+    for at in range(last, max(last - MOST_STRAYS, _FEWEST_DAYS - 1), -1):
+        usual = np.quantile(np.diff(distinct[max(0, at - _DAYS_COMPARED) : at]), 0.9)
+        if counts[at:].sum() <= MOST_STRAYS and distinct[at] - distinct[at - 1] > max(_SHORTEST_LEAP_DAYS, 4 * usual):
             last = at - 1
     return _as_date(distinct[last]) if len(distinct) else None
 

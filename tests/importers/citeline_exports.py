@@ -19,6 +19,9 @@ TRIAL_LISTS = {
     "Trial Outcomes": "outcomes",
 }
 TRIAL_VALUES = {
+    "Lead Sponsor": "lead_sponsor",
+    "Lead Sponsor Type": "lead_sponsor_type",
+    "Primary Endpoints Reported Date": "results_date",
     "Primary Endpoint": "primary_endpoint",
     "Patient Population": "patient_population",
     "Exclusion Criteria": "exclusion_criteria",
@@ -33,6 +36,7 @@ TRIAL_VALUES = {
     "Study Design": "design",
 }
 DRUG_LISTS = {
+    "Company": "owner",
     "Drug Country": "countries",
     "Mechanism Of Action": "mechanisms",
     "Target": "targets",
@@ -137,7 +141,7 @@ def _drug_view(extract):
     events = pd.concat(
         rows.assign(date=day, type=kind, details=text + rows.disease)
         for rows, day, kind, text in [
-            (approved, approved.outcome_date - year, "First Filing", "The US; approval sought for "),
+            (pairs, pairs.filing_date, "First Filing", "The US; approval sought for "),
             (approved, approved.outcome_date, "New Approval", "The US; "),
             (approved, (approved.outcome_date + year).clip(upper=snapshot), "Additional Launches", "Japan; "),
             (failed, failed.outcome_date, "Discontinued Products", ""),

@@ -93,9 +93,10 @@ def test_a_simulated_extract_survives_being_exported(tmp_path):
     p2app("import", "citeline", exports, "--out", tmp_path / "out")
     extract, names = read_extract(tmp_path / "out"), pharmaprojects_diseases(source)
     assert extract.snapshot == source.snapshot
-    pd.testing.assert_frame_equal(extract.drugs, source.drugs)
+    pd.testing.assert_frame_equal(*(each.drugs.drop(columns=["synonyms", "modality"]) for each in (extract, source)))
     pd.testing.assert_frame_equal(*(each.trials.drop(columns="investigators") for each in (extract, source)))
     pairs = source.pairs.assign(indication_id=source.pairs.indication_id.map(names))
+    pairs["expanded_access_date"] = extract.pairs.expanded_access_date
     pd.testing.assert_frame_equal(extract.pairs, pairs.sort_values(["drug_id", "indication_id"], ignore_index=True))
     true_links = {(trial, drug, names[indication]) for trial, drug, indication in links(source)}
     assert true_links <= set(links(extract))
@@ -129,6 +130,60 @@ def test_status_and_date_belong_to_the_pair_not_the_drug_even_if_the_feed_has_id
         "Lung, Non-Small Cell",
         "Oncology",
     )
+
+
+@pytest.mark.parametrize("header", ["Latest Change Date", "Last Updated", "Remark"])
+def test_the_newest_version_of_a_drug_wins_although_the_older_is_fuller(write, tmp_path, header):
+    write(trials=[{"Disease": "Asthma", "Last Modified Date": "2018/03/20"}], drugs=[], feed=[])
+    headers = f"Citeline Drug ID,Generic Drug Name,Global Status,Drug Disease,Drug Country,{header}\n"
+    (tmp_path / "2020.csv").write_text(headers + "7,alfamab,Phase II Clinical Trial,Asthma,USA,2020/01/15\n")
+    (tmp_path / "2024.csv").write_text(headers + "7,alfamab,Discontinued,Asthma,,2024/05/20\n")
+    extract, _ = import_citeline([tmp_path], tmp_path / "out")
+    assert outcomes(extract) == {"Asthma": "failed"}
+    assert extract.snapshot == (date(2018, 3, 20) if header == "Remark" else date(2024, 5, 20))
+
+
+@pytest.mark.parametrize("modified", ["2019-06-15", None])
+@pytest.mark.parametrize("mistyped", ["Primary Completion Date", "Last Modified Date"])
+def test_one_mistyped_date_does_not_set_the_snapshot(load, modified, mistyped):
+    ends = pd.date_range(end="2019-06-15", periods=30, freq="20D").date
+    trials = [{"Trial ID": end, "Primary Completion Date": end, "Last Modified Date": modified} for end in ends]
+    trials[0][mistyped] = "2026-03-01"
+    assert load(trials=trials)[0].snapshot == date(2019, 6, 15)
+
+
+def test_owner_synonyms_registry_number_and_the_day_of_the_results_come_through(load):
+    trial = {"Protocol/Trial ID": "AB-7\nNCT01234567", "Primary Endpoints Reported Date": "2013-02-01"}
+    extract, _ = load(trials=[trial], drugs=[{"Company": "Acme, Inc.\nLicensee Ltd"}])
+    assert extract.drugs.loc[0, ["owner", "synonyms"]].tolist() == ["Acme, Inc.", "AB-123|Alfa"]
+    assert extract.trials.loc[0, ["registry_id", "results_date"]].tolist() == [
+        "NCT01234567",
+        pd.Timestamp("2013-02-01"),
+    ]
+
+
+@pytest.mark.parametrize(("filed_for", "count"), [(LUNG, 0), (f"{LUNG}; {BREAST}", 2)])
+def test_filings_are_kept_unless_only_approved_pairs_have_them(load, filed_for, count):
+    events = {"Event Date": "2014/02/15\n2013/01/20", "Event Type": "First Approval\nFirst Filing"}
+    extract, _ = load(drugs=[events | {"Event Details": f"{LUNG}\n{filed_for}"}])
+    assert extract.pairs.filing_date.dropna().tolist() == [pd.Timestamp("2013-01-20")] * count
+
+
+def test_every_visible_sheet_of_a_workbook_is_read_and_named(load, tmp_path):
+    with pd.ExcelWriter(tmp_path / "pull.xlsx", engine="xlsxwriter") as book:
+        for number, name in enumerate(["Results", "Results (2)", "Old"]):
+            pd.DataFrame([TRIAL | {"Trial ID": number}]).to_excel(book, sheet_name=name, index=False)
+        book.sheets["Old"].hide()
+    extract, report = load(trials=[])
+    assert extract.trials.trial_id.tolist() == ["0", "1"]
+    assert "Read pull.xlsx, sheet Results (2)." in report.lines
+
+
+def test_a_users_failure_under_other_headers_is_a_failure_or_refused(load):
+    row = f'5,"{LUNG}",2015-03-20,failed\n'
+    assert outcomes(load(pair_outcomes=f"Drug ID,Indication ID,Date,Outcome\n{row}")[0])[LUNG] == "failed 2015-03-20"
+    with pytest.raises(InputError, match=r"column Verdict: is not read\. Should it be status"):
+        load(pair_outcomes=f"Drug ID,Indication ID,Date,Verdict\n{row}")
 
 
 def test_without_the_feed_a_launch_approves_only_the_disease_that_it_names(load):
@@ -301,12 +356,14 @@ def test_non_small_cell_lung_cancer_is_no_mention_of_small_cell():
         ("First Registrations", "", "approval"),
         ("Approval", "after a phase III trial", "approval"),
         ("Disease Phase Change", "Launched; Asthma", "approval"),
-        ("Disease Phase Change", "Pre-registration; Asthma", "other"),
-        ("Registration Submissions", "", "other"),
+        ("Disease Phase Change", "Pre-registration; Asthma", "filing"),
+        ("Registration Submissions", "", "filing"),
+        ("IND Filing", "", "other"),
+        ("Filing Withdrawn", "", "other"),
         ("Approval Recommendation", "", "other"),
         ("IND Approval", "", "other"),
         ("Non-approval", "", "other"),
-        ("First Filing", "for approval", "other"),
+        ("First Filing", "for approval", "filing"),
         ("No Development Reported", "", "failure"),
         ("Orphan Drug Status Granted", "", "orphan"),
     ],

@@ -7,6 +7,7 @@ import pandas as pd
 
 from p2app_orchestration.importers.citeline.exports import members, newest_rows
 from p2app_orchestration.importers.citeline.reading import Reading
+from p2app_orchestration.importers.citeline.statuses import STATUSES
 from p2app_orchestration.importers.citeline.trials import TESTED_DRUG_LISTS
 from p2app_orchestration.schema.columns import LIST_SEPARATOR, Column
 from p2app_orchestration.schema.tables import DRUGS
@@ -16,7 +17,7 @@ from p2app_orchestration.tables.reader.spelling import spelling_key
 _DRUG_ID = Column("drug_id", "id", "", required=True)
 _VIEW_COLUMNS = (
     *DRUGS.columns,
-    Column("synonyms", "list", ""),
+    Column("companies", "list", ""),
     Column("diseases", "list", ""),
     Column("global_status", "text", ""),
     Column("development_status", "text", ""),
@@ -25,25 +26,33 @@ _VIEW_COLUMNS = (
 _FEED_COLUMNS = (
     _DRUG_ID,
     *(Column(name, "text", "") for name in ("name", "disease", "country", "current_status", "highest_status")),
+    Column("modified", "date", ""),
 )
 
 
 def read_drug_view(files: list[Cells], reading: Reading, events: pd.DataFrame) -> pd.DataFrame:
-    """The newest version of each drug: by its modification date, else by the last event that its row lists."""
+    """The newest version of each drug: by its modification date, else by its last event, else the one that ended."""
     frames = []
     for cells in files:
         last_events = events[events["file"] == str(cells.path)].groupby("row")["date"].max()
         frame = reading.convert(cells, _VIEW_COLUMNS)
-        frames.append(frame.assign(last_event=last_events.reindex(frame.index)))
-    frames = frames or [pd.DataFrame({"drug_id": pd.Series(dtype="str"), "last_event": []})]
-    recency = ["modified", "last_event"] if any("modified" in frame for frame in frames) else ["last_event"]
-    return _with_columns(newest_rows(frames, "drug_id", recency), _VIEW_COLUMNS)
+        statuses = frame.get("global_status", pd.Series(index=frame.index, dtype="str"))
+        has_ended = statuses.str.lower().isin([word.lower() for word, means in STATUSES.items() if means != "active"])
+        frames.append(frame.assign(last_event=last_events.reindex(frame.index), has_ended=has_ended))
+    frames = frames or [pd.DataFrame({"drug_id": pd.Series(dtype="str"), "last_event": [], "has_ended": []})]
+    recency = [name for name in ("modified", "last_event", "has_ended") if any(name in frame for frame in frames)]
+    view = _with_columns(newest_rows(frames, "drug_id", recency), _VIEW_COLUMNS)
+    # Of a drug's companies, the first is taken for its owner.
+    return view.assign(owner=view["companies"].str.replace(r"\|.*", "", regex=True))
 
 
 def read_feed(files: list[Cells], reading: Reading, view: pd.DataFrame) -> pd.DataFrame:
-    """The programme feed's distinct rows, under the drug view's ids."""
+    """The programme feed's distinct rows, the newest where they are dated, under the drug view's ids."""
     frames = [reading.convert(cells, _FEED_COLUMNS) for cells in files] or [pd.DataFrame()]
     feed = _with_columns(pd.concat(frames, ignore_index=True), _FEED_COLUMNS).drop_duplicates()
+    if feed["modified"].notna().any():
+        newest = feed.groupby(["drug_id", "disease", "country"], dropna=False)["modified"].transform("max")
+        feed = feed[newest.isna() | (feed["modified"] == newest)]
     # The two products need not share their ids, so a name that points elsewhere outweighs an id.
     names, view_ids, renamed = DrugNames(view), set(view["drug_id"].tolist()), {}
     named = feed[["drug_id", "name"]].dropna().sort_values("name").drop_duplicates("drug_id").to_numpy().tolist()

@@ -12,7 +12,7 @@ from p2app_orchestration.tables.reader.cells import Cells, cells_of_frame
 from p2app_orchestration.tables.reader.conversion import convert_cells
 from p2app_orchestration.tables.reader.words import plain_ids
 
-APPROVAL, FAILURE, ORPHAN, OTHER = "approval", "failure", "orphan", "other"
+APPROVAL, FAILURE, ORPHAN, FILING, OTHER = "approval", "failure", "orphan", "filing", "other"
 
 # The first pattern that fits decides. Filings, opinions and permissions to run a trial speak of approval but are none.
 _KINDS = [
@@ -21,9 +21,10 @@ _KINDS = [
     (FAILURE, r"discontinu|no development|suspen|ceased"),
     (
         OTHER,
-        r"non.?approv|\bnot\b|pre.?regist|filing|filed|submi|applica|recommend|opinion|reject|refus|withdr|expect|"
-        r"\bplan|approvable|tentative|emergency|designat|\bind\b|\bcta\b|trial|licen[cs]ing|patent",
+        r"non.?approv|\bnot\b|recommend|opinion|reject|refus|withdr|expect|\bplan|approvable|tentative|emergency|"
+        r"designat|\bind\b|\bcta\b|trial|licen[cs]ing|patent",
     ),
+    (FILING, r"pre.?regist|filing|filed|submi|applica"),
     (APPROVAL, r"approv|registration|registered|launch|marketing authori"),
 ]
 # Types that leave it to the details to say what happened.
@@ -54,7 +55,7 @@ def read_events(files: list[Cells], reading: Reading, report: ImportReport) -> p
 
 def event_kind(event_type: str, details: str) -> str:
     text = " ".join(event_type.casefold().split())
-    if text in (APPROVAL, FAILURE, ORPHAN, OTHER):
+    if text in (APPROVAL, FAILURE, ORPHAN, FILING, OTHER):
         return text
     if re.search(_VAGUE_TYPE, text):
         text = details.casefold()

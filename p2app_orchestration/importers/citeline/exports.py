@@ -20,10 +20,19 @@ TRIALTROVE = "Trialtrove export"
 DRUG_VIEW = "Pharmaprojects drug view"
 PROGRAMME_FEED = "Pharmaprojects programme feed"
 
+# Citeline's products and their releases each have their own words for the day of a row's last change.
+_MODIFIED = {
+    f"{when} {what}{noun}": "modified"
+    for when in ("Last", "Latest")
+    for what in ("Modified", "Change", "Changed", "Update", "Updated")
+    for noun in (" Date", "")
+} | dict.fromkeys(("Modified Date", "Updated Date"), "modified")
 # Each kind's headers, and the names under which they are read. Of two headers with one name, the first wins.
 HEADERS = {
     TRIALTROVE: {
         "Trial ID": "trial_id",
+        "NCT ID": "protocol_ids",
+        "Protocol/Trial ID": "protocol_ids",
         "Trial Phase": "phase",
         "Trial Status": "trial_status",
         "Therapeutic Area": "therapeutic_areas",
@@ -34,6 +43,9 @@ HEADERS = {
         "Sponsor": "sponsors",
         "Sponsor/Collaborator Type": "sponsor_types",
         "Sponsor Type": "sponsor_types",
+        "Lead Sponsor": "lead_sponsor",
+        "Primary Sponsor": "lead_sponsor",
+        "Lead Sponsor Type": "lead_sponsor_type",
         "Investigators": "investigators",
         "Primary Tested Drug": "tested_drugs",
         "Primary Tested Drug: Mechanism Of Action": "tested_mechanisms",
@@ -65,12 +77,14 @@ HEADERS = {
         "Study Design": "design",
         "Trial Tag/Attribute": "attributes",
         "Trial Outcomes": "outcomes",
-        "Last Modified Date": "modified",
+        "Trial Outcome": "outcomes",
+        **_MODIFIED,
     },
     DRUG_VIEW: {
         "Citeline Drug ID": "drug_id",
         "Generic Drug Name": "name",
         "Drug Names": "synonyms",
+        "Company": "companies",
         "Global Status": "global_status",
         "Development Status": "development_status",
         "Drug Disease": "diseases",
@@ -85,7 +99,7 @@ HEADERS = {
         "Event Date": "event_dates",
         "Event Type": "event_types",
         "Event Details": "event_details",
-        "Last Modified Date": "modified",
+        **_MODIFIED,
     },
     PROGRAMME_FEED: {
         "drugId": "drug_id",
@@ -94,6 +108,7 @@ HEADERS = {
         "countryName": "country",
         "currentStatus": "current_status",
         "highestStatusReached": "highest_status",
+        **_MODIFIED,
     },
 }
 _REQUIRED = {
@@ -165,7 +180,7 @@ def _read_each(files: list[InputFile], headers: dict[str, str], progress: Callab
     for number, file in enumerate(files, start=1):
         path = file.path
         with problems.collecting():
-            tables = [] if path.suffix.lower() == ".json" else read_every_sheet(path, headers, file.read())
+            tables = [] if path.suffix.lower() in (".json", ".gz") else read_every_sheet(path, headers, file.read())
             found = [(kind, cells) for cells in tables if (kind := _kind_of(cells, problems))]
             for kind, cells in found:
                 exports.files[kind].append(cells)

@@ -20,8 +20,14 @@ from p2app_orchestration.importers.citeline.drugs import (
 from p2app_orchestration.importers.citeline.events import read_events
 from p2app_orchestration.importers.citeline.exports import DRUG_VIEW, PROGRAMME_FEED, TRIALTROVE, members, read_exports
 from p2app_orchestration.importers.citeline.links import correct_links, link_trials, uncertain_links
-from p2app_orchestration.importers.citeline.outcomes import correct_outcomes, date_outcomes, outcomes_as_of
+from p2app_orchestration.importers.citeline.outcomes import (
+    correct_outcomes,
+    date_outcomes,
+    filings_tell_the_future,
+    outcomes_as_of,
+)
 from p2app_orchestration.importers.citeline.reading import Reading
+from p2app_orchestration.importers.citeline.snapshot import derive_snapshot
 from p2app_orchestration.importers.citeline.statuses import PAIR, pair_statuses
 from p2app_orchestration.importers.citeline.trials import end_dates, read_trials, trials_as_of
 from p2app_orchestration.importers.import_report import ImportReport
@@ -70,7 +76,10 @@ def import_citeline(
     crosswalk = Crosswalk(indications, corrections.diseases)
     pairs = date_outcomes(pairs, events, Mentions(spellings_in_text(indications, diseases, crosswalk)))
     pairs = correct_outcomes(pairs, _with_linked_pairs(corrections, pairs))
-    snapshot = snapshot or _latest_day(trials, view, events, pairs, report)
+    snapshot = snapshot or _snapshot(trials, view, feed, events, report)
+    if filings_tell_the_future(pairs):
+        pairs["filing_date"] = pairs["filing_date"].mask(pairs["filing_date"].notna())
+        report.say("Filing dates are left out: the events have them for approved pairs alone, which tells the future.")
     pairs, trials = outcomes_as_of(pairs, snapshot), trials_as_of(trials, snapshot, report)
     links = _link(trials, pairs, DrugNames(drugs), crosswalk, diseases, corrections, report)
     _report_outcomes(pairs, drugs, links, report)
@@ -123,18 +132,13 @@ def _with_linked_pairs(corrections: Corrections, pairs: pd.DataFrame) -> pd.Data
     return pd.concat([corrections.outcomes, new], ignore_index=True)
 
 
-def _latest_day(
-    trials: pd.DataFrame, view: pd.DataFrame, events: pd.DataFrame, pairs: pd.DataFrame, report: ImportReport
+def _snapshot(
+    trials: pd.DataFrame, view: pd.DataFrame, feed: pd.DataFrame, events: pd.DataFrame, report: ImportReport
 ) -> date:
-    columns = [trials["modified"], view["modified"], events["date"], pairs["outcome_date"], end_dates(trials)]
-    if trials["modified"].isna().all():
-        columns.append(trials["start"].where(trials["status"] != "unknown"))
-    days = pd.concat([pd.to_datetime(column) for column in columns])
-    latest = days[days <= pd.Timestamp(date.today())].max()
-    if pd.isna(latest):
-        raise InputError("The exports hold no date. Give the day on which they were taken: --snapshot 2019-07-01")
-    report.say(f"The snapshot, {latest.date()}, is the latest date in the exports. Set another with --snapshot.")
-    return latest.date()
+    happened = [events["date"], end_dates(trials), trials["start"].where(trials["status"] != "unknown")]
+    snapshot = derive_snapshot([table["modified"] for table in (trials, view, feed)], happened)
+    report.say(f"The snapshot, {snapshot}, is the day on which the exports end. Set another with --snapshot.")
+    return snapshot
 
 
 def _link(

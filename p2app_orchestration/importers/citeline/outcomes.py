@@ -6,12 +6,14 @@ from datetime import date
 import pandas as pd
 
 from p2app_orchestration.importers.citeline.diseases import Mentions
-from p2app_orchestration.importers.citeline.events import APPROVAL, FAILURE, ORPHAN, OTHER
+from p2app_orchestration.importers.citeline.events import APPROVAL, FAILURE, FILING, ORPHAN, OTHER
 from p2app_orchestration.importers.citeline.statuses import PAIR
+
+_LEAST_UNAPPROVED_FILINGS = 0.02
 
 
 def date_outcomes(pairs: pd.DataFrame, events: pd.DataFrame, mentions: Mentions) -> pd.DataFrame:
-    """The pairs with outcome_date, orphan_date, the event behind the date, and a `note` where a user should look."""
+    """The pairs with their dates, the event behind the outcome's, and a `note` where a user should look."""
     told = _events_by_pair(pairs, events, mentions).sort_values(["date", "event"])
 
     def event_of(kind: str, keep: str) -> pd.DataFrame:
@@ -36,6 +38,7 @@ def date_outcomes(pairs: pd.DataFrame, events: pd.DataFrame, mentions: Mentions)
         basis=pairs["basis"].where(pairs["status"].notna(), by_event.mask(by_event.notna(), "event")),
         outcome_date=approval["date"].where(is_approved, failure["date"].where(is_failed)),
         orphan_date=orphan["date"],
+        filing_date=event_of(FILING, "first")["date"],
         event=approval["event"].where(is_approved, failure["event"].where(is_failed)),
         note=notes,
     )
@@ -76,8 +79,18 @@ def outcomes_as_of(pairs: pd.DataFrame, snapshot: date) -> pd.DataFrame:
         status=pairs["status"].mask(is_late, "active"),
         outcome_date=pairs["outcome_date"].mask(is_late),
         orphan_date=pairs["orphan_date"].mask(pairs["orphan_date"] > day),
+        # A filing after the approval is for another market.
+        filing_date=pairs["filing_date"].where(
+            pairs["filing_date"] <= pairs["outcome_date"].clip(upper=day).fillna(day)
+        ),
         note=pairs["note"].mask(is_late, "resolved after the snapshot: taken as active"),
     )
+
+
+def filings_tell_the_future(pairs: pd.DataFrame) -> bool:
+    """Whether filings are recorded for hardly any pair that is not approved. About a tenth of real ones fail."""
+    statuses = pairs["status"][pairs["filing_date"].notna()]
+    return bool((statuses != "approved").mean() < _LEAST_UNAPPROVED_FILINGS)
 
 
 def _events_by_pair(pairs: pd.DataFrame, events: pd.DataFrame, mentions: Mentions) -> pd.DataFrame:

@@ -63,6 +63,8 @@ def trials_as_of(trials: pd.DataFrame, snapshot: date, report: ImportReport) -> 
     end = end_dates(trials)
     start = trials["start"].where(trials["start"] <= day)
     is_late, is_reversed = end > day, end < start
+    # Results that are reported before the end are an interim's.
+    reported = trials["reported"].mask(trials["reported"] < end, end).where(end <= day)
     notes = pd.Series(index=trials.index, dtype="str").case_when(
         [
             (is_late, "ends after the snapshot: taken as ongoing"),
@@ -76,7 +78,8 @@ def trials_as_of(trials: pd.DataFrame, snapshot: date, report: ImportReport) -> 
         status=trials["status"].mask(is_late, "ongoing"),
         start_date=start.mask(is_reversed),
         end_date=end.mask(is_late),
-        outcomes=trials["outcomes"].mask(is_late),
+        results_date=reported.mask(reported > day),
+        outcomes=trials["outcomes"].mask(is_late | (reported > day)),
         actual_accrual=trials["actual_accrual"].mask(is_late),
     )
 
@@ -90,6 +93,8 @@ def _read_file(cells: Cells, reading: Reading) -> pd.DataFrame:
         if name in texts and f"{name}_type" in texts:
             is_anticipated = reading.decode(texts[f"{name}_type"], "date_type", _DATE_TYPES) == "anticipated"
             trials[name] = trials[name].mask(is_anticipated)
+    if "protocol_ids" in texts:
+        trials["registry_id"] = texts["protocol_ids"].str.upper().str.extract(r"(NCT\d{8})", expand=False)
     if "modified" not in trials:
         trials["modified"] = pd.Series(index=trials.index, dtype="datetime64[us]")
     return trials
