@@ -5,10 +5,13 @@ from pathlib import Path
 import pandas as pd
 
 from p2app_orchestration.analyst.table_analysis.analysis import Analysis
+from p2app_orchestration.analyst.table_analysis.learner import NETWORK
 from p2app_orchestration.analyst.table_analysis.predictors import MIN_VALUE_ROWS
 from p2app_orchestration.pages.figures import learner, row_map, screening, subgroups
+from p2app_orchestration.pages.figures.images import images_figure
 from p2app_orchestration.pages.page import render
-from p2app_orchestration.tables.spreadsheet_text import write_csv
+from p2app_orchestration.storage.writer import write_folder
+from p2app_orchestration.tables.spreadsheet_text import csv_bytes
 
 RESULT_FILES = ("report.html", "screening.csv", "predictions.csv")
 # A predictor this close to the outcome is more likely a copy of it than a cause.
@@ -18,7 +21,7 @@ _SUSPECT_CORRELATION = 0.98
 def write_analysis(analysis: Analysis, folder: Path) -> Path:
     """Write `RESULT_FILES` into a folder, and return the page's path."""
     study, found = analysis.study, analysis.subgroups
-    labels = study.outcome.labels
+    labels, images = study.outcome.labels, study.images
     page = render(
         "table_analysis.html",
         analysis=analysis,
@@ -32,17 +35,22 @@ def write_analysis(analysis: Analysis, folder: Path) -> Path:
         ),
         leaves_figure=found and subgroups.leaves_figure(found),
         pairs_figure=found and subgroups.credible_figure(found),
+        network_name=NETWORK,
+        right_figure=images and labels and images_figure(images, analysis.rows, labels, right=True),
+        wrong_figure=images and labels and images_figure(images, analysis.rows, labels, right=False),
     )
     rows = analysis.rows
     if labels:
         rows = rows.assign(outcome=rows.outcome.map(dict(enumerate(labels))))
     ids = study.ids.rename(columns=lambda name: f"{name} (table)" if name in {"row", *rows} else name)
-    report, screening_file, predictions_file = (folder / name for name in RESULT_FILES)
-    folder.mkdir(parents=True, exist_ok=True)
-    write_csv(analysis.screening.table, screening_file, float_format="%.6g")
-    write_csv(pd.concat([ids, rows], axis=1).rename_axis("row").reset_index(), predictions_file, float_format="%.10g")
-    report.write_text(page, encoding="utf-8")
-    return report
+    contents = (
+        page.encode(),
+        csv_bytes(analysis.screening.table, float_format="%.6g"),
+        csv_bytes(pd.concat([ids, rows], axis=1).rename_axis("row").reset_index(), float_format="%.10g"),
+    )
+    sources = {analysis.path, *(images.paths if images else ())}
+    write_folder(folder, dict(zip(RESULT_FILES, contents, strict=True)), command="analyse", sources=sources)
+    return folder / RESULT_FILES[0]
 
 
 def warnings_about(analysis: Analysis) -> list[str]:
@@ -84,6 +92,9 @@ def summary_lines(analysis: Analysis) -> list[str]:
         )
     else:
         lines.append(f"Super learner, cross-validated: R² {assessment.blend.r2:.3f}, RMSE {assessment.blend.rmse:.3g}.")
+    if study.images:
+        network = assessment.scores.set_index("model").loc[NETWORK]
+        lines.append(f"Image network alone: AUC {network.auc:.3f}; its weight in the blend is {network.weight:.0%}.")
     if (found := analysis.subgroups) and study.arms and study.arms.labels:
         control, treated = study.arms.labels
         average, claimed = found.average.iloc[0], found.leaves.rule[found.leaves.is_claimed].tolist()

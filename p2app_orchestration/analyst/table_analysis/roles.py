@@ -31,6 +31,7 @@ class Roles:
     treated: str | None = None
     control: str | None = None
     group: str | None = None
+    image: str | None = None
     ignored: Sequence[str] = ()
     categories: Sequence[str] = ()
     covariates: Sequence[str] = ()

@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
+from p2app_orchestration.analyst.table_analysis.images import Images
 from p2app_orchestration.analyst.table_analysis.predictors import Predictors, encode_predictors, is_identifier
 from p2app_orchestration.analyst.table_analysis.roles import (
     Roles,
@@ -32,24 +36,31 @@ class Study:
     predictors: Predictors
     groups: pd.Series | None
     ids: pd.DataFrame
+    images: Images | None
 
     def groups_of(self, rows: pd.Index) -> pd.Series | None:
         """The groups of some rows, if there are groups."""
         return None if self.groups is None else self.groups[rows]
 
 
-def prepare_study(table: pd.DataFrame, roles: Roles) -> Study:
+def prepare_study(table: pd.DataFrame, roles: Roles, images: Images | None = None) -> Study:
     """Give each column its role. Raises InputError if the table cannot be analysed."""
     if len(table) > MAX_ROWS:
         raise InputError(f"{len(table):,} rows are over the limit of {MAX_ROWS:,}; analyse a sample.")
     outcome = read_outcome(table[find_column(table, roles.outcome, "--outcome")], roles.positive)
     _check_enough(outcome)
+    if images and outcome.labels is None:
+        raise InputError(
+            f"column {outcome.name}: --image needs an outcome of two classes, and this is a number. To set one value "
+            "against the rest, use --positive VALUE."
+        )
     arms = None
     if roles.treatment is not None:
         arms = read_arms(table[find_column(table, roles.treatment, "--treatment")], roles.treated, roles.control)
     endpoints = [_read_endpoint(table, text) for text in roles.endpoints]
     named = [variable.name for variable in (outcome, arms, *endpoints) if variable]
     named += [] if roles.group is None else [find_column(table, roles.group, "--group")]
+    named += [str(images.paths.name)] if images else []
     named += dict.fromkeys(find_column(table, name, "--ignore") for name in roles.ignored)
     if repeated := [name for name in named if named.count(name) > 1]:
         raise InputError(f"column {repeated[0]}: it is named in two options, and can have only one role.")
@@ -61,16 +72,19 @@ def prepare_study(table: pd.DataFrame, roles: Roles) -> Study:
     # The arm is known before the outcome, so it may predict it.
     if arms:
         rest, categories = rest.assign(**{arms.name: table[arms.name]}), categories | {arms.name}
-    predictors = encode_predictors(rest, categories)
+    predictors = encode_predictors(pd.concat([rest, images.measures()], axis=1) if images else rest, categories)
     if predictors.values.empty:
         left_out = "; ".join(f"{row.column} is {row.reading}" for row in predictors.readings.head(8).itertuples())
         raise InputError(f"no column is left to predict {outcome.name} from. {left_out}".strip())
 
     content = pd.DataFrame({"x": _hashes(predictors.values), "y": outcome.values})
     groups = _copies(predictors.values, content) if group is None else _group_labels(group, outcome)
+    if images:
+        content["image"] = images.identities()
+        groups = _joined_by_image(groups, content.image, outcome)
     order = _hashes(content.assign(group=groups, **{f"endpoint {at}": e.values for at, e in enumerate(endpoints)}))
     ordered = Predictors(predictors.values.loc[order.sort_values().index], predictors.sources, predictors.readings)
-    return Study(outcome, arms, endpoints, ordered, groups, ids.apply(as_labels))
+    return Study(outcome, arms, endpoints, ordered, groups, ids.apply(as_labels), images)
 
 
 def _check_enough(outcome: Variable) -> None:
@@ -108,6 +122,21 @@ def _group_labels(column: pd.Series, outcome: Variable) -> pd.Series:
             "--group, rows count as independent."
         )
     return labels
+
+
+def _joined_by_image(groups: pd.Series | None, identities: pd.Series, outcome: Variable) -> pd.Series | None:
+    """Rows that show the same picture stay together too, or the network would be scored on what it was taught."""
+    if identities.is_unique or (groups is not None and groups.groupby(identities).nunique().max() == 1):
+        return groups
+    joined = identities.rename("identical images")
+    if groups is not None:
+        group_codes, image_codes = groups.factorize(sort=True)[0], identities.factorize()[0]
+        shows = sparse.csr_array((np.ones(len(groups)), (group_codes, image_codes)))
+        parts = connected_components(shows @ shows.T)[1][group_codes]
+        joined = pd.Series(parts, groups.index, name=f"{groups.name} and identical images")
+    if (count := joined[outcome.values.notna()].nunique()) < MIN_CLUSTERS:
+        raise InputError(f"grouping by {joined.name} leaves {count} groups, and {MIN_CLUSTERS} are needed.")
+    return joined
 
 
 def _copies(values: pd.DataFrame, content: pd.DataFrame) -> pd.Series | None:

@@ -33,6 +33,7 @@ def _columns(*names: str, help: str, metavar: str = "COLUMN", **options: Any) ->
     "--positive", metavar="VALUE", help="The class to predict. By default 1, yes or the like, else the rarer."
 )
 @click.option("--group", metavar="COLUMN", help="Rows that belong together. By default, an id that repeats.")
+@click.option("--image", metavar="COLUMN", help="Paths of images, relative to the table. Needs p2app[images].")
 @_columns("--ignore", "ignored", help="Leave a column out, such as one recorded after the outcome.")
 @_columns("--category", "categories", help="Read a column as categories, such as numeric codes.")
 @click.option("--treatment", metavar="COLUMN", help="Compare two arms, and look for subgroups.")
@@ -63,10 +64,12 @@ def command(table: Path, fdr: float, sheet: str | None, seed: int, out: Path | N
     from p2app_orchestration.analyst.table_analysis.analysis import analyse
     from p2app_orchestration.analyst.table_analysis.roles import Roles
     from p2app_orchestration.pages.table_analysis import RESULT_FILES, summary_lines, write_analysis
+    from p2app_orchestration.storage.writer import check_folder
 
     folder = out or Path(f"{table.stem}-analysis")
     if table.resolve() in {(folder / name).resolve() for name in RESULT_FILES}:
         raise click.UsageError(f"The results would overwrite {table}; choose another --out.")
+    check_folder(folder, RESULT_FILES, command="analyse")
     analysis = analyse(
         table, Roles(**roles), sheet=sheet, fdr=fdr, seed=seed, progress=lambda step: click.echo(f"{step}...", err=True)
     )

@@ -6,6 +6,7 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import roc_auc_score
 
 from p2app_orchestration.analyst.table_analysis import analysis as workflow
+from p2app_orchestration.analyst.table_analysis import learner
 from p2app_orchestration.analyst.table_analysis.roles import Roles
 from p2app_orchestration.cli.commands.analyse import command
 from p2app_orchestration.pages.table_analysis import warnings_about
@@ -73,7 +74,7 @@ def test_noise_with_more_columns_than_rows_shows_no_skill(tmp_path):
 
 
 def test_a_long_table_is_sampled_by_group_and_a_copy_of_the_outcome_is_flagged(tmp_path, monkeypatch):
-    monkeypatch.setattr(workflow, "MAX_LEARNER_ROWS", 60)
+    monkeypatch.setattr(learner, "MAX_ROWS", 60)
     y = np.random.default_rng(0).normal(size=120).round(4)
     analysis = analyse(pd.DataFrame({"y": y, "twice": 2 * y, "patient_id": np.arange(120) // 2}), tmp_path)
     assert len(analysis.assessment.outcome) == 60
@@ -85,6 +86,13 @@ def test_a_tools_refusal_names_the_file(tmp_path):
     table = pd.DataFrame({"y": np.arange(40) % 2, "x": np.arange(40) % 7, "arm": np.arange(40) < 4})
     with pytest.raises(InputError, match=r"table\.csv: cannot be analysed.*4 in the smaller arm"):
         analyse(table, tmp_path, treatment="arm")
+
+
+def test_a_report_that_analyse_did_not_write_is_left_as_it_is(tmp_path):
+    (tmp_path / "report.html").write_text("the forecast")
+    with pytest.raises(InputError, match=r"report\.html was not written by `p2app analyse`"):
+        run(pd.DataFrame({"y": np.arange(40) % 2, "x": np.arange(40) % 7}), "--outcome", "y", "--out", ".")
+    assert (tmp_path / "report.html").read_text() == "the forecast" and not (tmp_path / "screening.csv").exists()
 
 
 def test_the_results_never_overwrite_the_table(tmp_path):

@@ -1,0 +1,1 @@
+"""Prediction from small images."""
