@@ -4,6 +4,10 @@ import re
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from p2app_orchestration.tables.reader.columnar import series_text
 
 # A spreadsheet runs a cell that begins with one of these, unless an apostrophe comes first. Text that already
 # has such apostrophes gets one more, so that the reader can always take exactly one away.
@@ -11,6 +15,8 @@ _FORMULA_START = r"'*[ \t\n]*[=+\-@]"
 ESCAPED_FORMULA = rf"^'({_FORMULA_START})"
 _FORMULA = re.compile(_FORMULA_START)
 _NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
+_TEXT = pa.large_string()
+_ROWS_PER_BATCH = 20_000
 
 
 def as_spreadsheet_text(value: object) -> object:
@@ -29,10 +35,42 @@ def write_csv(frame: pd.DataFrame, path: Path, *, float_format: str | None = Non
 
 def csv_bytes(frame: pd.DataFrame, *, float_format: str | None = None, for_editing: bool = False) -> bytes:
     """UTF-8 with no index. A table `for_editing` gets the byte order mark by which Excel knows UTF-8."""
-    safe = frame.reset_index(drop=True).rename(columns=as_spreadsheet_text)
-    for position in range(safe.shape[1]):
-        values = safe.iloc[:, position]
-        if values.dtype.kind == "O" and values.astype("str").str.contains(rf"^{_FORMULA_START}|\r").any():
-            safe.isetitem(position, values.astype(object).map(as_spreadsheet_text))
-    text = safe.to_csv(index=False, lineterminator="\n", float_format=float_format)
-    return text.encode("utf-8-sig" if for_editing else "utf-8")
+    header = _quoted(pd.Series(map(str, frame.columns), dtype="str")).to_pylist()
+    columns = [_cells(values, float_format) for _, values in frame.items()]
+    # A line with nothing on it would be no row.
+    nothing = '""' if len(columns) == 1 else ""
+    parts = [((",".join(header) or nothing) + "\n").encode("utf-8-sig" if for_editing else "utf-8")]
+    for start in range(0, len(frame) if columns else 0, _ROWS_PER_BATCH):
+        cells = [column.slice(start, _ROWS_PER_BATCH).dictionary_decode() for column in columns]
+        lines = pc.binary_join_element_wise(*cells, _text(","), null_handling="replace", null_replacement=nothing)
+        batch = pa.LargeListArray.from_arrays([0, len(lines)], lines)
+        parts += [pc.binary_join(batch, _text("\n"))[0].as_buffer(), b"\n"]
+    return b"".join(parts)
+
+
+def _cells(values: pd.Series, float_format: str | None) -> pa.DictionaryArray:
+    """Each distinct value is spelled once, which is several times faster than pandas' writer."""
+    if values.dtype == object:
+        # As objects, 1 and True would be one value.
+        values = values.map(as_spreadsheet_text).astype("str")
+        return _quoted(values, is_escaped=True).dictionary_encode()
+    codes, distinct = pd.factorize(values)
+    if distinct.dtype.kind == "f":
+        texts = pa.array(
+            [float_format % number if float_format else str(number) for number in distinct.to_numpy()], _TEXT
+        )
+    else:
+        texts = _quoted(pd.Series(distinct.astype("str")))
+    return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), texts)
+
+
+def _quoted(texts: pd.Series, is_escaped: bool = False) -> pa.Array:
+    if not is_escaped and (texts.str.match(_FORMULA_START).any() or texts.str.contains("\r", regex=False).any()):
+        texts = texts.map(as_spreadsheet_text)
+    cells = series_text(texts.astype("str"))
+    in_quotes = pc.binary_join_element_wise(_text('"'), pc.replace_substring(cells, '"', '""'), _text('"'), _text(""))
+    return pc.if_else(pc.match_substring_regex(cells, r'[",\n]'), in_quotes, cells)
+
+
+def _text(text: str) -> pa.Scalar:
+    return pa.scalar(text, _TEXT)

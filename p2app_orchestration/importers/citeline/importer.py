@@ -72,7 +72,9 @@ def import_citeline(
 
     progress("Joining trials to drugs and diseases")
     trials["disease_types"] = _with_areas(trials)
-    diseases = Counter(disease for cell in trials["disease_types"].tolist() for disease in members(cell))
+    diseases: Counter[str] = Counter()
+    for cell, count in trials["disease_types"].value_counts().items():
+        diseases.update(dict.fromkeys(members(cell), count))
     crosswalk = Crosswalk(indications, corrections.diseases)
     pairs = date_outcomes(pairs, events, Mentions(spellings_in_text(indications, diseases, crosswalk)))
     pairs = correct_outcomes(pairs, _with_linked_pairs(corrections, pairs))

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from operator import itemgetter
 
 import pandas as pd
 
@@ -26,6 +27,9 @@ class Linking:
     # For each Trialtrove disease that found no pair, the diseases for which its trials' drugs are developed.
     nearby_diseases: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
 
+    def miss(self, trial_ids: list[str], drug: str, disease: str, reason: str) -> None:
+        self.misses += [(trial_id, drug, disease, reason) for trial_id in trial_ids]
+
 
 def link_trials(
     trials: pd.DataFrame,
@@ -40,8 +44,13 @@ def link_trials(
         programmes[drug_id].add(indication)
     same, narrower = cache(crosswalk.same), cache(crosswalk.narrower)
 
+    @cache
+    def candidates(disease: str) -> tuple[set[str], set[str]]:
+        return set(same(disease)), set(narrower(disease))
+
     def indications(drug_id: str, disease: str, terms: list[str]) -> tuple[set[str], str]:
-        exact, kinds = (programmes[drug_id].intersection(find(disease)) for find in (same, narrower))
+        exact, kinds = candidates(disease)
+        exact, kinds = exact & programmes[drug_id], kinds & programmes[drug_id]
         if len(exact | kinds) > 1 and (named := (exact | kinds) & {name for term in terms for name in same(term)}):
             return named, ""
         if exact or len(kinds) == 1:
@@ -52,30 +61,42 @@ def link_trials(
             return set(), "disease not matched"
         return set(), "the drug has no programme in this disease"
 
-    linking = Linking()
-    rows = trials[["trial_id", "tested_drugs", "disease_types", "mesh_terms"]].to_numpy().tolist()
-    for trial_id, tested, diseases, mesh_terms in rows:
-        terms = members(mesh_terms)
-        for name in members(tested) or [""]:
-            is_corrected = spelling_key(name) in corrected_drugs
-            drug_ids = corrected_drugs[spelling_key(name)] if is_corrected else names.ids_of(name) if name else []
-            studied = members(diseases) or terms
+    @cache
+    def drugs_named(name: str) -> tuple[list[str], bool]:
+        key = spelling_key(name)
+        return (corrected_drugs[key], True) if key in corrected_drugs else (names.ids_of(name) if name else [], False)
+
+    linking, listed = Linking(), cache(members)
+    # A programme's trials mostly name the same drug and disease, so they are linked together.
+    alike: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    told = zip(
+        *(trials[name].fillna("").tolist() for name in ("tested_drugs", "disease_types", "mesh_terms")), strict=True
+    )
+    for trial_id, cells in zip(trials["trial_id"].tolist(), told, strict=True):
+        alike[cells].append(trial_id)
+    for (tested, diseases, mesh_terms), trial_ids in alike.items():
+        terms = listed(mesh_terms)
+        studied = listed(diseases) or terms
+        for name in listed(tested) or [""]:
+            drug_ids, is_corrected = drugs_named(name)
             found = {(drug, disease): indications(drug, disease, terms) for drug in drug_ids for disease in studied}
             fitting = {drug for (drug, _), (linked, _) in found.items() if linked}
             if not (name and drug_ids and studied):
                 reason = "no tested drug" if not name else "no disease" if drug_ids else "drug not matched"
-                linking.misses.append((trial_id, name, "", reason))
-                linking.unmatched_drugs.update([name] if name and not drug_ids and not is_corrected else [])
+                linking.miss(trial_ids, name, "", reason)
+                if name and not drug_ids and not is_corrected:
+                    linking.unmatched_drugs[name] += len(trial_ids)
             # Of several drugs with one name, the trial tests the one that is developed for its disease.
             elif len(fitting) > 1 and not is_corrected:
-                linking.misses.append((trial_id, name, "", "several drugs have this name"))
-                linking.unmatched_drugs[name] += 1
+                linking.miss(trial_ids, name, "", "several drugs have this name")
+                linking.unmatched_drugs[name] += len(trial_ids)
             else:
                 for (drug, disease), (linked, reason) in found.items():
-                    linking.links += [(trial_id, drug, indication) for indication in linked]
+                    linking.links += [(trial_id, drug, indication) for indication in linked for trial_id in trial_ids]
                     if reason and (drug in fitting or not fitting):
-                        linking.misses.append((trial_id, name, disease, reason))
-                        linking.nearby_diseases[disease].update(programmes[drug])
+                        linking.miss(trial_ids, name, disease, reason)
+                        linking.nearby_diseases[disease].update(dict.fromkeys(programmes[drug], len(trial_ids)))
+    linking.misses.sort(key=itemgetter(0))
     return linking
 
 

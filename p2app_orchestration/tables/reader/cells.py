@@ -212,14 +212,23 @@ def _tidy_frame(path: Path, texts: Mapping[str, pa.Array], rows: Iterable[int], 
     index = pd.Index(rows, dtype="int64", name="row")
     columns = {}
     for name, text in texts.items():
-        too_long = pc.index(pc.greater(pc.utf8_length(text), limits.MAX_CELL_CHARACTERS), True).as_py()
-        if too_long >= 0:
-            where = f"{path}, row {index[too_long]}, column {name}"
-            limits.refuse_size(where, limits.MAX_CELL_CHARACTERS, "characters in a cell")
+        # Counting bytes is quick, and no text has more characters than bytes.
+        if (pc.max(pc.binary_length(text)).as_py() or 0) > limits.MAX_CELL_CHARACTERS:
+            _check_lengths(path, name, text, index)
         if unescape and pc.any(pc.starts_with(text, "'")).as_py():
             text = pc.replace_substring_regex(text, ESCAPED_FORMULA, r"\1")
-        if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
-            text = pc.utf8_normalize(text, "NFC")  # macOS stores an accent apart from its letter.
+        is_accented = pc.invert(pc.string_is_ascii(text)).fill_null(False)
+        if pc.any(is_accented).as_py():
+            # macOS stores an accent apart from its letter.
+            text = pc.replace_with_mask(text, is_accented, pc.utf8_normalize(text.filter(is_accented), "NFC"))
         text = pc.utf8_trim_whitespace(text)
-        columns[name] = pd.array(pc.if_else(pc.equal(text, ""), None, text), dtype="str")
+        is_empty = pc.equal(text, "")
+        columns[name] = pd.array(pc.if_else(is_empty, None, text) if pc.any(is_empty).as_py() else text, dtype="str")
     return pd.DataFrame(columns, index=index)
+
+
+def _check_lengths(path: Path, name: str, text: pa.Array, rows: pd.Index) -> None:
+    too_long = pc.index(pc.greater(pc.utf8_length(text), limits.MAX_CELL_CHARACTERS), True).as_py()
+    if too_long >= 0:
+        where = f"{path}, row {rows[too_long]}, column {name}"
+        limits.refuse_size(where, limits.MAX_CELL_CHARACTERS, "characters in a cell")

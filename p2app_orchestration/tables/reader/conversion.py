@@ -6,14 +6,15 @@ from datetime import date
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from p2app_orchestration.schema.columns import Column
 from p2app_orchestration.tables.reader import dates, numbers, words
 from p2app_orchestration.tables.reader.cells import Cells
+from p2app_orchestration.tables.reader.columnar import series_text
+from p2app_orchestration.tables.reader.lists import tidy_lists
 from p2app_orchestration.tables.reader.problems import Problems
-from p2app_orchestration.tables.reader.spelling import MISSING_MARKERS, name_key
+from p2app_orchestration.tables.reader.spelling import MISSING_MARKERS, is_missing_text, name_key
 
 NUMERIC_KINDS = ("count", "number", "year")
 DATE_DTYPE = "datetime64[us]"
@@ -38,46 +39,54 @@ def convert_cells(
     """The columns in their types, indexed by source row. Absent columns and bad values come out missing."""
     columns = list(columns)
     present = [column for column in columns if column.name in cells.frame]
-    factors = {column.name: pd.factorize(cells.frame[column.name]) for column in present if column.kind != "id"}
+    parsed_kinds = ("date", *NUMERIC_KINDS)
+    factors = {c.name: pd.factorize(cells.frame[c.name]) for c in present if c.kind in parsed_kinds}
     distinct = {name: uniques.tolist() for name, (_, uniques) in factors.items()}
     orders = {c.name: dates.date_orders_shown(distinct[c.name]) for c in present if c.kind == "date"}
     marks = {c.name: numbers.decimal_marks_shown(distinct[c.name]) for c in present if c.kind in NUMERIC_KINDS}
 
-    def parser(column: Column) -> Callable[[str], Any]:
-        corrections = {name_key(old): new for old, new in (values or {}).get(column.name, {}).items()}
-        if column.kind == "date":
-            return partial(dates.parse_date, order=date_order or _convention(orders, column.name), latest=latest)
-        if column.kind in NUMERIC_KINDS:
-            return partial(_parse_quantity, column, _convention(marks, column.name), cells.point_is_decimal)
-        if column.kind == "choice":
-            return partial(words.parse_choice, column=column, corrections=corrections)
+    def parse(column: Column, texts: pd.Index, corrections: Mapping[str, str]) -> tuple[Any, dict[str, str]]:
         if column.kind == "list":
-            return partial(
-                words.parse_list, spellings=words.member_spellings(distinct[column.name], column, corrections)
-            )
-        return partial(words.parse_text, vocabulary=words.vocabulary_of(column), corrections=corrections)
+            return tidy_lists(series_text(pd.Series(texts)), column, corrections)
+        if column.kind == "date":
+            order = date_order or _convention(orders, column.name)
+            return _parse_each(texts.tolist(), partial(dates.parse_date, order=order, latest=latest))
+        if column.kind in NUMERIC_KINDS:
+            quantity = partial(_parse_quantity, column, _convention(marks, column.name), cells.point_is_decimal)
+            parsed, causes = _parse_each(texts.tolist(), quantity)
+            return parsed, causes | _other_currencies(texts.tolist())
+        if column.kind == "choice":
+            return _parse_each(texts.tolist(), partial(words.parse_choice, column=column, corrections=corrections))
+        vocabulary = words.vocabulary_of(column)
+        return [words.parse_text(text, vocabulary, corrections) for text in texts.tolist()], {}
 
-    converted = {}
-    for column in columns:
-        codes = np.full(len(cells.frame), -1)
-        parsed: list[Any] = []
-        if column in present:
-            texts, title = cells.frame[column.name], cells.spellings[column.name]
-            if column.kind == "id":
-                converted[column.name] = _convert_ids(cells, column, problems).array
-                continue
-            codes = factors[column.name][0]
-            parsed, causes = _parse_each(distinct[column.name], parser(column))
-            if column.kind in NUMERIC_KINDS:
-                causes |= _other_currencies(distinct[column.name])
-            if causes:
-                problems.add_rows(cells.path, title, texts[texts.isin(causes)], causes)
-            if column.required and column.kind == "choice":
-                is_empty = np.array([value is None for value in [*parsed, None]])[codes] & ~texts.isin(causes)
-                cause = f"is empty; expected one of {', '.join(column.choices)}"
-                problems.add_rows(cells.path, title, texts[is_empty], cause)
-        converted[column.name] = pd.Series([*parsed, None], dtype=dtype_of(column)).array.take(codes)
-    return pd.DataFrame(converted, index=cells.frame.index)
+    def convert(column: Column) -> Any:
+        if column not in present:
+            return pd.Series(index=cells.frame.index, dtype=dtype_of(column)).array
+        texts, title = cells.frame[column.name], cells.spellings[column.name]
+        corrections = {name_key(old): new for old, new in (values or {}).get(column.name, {}).items()}
+        if column.kind == "id":
+            return _convert_ids(cells, column, problems).array
+        if column.kind == "text" and not corrections and not words.vocabulary_of(column):
+            return _without_missing_markers(texts).array
+        codes, uniques = factors.get(column.name) or pd.factorize(texts)
+        parsed, causes = parse(column, uniques, corrections)
+        converted = pd.array(parsed, dtype=dtype_of(column)).take(codes, allow_fill=True)
+        if causes:
+            problems.add_rows(cells.path, title, texts[texts.isin(causes)], causes)
+        if column.required and column.kind == "choice":
+            cause = f"is empty; expected one of {', '.join(column.choices)}"
+            problems.add_rows(cells.path, title, texts[converted.isna() & ~texts.isin(causes)], cause)
+        return converted
+
+    return pd.DataFrame({column.name: convert(column) for column in columns}, index=cells.frame.index, copy=False)
+
+
+def _without_missing_markers(texts: pd.Series) -> pd.Series:
+    """Free text is long and seldom repeats, so only the short cells are looked at."""
+    short = texts[texts.str.len() <= max(map(len, MISSING_MARKERS))]
+    markers = list(filter(is_missing_text, short.unique().tolist()))
+    return texts.mask(texts.isin(markers)) if markers else texts
 
 
 def _convention(shown: Mapping[str, set[str]], name: str) -> str | None:

@@ -1,8 +1,7 @@
 """Ids, coded values and lists."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
 from functools import cache
 
@@ -10,7 +9,6 @@ import pandas as pd
 
 from p2app_orchestration.schema import vocabularies
 from p2app_orchestration.schema.columns import LIST_SEPARATOR, Column
-from p2app_orchestration.tables.reader import limits
 from p2app_orchestration.tables.reader.spelling import (
     is_missing_text,
     is_missing_value,
@@ -106,23 +104,4 @@ def parse_text(text: str, vocabulary: Mapping[str, str], corrections: Mapping[st
 
 
 def split_list(text: str) -> list[str]:
-    members = text.split(LIST_SEPARATOR, limits.MAX_LIST_MEMBERS)
-    if len(members) > limits.MAX_LIST_MEMBERS:
-        raise ValueError(f"is over the limit of {limits.MAX_LIST_MEMBERS:,} values in a list")
-    return members
-
-
-def member_spellings(cells: Iterable[str], column: Column, corrections: Mapping[str, str]) -> dict[str, str | None]:
-    """One spelling for each member of these lists: the vocabulary's, else the commonest of its case and spacing."""
-    counts = Counter(LIST_SEPARATOR.join(cells).split(LIST_SEPARATOR))
-    vocabulary = vocabulary_of(column)
-    commonest: dict[str, str] = {}
-    spellings: dict[str, str | None] = {}
-    for member in sorted(counts, key=lambda member: (-counts[member], member.isupper(), member)):
-        text = parse_text(" ".join(member.split()), vocabulary, corrections)
-        spellings[member] = text and commonest.setdefault(name_key(text), text)
-    return spellings
-
-
-def parse_list(text: str, spellings: Mapping[str, str | None]) -> str | None:
-    return LIST_SEPARATOR.join(dict.fromkeys(filter(None, map(spellings.__getitem__, split_list(text))))) or None
+    return text.split(LIST_SEPARATOR)
