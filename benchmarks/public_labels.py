@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 import pandas as pd
 
-from p2app_orchestration.importers.public.drug_names import plain_drug_name
+from p2app_orchestration.importers.public.drug_words import plain_drug_name
 from p2app_orchestration.tables.extract import read_extract
 
 REFERENCE = Path(__file__).with_suffix(".csv")

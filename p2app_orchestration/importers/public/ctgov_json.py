@@ -1,133 +1,206 @@
 """Studies from ClinicalTrials.gov's JSON: one study, a page of its API, or the site's download."""
 
 import json
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from functools import lru_cache
+from pathlib import Path
+from sys import intern
+
+import msgspec
 
 from p2app_orchestration.importers.input_files import InputFile
-from p2app_orchestration.importers.public.study import Analysis, Arm, Intervention, Sponsor, Study, code
+from p2app_orchestration.importers.public.ctgov_records import Arms, Protocol, Record
+from p2app_orchestration.importers.public.study import (
+    Analysis,
+    Arm,
+    Intervention,
+    Sponsor,
+    Study,
+    code,
+    needs_details,
+    posted_number,
+)
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.tables.reader.dates import parse_date
+
+
+class _Reply(msgspec.Struct, rename="camel"):
+    studies: list[msgspec.Raw] | None = None
+    total_count: int | None = None
+    next_page_token: str | None = None
+
+
+# Records stay unparsed until their turn, so that a large download is never held whole.
+_FILE = msgspec.json.Decoder(_Reply | list[msgspec.Raw])
+_RECORD = msgspec.json.Decoder(Record, strict=False)
+
+
+@dataclass(frozen=True)
+class JsonFile:
+    path: Path
+    studies: list[Study]
+    # The day on which the registry served it.
+    served: date | None = None
+    # For a page of the API: the size of its query, if that was asked for, and whether more pages follow.
+    page: tuple[int | None, bool] | None = None
 
 
 def is_json(file: InputFile) -> bool:
     return file.path.suffix.lower() == ".json" or b'"protocolSection"' in file.start()
 
 
-def read_json(file: InputFile) -> tuple[list[Study], date | None]:
-    """The file's studies, and the day on which the registry served them."""
-    studies, served = [], []
-
-    # Each study is reduced as soon as it is parsed, so that a large download is never held whole.
-    def take_study(record: dict[str, Any]) -> dict[str, Any] | None:
-        if "protocolSection" not in record:
-            return record
-        try:
-            studies.append(_study(record))
-            served.append(_day(record, "derivedSection.miscInfoModule.versionHolder"))
-        except (AttributeError, TypeError, ValueError) as error:
-            raise InputError(f"{file.path}, study {len(served) + 1}: not a record of the API, v2: {error}.") from error
-        return None
-
+def read_json(file: InputFile) -> JsonFile:
+    data = file.read()
     try:
-        json.loads(file.read(), object_hook=take_study)
-    except (ValueError, RecursionError) as error:
+        if (encoding := json.detect_encoding(data)) != "utf-8":
+            data = data.decode(encoding).encode()
+        content = _FILE.decode(data)
+    except msgspec.ValidationError:
+        return JsonFile(file.path, [])
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise InputError(f"{file.path}: the JSON is cut off or damaged ({error}).") from error
-    return studies, max(filter(None, served), default=None)
+    page = None
+    if isinstance(content, _Reply):
+        page = None if content.studies is None else (content.total_count, bool(content.next_page_token))
+        content = [data] if content.studies is None else content.studies
+    studies, served = [], set()
+    for number, text in enumerate(content, 1):
+        try:
+            record = _RECORD.decode(text)
+            if record.protocol_section:
+                studies.append(_study(record, record.protocol_section))
+                served.add(_day(record.derived_section.misc_info_module.version_holder))
+        except (msgspec.DecodeError, ValueError) as error:
+            if b'"protocolSection"' in bytes(text):
+                raise InputError(f"{file.path}, study {number}: not a record of the API, v2: {error}.") from error
+    return JsonFile(file.path, studies, max(filter(None, served), default=None), page)
 
 
-def _at(record: Any, path: str) -> Any:
-    for key in path.split("."):
-        record = (record or {}).get(key)
-    return record
+def check_pages_are_complete(files: list[JsonFile], has_other_trials: bool) -> None:
+    """A pair whose later trials are on a missing page would be called failed. Each folder is checked on its own."""
+    folders = defaultdict(list)
+    for file in files:
+        if file.page:
+            folders[file.path.parent].append((file, *file.page))
+    # Beside other files of trials, a page that does not give its query's size only adds to them.
+    is_whole_download = not has_other_trials and all(file.page for file in files if file.studies)
+    for folder, pages in folders.items():
+        count = len({study.nct_id for file, _, _ in pages for study in file.studies})
+        total = max(total or 0 for _, total, _ in pages)
+        if count < total:
+            cause = f"hold {count:,} of the {total:,} studies of their totalCount"
+        elif is_whole_download and not total and all(has_more for _, _, has_more in pages):
+            cause = "all have a nextPageToken, so the last is missing"
+        else:
+            continue
+        raise InputError(
+            f"{pages[0][0].path if len(pages) == 1 else folder}: the download is incomplete: the API's pages {cause}. "
+            "Pairs would be called failed for want of their trials. Fetch every page, as `p2app download` does."
+        )
 
 
-def _text(record: Any, path: str) -> str:
-    return (_at(record, path) or "").strip()
+def _name(text: str | None) -> str:
+    """Names recur in many studies, and so share their memory."""
+    return intern(_text(text))
 
 
-def _items(record: Any, path: str) -> list[Any]:
-    items = _at(record, path) or []
-    if not isinstance(items, list):
-        raise TypeError(f"{path} is not a list")
-    return items
+def _text(text: str | None) -> str:
+    return text.strip() if text else ""
 
 
-def _day(record: Any, path: str) -> date | None:
+@lru_cache(maxsize=1 << 15)
+def _day(text: str | None) -> date | None:
     try:
-        return parse_date(_text(record, path))
+        return parse_date(_text(text))
     except ValueError as error:
-        raise ValueError(f"{path} {error}") from None
+        raise ValueError(f"the date {text!r} {error}") from None
 
 
-def _study(record: dict[str, Any]) -> Study:
-    protocol = record["protocolSection"]
-    status, design = protocol.get("statusModule"), protocol.get("designModule")
-    eligibility, places = protocol.get("eligibilityModule"), protocol.get("contactsLocationsModule")
-    nct_id = _text(protocol, "identificationModule.nctId")
-    if not nct_id:
+def _study(record: Record, protocol: Protocol) -> Study:
+    names, status, design = protocol.identification_module, protocol.status_module, protocol.design_module
+    if not (nct_id := _text(names.nct_id)):
         raise ValueError("it has no nctId")
-    enrollment = _at(design, "enrollmentInfo.count")
-    lead = _at(protocol, "sponsorCollaboratorsModule.leadSponsor")
-    sponsors = [lead, *_items(protocol, "sponsorCollaboratorsModule.collaborators")]
-    study = Study(
+    study_type, phase = code(design.study_type), code("".join(sorted(design.phases)))
+    updated = _day(status.last_update_post_date_struct.date)
+    if not needs_details(study_type, phase):
+        return Study(nct_id, study_type, last_update_posted_date=updated)
+    eligibility, places = protocol.eligibility_module, protocol.contacts_locations_module
+    sponsors, derived = protocol.sponsor_collaborators_module, record.derived_section
+    interventions, arms = _interventions_and_arms(protocol.arms_interventions_module)
+    countries = {site.country for site in places.locations}.union(derived.misc_info_module.removed_countries)
+    return Study(
         nct_id,
-        study_type=code(_text(design, "studyType")),
-        phase=code("".join(sorted(_items(design, "phases")))),
-        overall_status=code(_text(status, "overallStatus")),
-        brief_title=_text(protocol, "identificationModule.briefTitle"),
-        official_title=_text(protocol, "identificationModule.officialTitle"),
-        why_stopped=_text(status, "whyStopped"),
-        start_date=_day(status, "startDateStruct.date"),
-        start_date_type=code(_text(status, "startDateStruct.type")),
-        primary_completion_date=_day(status, "primaryCompletionDateStruct.date"),
-        primary_completion_date_type=code(_text(status, "primaryCompletionDateStruct.type")),
-        completion_date=_day(status, "completionDateStruct.date"),
-        completion_date_type=code(_text(status, "completionDateStruct.type")),
-        study_first_posted_date=_day(status, "studyFirstPostDateStruct.date"),
-        results_first_submitted_date=_day(status, "resultsFirstSubmitDate"),
-        last_update_posted_date=_day(status, "lastUpdatePostDateStruct.date"),
-        enrollment=None if enrollment is None else float(enrollment),
-        enrollment_type=code(_text(design, "enrollmentInfo.type")),
-        allocation=code(_text(design, "designInfo.allocation")),
-        intervention_model=code(_text(design, "designInfo.interventionModel")),
-        primary_purpose=code(_text(design, "designInfo.primaryPurpose")),
-        masking=code(_text(design, "designInfo.maskingInfo.masking")),
-        gender=code(_text(eligibility, "sex")),
-        minimum_age=_text(eligibility, "minimumAge"),
-        maximum_age=_text(eligibility, "maximumAge"),
-        criteria=_text(eligibility, "eligibilityCriteria"),
-        site_count=len(_items(places, "locations")),
-        conditions=[name.strip() for name in _items(protocol, "conditionsModule.conditions")],
-        sponsors=[Sponsor(code(_text(item, "class")), _text(item, "name")) for item in sponsors if item],
-        investigators=[_text(item, "name") for item in _items(places, "overallOfficials")],
-        countries=sorted({_text(item, "country") for item in _items(places, "locations")}),
-        primary_endpoints=[_text(item, "measure") for item in _items(protocol, "outcomesModule.primaryOutcomes")],
-        analyses=_primary_analyses(record),
+        study_type,
+        phase,
+        overall_status=code(status.overall_status),
+        brief_title=_text(names.brief_title),
+        official_title=_text(names.official_title),
+        acronym=_text(names.acronym),
+        why_stopped=_text(status.why_stopped),
+        start_date=_day(status.start_date_struct.date),
+        start_date_type=code(status.start_date_struct.type),
+        primary_completion_date=_day(status.primary_completion_date_struct.date),
+        primary_completion_date_type=code(status.primary_completion_date_struct.type),
+        completion_date=_day(status.completion_date_struct.date),
+        completion_date_type=code(status.completion_date_struct.type),
+        study_first_posted_date=_day(status.study_first_post_date_struct.date),
+        results_first_submitted_date=_day(status.results_first_submit_date),
+        results_first_posted_date=_day(status.results_first_post_date_struct.date),
+        last_update_posted_date=updated,
+        enrollment=design.enrollment_info.count,
+        enrollment_type=code(design.enrollment_info.type),
+        allocation=code(design.design_info.allocation),
+        intervention_model=code(design.design_info.intervention_model),
+        primary_purpose=code(design.design_info.primary_purpose),
+        masking=code(design.design_info.masking_info.masking),
+        gender=code(eligibility.sex),
+        minimum_age=_name(eligibility.minimum_age),
+        maximum_age=_name(eligibility.maximum_age),
+        criteria=_text(eligibility.eligibility_criteria),
+        site_count=len(places.locations),
+        conditions=tuple(map(_name, protocol.conditions_module.conditions)),
+        mesh_terms=tuple(_name(item.term) for item in derived.condition_browse_module.meshes),
+        interventions=interventions,
+        arms=arms,
+        sponsors=tuple(
+            Sponsor(code(item.kind), _name(item.name))
+            for item in (sponsors.lead_sponsor, *sponsors.collaborators)
+            if item
+        ),
+        investigators=tuple(_name(item.name) for item in places.overall_officials),
+        countries=tuple(map(_name, countries)),
+        primary_endpoints=tuple(_text(item.measure) for item in protocol.outcomes_module.primary_outcomes),
+        analyses=tuple(_primary_analyses(record)),
     )
-    _add_arms(study, protocol.get("armsInterventionsModule"))
-    return study
 
 
-def _add_arms(study: Study, module: Any) -> None:
-    study.arms = [Arm(code(_text(item, "type")), _text(item, "label")) for item in _items(module, "armGroups")]
-    for item in _items(module, "interventions"):
-        other_names = [name.strip() for name in _items(item, "otherNames")]
-        intervention = Intervention(code(_text(item, "type")), _text(item, "name"), other_names)
-        study.interventions.append(intervention)
-        labels = {label.strip() for label in _items(item, "armGroupLabels")}
-        for arm in study.arms:
-            if arm.title in labels:
-                arm.interventions.append(intervention)
+def _interventions_and_arms(module: Arms) -> tuple[tuple[Intervention, ...], tuple[Arm, ...]]:
+    interventions, given = [], defaultdict(list)
+    for item in module.interventions:
+        interventions.append(Intervention(code(item.type), _name(item.name), tuple(map(_name, item.other_names))))
+        for label in item.arm_group_labels:
+            given[label.strip()].append(interventions[-1])
+    arms = (Arm(code(arm.type), _name(arm.label), tuple(given[_text(arm.label)])) for arm in module.arm_groups)
+    return tuple(interventions), tuple(arms)
 
 
-def _primary_analyses(record: dict[str, Any]) -> list[Analysis]:
-    analyses = []
-    for outcome in _items(record, "resultsSection.outcomeMeasuresModule.outcomeMeasures"):
-        for item in _items(outcome, "analyses") if code(_text(outcome, "type")) == "primary" else ():
-            text = _text(item, "pValue")
-            number = text.lstrip("<>=≤ ")
-            if number.replace(".", "", 1).isdecimal():
-                modifier = text.removesuffix(number).strip()
-                analyses.append(Analysis(code(_text(item, "nonInferiorityType")), float(number), modifier))
-    return analyses
+def _primary_analyses(record: Record) -> Iterator[Analysis]:
+    for measure in record.results_section.outcome_measures_module.outcome_measures:
+        for item in measure.analyses if code(measure.type) == "primary" else ():
+            modifier, p_value = posted_number(item.p_value)
+            remarks = (item.non_inferiority_comment, item.group_description, item.estimate_comment)
+            yield Analysis(
+                _text(measure.title),
+                code(item.non_inferiority_type),
+                p_value,
+                modifier,
+                _text(item.param_type),
+                estimate=posted_number(item.param_value)[1],
+                low=posted_number(item.ci_lower_limit)[1],
+                high=posted_number(item.ci_upper_limit)[1],
+                ci_percent=posted_number(item.ci_pct_value)[1],
+                remarks=" ".join(filter(None, remarks)),
+            )

@@ -2,26 +2,80 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 
+from p2app_orchestration.importers.public import drug_words
 from p2app_orchestration.importers.public.diseases import diseases_in, specific
-from p2app_orchestration.importers.public.drug_names import DrugNames, is_general
-from p2app_orchestration.importers.public.layouts import DRUG_LISTS
+from p2app_orchestration.importers.public.drug_search import Drugs
+from p2app_orchestration.importers.public.drug_words import codes_in, has_stem, name_key, plain_drug_name
+from p2app_orchestration.importers.public.layouts import Layout
 from p2app_orchestration.importers.public.words import words
+from p2app_orchestration.schema.columns import Column, Table
 from p2app_orchestration.tables.reader.spelling import is_missing_value
 
-_SEPARATORS = re.compile(r"[|\n]|; ")
-_NOT_ONE_DRUG = re.compile(r"\bregimen\b|therapy$|surgery$", re.IGNORECASE)
-# Longer synonyms are chemical formulas, which no trial uses.
+DRUG_LISTS = ("mechanisms", "targets", "origins", "therapeutic_classes", "routes")
+_TEXTS = ("name", "synonyms", "codes", "chembl_id", "target_id", "action", "indication", "is_approved", "max_phase")
+
+# One wide layout serves a user's dictionary, DrugBank's vocabulary, oncoPharmaDB and ChEMBL's tables and downloads.
+DICTIONARY = Layout(
+    Table(
+        "dictionary",
+        key=(),
+        columns=(
+            *(Column(name, "text", "") for name in (*_TEXTS, *DRUG_LISTS, "references")),
+            Column("first_approval", "year", "The year of the drug's first approval, for any disease"),
+        ),
+    ),
+    (
+        *({"name", column} for column in ("synonyms", "chembl_id", "first_approval", *DRUG_LISTS)),
+        {"chembl_id", "synonyms"},
+        {"chembl_id", "mechanisms"},
+        {"chembl_id", "indication", "max_phase"},
+        {"target_id", "targets"},
+    ),
+    {
+        header: column
+        for column, headers in {
+            "name": "nci_concept_display_name pref_name drug_name drug generic_name molecule_name "
+            "parent_molecule_name common_name",
+            "synonyms": "synonym alias aliases",
+            "codes": "research_codes",
+            "mechanisms": "mechanism mechanism_of_action",
+            "targets": "target target_symbol target_name",
+            "origins": "origin drug_type molecule_type parent_molecule_type",
+            "indication": "disease_efo_label efo_term efo_terms efo_name mesh_heading",
+            "chembl_id": "molecule_chembl_id parent_molecule_chembl_id parent_molecule",
+            "target_id": "target_chembl_id",
+            "action": "drug_action_type",
+            "first_approval": "drug_year_first_approval",
+            "is_approved": "drug_approved_indication",
+            "max_phase": "max_phase_for_ind max_phase_for_indication",
+            "references": "refs",
+        }.items()
+        for header in headers.split()
+    },
+)
+
+_SEPARATORS = re.compile(r"[|\n]|; |;$")
+# ChEMBL says who gave each name: "Zorvexa (TN)", "Zorbatinib (INN, USAN)".
+_NAMERS = re.compile(r" ?[(\[][A-Z]{2,}[\w ,/:-]*[)\]]$")
+_REGIMEN = re.compile(r"\bregimen\b|therapy$|surgery$", re.IGNORECASE)
+# Longer synonyms, and those with locants, are chemical formulas, which no trial uses.
 _LONGEST_SYNONYM = 70
+_FORMULA = re.compile(r"\d,\d.*-|[\[{]|\d-\(|\)-\d|^\d+-\d\d-\d$|=")
 
 
 @dataclass
 class Dictionary:
+    # The drugs that each name stands for, by its key: several for a combination, none for a regimen.
+    known: dict[str, Drugs] = field(default_factory=dict)
+    # Each drug's name as it is spelled, and its other names.
+    spellings: dict[str, str] = field(default_factory=dict)
+    synonyms: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     # By column of the extract's drugs, then by drug.
     properties: dict[str, dict[str, set[str]]] = field(default_factory=lambda: defaultdict(lambda: defaultdict(set)))
     first_approval_year: dict[str, int] = field(default_factory=dict)
@@ -29,48 +83,156 @@ class Dictionary:
     approvals: set[tuple[str, str, str]] = field(default_factory=set)
 
 
-def read_dictionary(tables: list[tuple[Path, pd.DataFrame]], names: DrugNames) -> Dictionary:
-    """Join the tables by name and ChEMBL id, and teach `names` their synonyms."""
-    dictionary = Dictionary()
-    if not tables:
-        return dictionary
-    rows = pd.concat([frame.assign(file=path.name) for path, frame in tables], ignore_index=True)
-    # Every preferred name is claimed before any synonym.
-    own_names = [name for name in rows["name"].unique() if not (_NOT_ONE_DRUG.search(name) or is_general(name))]
-    own_names.sort(key=lambda name: (len(name), name))
-    rows["drug"] = rows["name"].map({name: names.add_drug(name) for name in own_names})
-    by_id = rows[rows["chembl_id"] != ""].dropna(subset="drug").groupby("chembl_id")["drug"].min()
-    rows["drug"] = rows["drug"].where(rows["name"] != "", rows["chembl_id"].map(by_id))
-    target_names = rows[(rows["target_id"] != "") & (rows["targets"] != "")].groupby("target_id")["targets"].min()
-    rows = rows.dropna(subset="drug")
+class Dictionaries:
+    """The tables, joined by name and by ChEMBL's id."""
 
-    for drug, synonym in _members(rows, "synonyms"):
-        if len(synonym) <= _LONGEST_SYNONYM:
-            names.add(synonym, drug)
-    for column in DRUG_LISTS:
-        for drug, value in _members(rows, column):
-            dictionary.properties[column][drug].add(value)
-    acting = rows[(rows["targets"] != "") & (rows["action"] != "")]
-    stand_ins = {
-        "mechanisms": acting.assign(mechanisms=acting["targets"] + " " + acting["action"].str.lower()),
-        "targets": rows.assign(targets=rows["target_id"].map(target_names).astype("str").fillna("")),
-    }
-    for column, frame in stand_ins.items():
-        described = set(dictionary.properties[column])
-        for drug, value in _members(frame, column):
-            if drug not in described:
+    def __init__(self, tables: list[tuple[Path, pd.DataFrame]], uses: Mapping[str, int]) -> None:
+        """`uses` says how often the registry has a name, by its key: of two names, the commoner is the id."""
+        self.dictionary = Dictionary()
+        empty = pd.DataFrame(columns=[*DICTIONARY.table.column_names, "file"])
+        rows = pd.concat([frame.assign(file=path.name) for path, frame in tables] or [empty], ignore_index=True)
+        # ChEMBL's old table of drugs has no column of names: the first synonym is the name.
+        unnamed = (rows["name"] == "") & (rows["synonyms"] != "")
+        rows.loc[unnamed, "name"] = [_names_in(cell)[0] for cell in rows.loc[unnamed, "synonyms"]]
+        rows["drug"] = rows["name"].map(self._learn_names(rows, uses))
+        by_id = rows[rows["chembl_id"] != ""].dropna(subset="drug").groupby("chembl_id")["drug"].min()
+        rows["drug"] = rows["drug"].where(rows["name"] != "", rows["chembl_id"].map(by_id))
+        self._rows = rows
+
+    def _learn_names(self, rows: pd.DataFrame, uses: Mapping[str, int]) -> dict[str, str]:
+        """Returns the drug of each preferred name."""
+        files, synonyms = defaultdict(set), defaultdict(set)
+        named = rows.loc[rows["name"] != "", ["name", "file", "synonyms", "codes"]].drop_duplicates()
+        for name, file, *cells in zip(*(named[column].tolist() for column in named), strict=True):
+            files[name].add(file)
+            synonyms[name].update(*map(_names_in, filter(None, cells)))
+        single = [name for name in sorted(files, key=lambda name: (len(name), name)) if _is_one_drug(name)]
+        # Every preferred name is claimed before any synonym.
+        claims: dict[str, str] = {}
+        drugs = {}
+        for name in single:
+            plain = plain_drug_name(name)
+            keys = [name_key(plain), name_key(name), name_key(re.sub(r"^\d (?=[a-z]+$)", "", plain))]
+            drugs[name] = next((claims[key] for key in keys if key in claims), plain)
+            for key in keys[:2]:
+                claims.setdefault(key, drugs[name])
+        usable = {name: sorted((name_key(s), s) for s in synonyms[name] if _is_distinctive(s)) for name in files}
+        merged = _same_drugs(drugs, claims, usable, files, uses)
+
+        known = self.dictionary.known
+        known |= {key: (merged(drug),) for key, drug in claims.items() if len(key) > 2}
+        for name in single:
+            drug = drugs[name] = merged(drugs[name])
+            if drug == plain_drug_name(name):
+                self.dictionary.spellings.setdefault(drug, name)
+            for key, synonym in [(name_key(name), name), *usable[name]]:
+                if len(key) > 2 and known.setdefault(key, (drug,)) == (drug,):
+                    self.dictionary.synonyms[drug].append(synonym)
+        for name in sorted(files.keys() - drugs.keys()):
+            members = [known.get(name_key(plain_drug_name(part)), ()) for part in name.split("/")]
+            is_combination = len(members) > 1 and all(members) and not _REGIMEN.search(name)
+            for key, synonym in usable[name]:
+                # Only a single word, as a brand or an acronym is: the members of a longer name are found by themselves.
+                if len(words(synonym)) == 1 and not has_stem(key):
+                    known.setdefault(key, sum(members, ()) if is_combination else ())
+        return drugs
+
+    def with_facts(self, ids_of: Callable[[str], Drugs]) -> Dictionary:
+        """Add properties and approvals, under each drug's id in the extract."""
+        dictionary, rows = self.dictionary, self._rows
+        target_names = rows[(rows["target_id"] != "") & (rows["targets"] != "")].groupby("target_id")["targets"].min()
+        rows = rows.dropna(subset="drug")
+        ids = {drug: ids_of(drug) for drug in rows["drug"].unique()}
+        rows = rows.assign(drug=rows["drug"].map({drug: own[0] for drug, own in ids.items() if len(own) == 1}))
+        rows = rows.dropna(subset="drug")
+        for column in DRUG_LISTS:
+            for drug, value in _members(rows, column):
                 dictionary.properties[column][drug].add(value)
+        acting = rows[(rows["targets"] != "") & (rows["action"] != "")]
+        stand_ins = {
+            "mechanisms": acting.assign(mechanisms=acting["targets"] + " " + acting["action"].str.lower()),
+            "targets": rows.assign(targets=rows["target_id"].map(target_names).astype("str").fillna("")),
+        }
+        for column, frame in stand_ins.items():
+            described = set(dictionary.properties[column])
+            for drug, value in _members(frame, column):
+                if drug not in described:
+                    dictionary.properties[column][drug].add(value)
 
-    dictionary.first_approval_year = rows.groupby("drug")["first_approval"].min().dropna().astype(int).to_dict()
-    # ChEMBL gives an indication phase 4 for an approval, not for a phase 4 trial.
-    is_approved = (rows["is_approved"].str.lower() == "true") | rows["max_phase"].isin(["4", "4.0"])
-    indications: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for drug, file, text in rows.loc[is_approved, ["drug", "file", "indication"]].itertuples(index=False):
-        indications[drug, file].add(text)
-    dictionary.approvals = {
-        (drug, text, file) for (drug, file), texts in indications.items() for text in _stated(texts)
-    }
-    return dictionary
+        dictionary.first_approval_year = rows.groupby("drug")["first_approval"].min().dropna().astype(int).to_dict()
+        # ChEMBL's downloads also give phase 4 for a phase 4 trial or a drug's class: only a label is an approval.
+        has_label = (rows["references"] == "") | rows["references"].str.contains(r"DailyMed|\bFDA\b|\bEMA\b")
+        is_approved = (rows["is_approved"].str.lower() == "true") | (rows["max_phase"].isin(["4", "4.0"]) & has_label)
+        indications: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for drug, file, cell in rows.loc[is_approved, ["drug", "file", "indication"]].itertuples(index=False):
+            indications[drug, file].update(filter(None, cell.split("|")))
+        dictionary.approvals = {
+            (drug, text, file) for (drug, file), texts in indications.items() for text in _stated(texts)
+        }
+        return dictionary
+
+
+def _same_drugs(
+    drugs: Mapping[str, str],
+    claims: Mapping[str, str],
+    synonyms: Mapping[str, list[tuple[str, str]]],
+    files: Mapping[str, set[str]],
+    uses: Mapping[str, int],
+) -> Callable[[str], str]:
+    """Dictionaries prefer different names for one drug. Two are joined if one is a synonym of the other, or they
+    share a company code, unless some dictionary lists both."""
+    listed_in, merged = defaultdict(set), dict[str, str]()
+    for name, drug in drugs.items():
+        listed_in[drug] |= files[name]
+
+    def root(drug: str) -> str:
+        while drug in merged:
+            drug = merged[drug]
+        return drug
+
+    def rank(drug: str) -> tuple[bool, int, int, str]:
+        return drug.replace(" ", "").isalpha() and drug.count(" ") < 3, uses.get(name_key(drug), 0), -len(drug), drug
+
+    coded: dict[str, str] = {}
+    for name, drug in drugs.items():
+        for key, synonym in synonyms[name]:
+            is_code = (
+                key not in claims and key[-3:].isdigit() and any(key == code for code, _ in codes_in(synonym.lower()))
+            )
+            other = coded.setdefault(key, drug) if is_code else claims.get(key, drug)
+            if other != drug:
+                lower, higher = sorted((root(drug), root(other)), key=rank)
+                # "X" and "X vedotin" are never one.
+                is_derived = set(lower.split()) < set(higher.split()) or set(higher.split()) < set(lower.split())
+                if listed_in[lower].isdisjoint(listed_in[higher]) and not (is_derived and rank(lower)[0]):
+                    merged[lower] = higher
+                    listed_in[higher] |= listed_in[lower]
+    return root
+
+
+def _names_in(cell: str) -> list[str]:
+    return [_NAMERS.sub("", name.strip(' "')) for name in _SEPARATORS.split(cell)]
+
+
+def _is_one_drug(name: str) -> bool:
+    is_combination = "/" in name and all(len(part.split()) <= 2 and len(part) > 6 for part in name.split("/"))
+    is_formula = len(name) > _LONGEST_SYNONYM / 2 and _FORMULA.search(name)
+    return not (_REGIMEN.search(name) or is_combination or is_formula or drug_words.is_general(name))
+
+
+def _is_distinctive(synonym: str) -> bool:
+    """Short synonyms, such as "CAL", stand for many things; so do brands that are words, such as "Precision"."""
+    if not 2 < len(synonym) <= _LONGEST_SYNONYM or _FORMULA.search(synonym):
+        return False
+    parts = words(synonym)
+    key = "".join(parts)
+    if key.isdigit() or drug_words.is_general(synonym) or drug_words.is_placebo(synonym):
+        return False
+    if len(parts) == 1 and drug_words.is_english(key) and not (drug_words.is_rare(key) or drug_words.is_chemical(key)):
+        return False
+    if any(map(drug_words.is_class, parts)) and not any(map(has_stem, parts)) and not key[-2:].isdigit():
+        return False
+    return len(key) + (len(parts) > 1) + (not key.isalpha()) >= 5
 
 
 def _stated(indications: set[str]) -> list[str]:

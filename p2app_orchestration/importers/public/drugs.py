@@ -1,25 +1,127 @@
-"""The extract's drugs, with those of a dictionary's properties that do not tell how a drug fared."""
+"""The extract's drugs: names, owners, and those of a dictionary's properties that do not tell how they fared."""
 
+import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
 
 import pandas as pd
 
 from p2app_orchestration.importers.import_report import ImportReport
+from p2app_orchestration.importers.public.dictionary import Dictionaries, Dictionary
+from p2app_orchestration.importers.public.drug_names import DrugNames
+from p2app_orchestration.importers.public.drug_words import codes_in, has_stem, name_key, plain_drug_name
+from p2app_orchestration.importers.public.modality import modality_of
+from p2app_orchestration.importers.public.registry import Registry
+from p2app_orchestration.importers.public.sponsors import owner_of
+from p2app_orchestration.importers.public.study import Study
 from p2app_orchestration.importers.public.trials import joined
+from p2app_orchestration.schema.columns import Column, Table
+from p2app_orchestration.tables.corrections import read_corrections
+from p2app_orchestration.tables.reader.words import split_list
+
+DRUG_CORRECTIONS = Table(
+    "drug_names",
+    key=("text",),
+    columns=(
+        Column("text", "id", "An intervention's name, or any name of a drug", required=True),
+        Column("drug", "text", "The drugs that it stands for, separated by |; empty for none", required=True),
+    ),
+)
 
 # Curators describe a drug once it does well. A gap this wide, and this unlikely by chance, shows it.
 _WIDEST_COVERAGE_GAP = 0.1
 _CHANCE = 0.01
+_MOST_SYNONYMS = 25
+
+
+@dataclass(frozen=True)
+class KnownDrugs:
+    names: DrugNames
+    dictionary: Dictionary
+
+
+def identify_drugs(tables: list[tuple[Path, pd.DataFrame]], registry: Registry, extract_folder: Path) -> KnownDrugs:
+    """From the dictionaries' tables, the registry and the user's corrections."""
+    uses: Counter[str] = Counter()
+    for name, count in Counter(item.name for study in registry.records for item in study.interventions).items():
+        uses[name.casefold().replace(" ", "")] += count
+    dictionaries = Dictionaries(tables, uses)
+    names = DrugNames(dictionaries.dictionary.known, dictionaries.dictionary.spellings, registry.records)
+    for row in read_corrections(extract_folder, DRUG_CORRECTIONS).fillna("").itertuples():
+        names.correct(row.text, filter(None, map(str.strip, split_list(row.drug))))
+    return KnownDrugs(names, dictionaries.with_facts(names.corrected))
 
 
 def drugs_table(
-    drugs: Collection[str],
+    drugs: KnownDrugs,
+    studies_of: Mapping[tuple[str, str], list[Study]],
+    approved: Collection[str],
+    first_approvals: Mapping[str, date],
+    registry: Registry,
+    keep_hindsight: bool,
+    report: ImportReport,
+) -> pd.DataFrame:
+    studies: dict[str, dict[str, Study]] = defaultdict(dict)
+    for (drug, _), own in studies_of.items():
+        studies[drug].update((study.nct_id, study) for study in own)
+    other_names, rows = drugs.names.other_names, []
+    for drug, own_studies in sorted(studies.items()):
+        # NCT numbers are given in order.
+        first = own_studies[min(own_studies)]
+        listed_as = [item for item in first.interventions if drugs.names.of_intervention(item) == (drug,)]
+        name = _label(drug, drugs, [item.name for item in listed_as])
+        others = [_label(other, drugs, []) for other in other_names.get(drug, ())]
+        listed = [text for own in (drug, *other_names.get(drug, ())) for text in drugs.dictionary.synonyms.get(own, ())]
+        launch = first_approvals.get(drug)
+        rows.append(
+            {
+                "drug_id": drug,
+                "name": name,
+                "synonyms": joined(_synonyms(name, [*others, *sorted(listed, key=len)])),
+                "owner": owner_of(own_studies.values(), launch and launch.year, registry.companies, registry.snapshot),
+                "modality": modality_of([drug, *filter(has_stem, other_names.get(drug, ()))], listed_as),
+            }
+        )
+    return _with_properties(pd.DataFrame(rows), approved, drugs.dictionary.properties, keep_hindsight, report)
+
+
+def _label(drug: str, drugs: KnownDrugs, texts: list[str]) -> str:
+    """A name fit for a slide: the non-proprietary name, else the company's code, else the description."""
+    if drug in drugs.names.search.code_spellings:
+        return drugs.names.search.code_spellings[drug]
+    spelled = drugs.dictionary.spellings.get(drug, "")
+    if (codes := list(codes_in(spelled.lower()))) and name_key(spelled).endswith(name_key(codes[-1][1])):
+        return codes[-1][1]
+    if not drug.isalpha():
+        pattern = re.compile(r"\W*".join(drug.split()), re.IGNORECASE)
+        drug = next((found[0] for text in (spelled, *texts) if (found := pattern.search(text))), drug)
+        if drug.replace(" ", "").isalpha() and all(word.istitle() or len(word) > 5 for word in drug.split()):
+            drug = drug.lower()
+    return drug[0].upper() + drug[1:] if drug.split()[0].islower() else drug
+
+
+def _synonyms(name: str, candidates: list[str]) -> list[str]:
+    """One spelling of each, without the salts of the name itself."""
+    spellings = {name_key(name): ""}
+    for text in candidates:
+        if len(spellings) <= _MOST_SYNONYMS:
+            is_code = text.islower() and " " not in text and text[-1].isdigit()
+            spellings.setdefault(
+                name_key(plain_drug_name(text)), text.upper() if is_code else text[0].upper() + text[1:]
+            )
+    return list(spellings.values())
+
+
+def _with_properties(
+    table: pd.DataFrame,
     approved: Collection[str],
     properties: Mapping[str, Mapping[str, set[str]]],
     keep_hindsight: bool,
     report: ImportReport,
 ) -> pd.DataFrame:
-    table = pd.DataFrame({"drug_id": sorted(drugs), "name": sorted(drugs)})
     is_approved = table["drug_id"].isin(approved)
     for column, values in sorted(properties.items()):
         cells = pd.Series([joined(sorted(values.get(drug, ()))) for drug in table["drug_id"]], dtype="str")

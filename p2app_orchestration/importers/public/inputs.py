@@ -8,9 +8,9 @@ from pathlib import Path
 import pandas as pd
 
 from p2app_orchestration.importers.input_files import InputFile, file_on_disk
-from p2app_orchestration.importers.public.aact import aact_text_header
-from p2app_orchestration.importers.public.ctgov_json import is_json
-from p2app_orchestration.importers.public.layouts import AACT, DICTIONARY, EMA, FDA_ORPHAN, OWN_OUTCOMES, Layout
+from p2app_orchestration.importers.public.dictionary import DICTIONARY
+from p2app_orchestration.importers.public.layouts import EMA, FDA_ORPHAN, OWN_OUTCOMES, Layout
+from p2app_orchestration.importers.public.registry import RegistryFiles
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.tables.corrections import with_corrected_headers
 from p2app_orchestration.tables.layout import CORRECTIONS_FOLDER, table_file
@@ -26,8 +26,7 @@ class Inputs:
     date_order: str | None
     # With the user's header corrections, by the name of the table.
     layouts: dict[str, Layout]
-    json: list[InputFile] = field(default_factory=list)
-    aact: dict[str, InputFile] = field(default_factory=dict)
+    registry: RegistryFiles = field(default_factory=RegistryFiles)
     tables: dict[str, list[InputFile]] = field(default_factory=lambda: defaultdict(list))
     unused: list[InputFile] = field(default_factory=list)
     # Those of the unused that are no table of AACT: one may be the user's approvals, under other headers.
@@ -49,16 +48,13 @@ def sort_files(files: Iterable[InputFile], extract_folder: Path, date_order: str
         )
         for layout in (FDA_ORPHAN, EMA, OWN_OUTCOMES, DICTIONARY)
     }
-    known = {spelling_key(header): header for layout in (*layouts.values(), *AACT) for header in layout.headers}
+    known = {spelling_key(header): header for layout in layouts.values() for header in layout.headers}
     inputs = Inputs(date_order, layouts)
     for file in files:
-        if is_json(file):
-            inputs.json.append(file)
+        if inputs.registry.take(file):
             continue
-        keys = set(map(spelling_key, aact_text_header(file) or read_titles(file.path, file.read(), known)))
-        if "nctid" in keys:
-            _add_aact_table(inputs, file, keys)
-        elif name := _layout_name(layouts, keys):
+        keys = set(map(spelling_key, read_titles(file.path, file.read(), known)))
+        if name := _layout_name(layouts, keys):
             inputs.tables[name].append(file)
         elif file.is_named:
             raise InputError(
@@ -82,19 +78,6 @@ def _layout_name(layouts: dict[str, Layout], keys: set[str]) -> str | None:
         if "dictionary" in fitting and fitting[0] == "outcomes" and not is_dated
         else next(iter(fitting), None)
     )
-
-
-def _add_aact_table(inputs: Inputs, file: InputFile, keys: set[str]) -> None:
-    name = next((layout.table.name for layout in AACT if layout.fits(keys)), None)
-    stem = file.path.stem.casefold()
-    if name is None or (
-        name == "conditions" and "condition" not in stem and ("keyword" in stem or "downcasename" not in keys)
-    ):
-        inputs.unused.append(file)
-    elif name in inputs.aact:
-        raise InputError(f"{inputs.aact[name].path} and {file.path} both hold AACT's {name} table; give one release.")
-    else:
-        inputs.aact[name] = file
 
 
 def read_layout(file: InputFile, layout: Layout, date_order: str | None) -> pd.DataFrame:

@@ -6,22 +6,19 @@ from datetime import date
 from pathlib import Path
 
 from p2app_orchestration.importers.public import regulators
-from p2app_orchestration.importers.public.dictionary import Dictionary, read_dictionary
+from p2app_orchestration.importers.public.dictionary import DICTIONARY
 from p2app_orchestration.importers.public.diseases import UnlistedDiseases, diseases_in, listed_spelling, specific
-from p2app_orchestration.importers.public.drug_names import DrugNames
+from p2app_orchestration.importers.public.drugs import KnownDrugs, identify_drugs
 from p2app_orchestration.importers.public.inputs import Inputs
 from p2app_orchestration.importers.public.layouts import (
-    DICTIONARY,
     DISEASE_CORRECTIONS,
-    DRUG_CORRECTIONS,
     EMA,
     FDA_ORPHAN,
 )
-from p2app_orchestration.importers.public.links import Linker
 from p2app_orchestration.importers.public.outcomes import Outcome, Pair, first_approvals
-from p2app_orchestration.importers.public.registry import DRUG_KINDS
+from p2app_orchestration.importers.public.registry import Registry
 from p2app_orchestration.importers.public.regulators import Listing
-from p2app_orchestration.importers.public.study import Study
+from p2app_orchestration.importers.public.trial_diseases import Linker
 from p2app_orchestration.tables.corrections import read_corrections
 from p2app_orchestration.tables.reader.spelling import name_key
 from p2app_orchestration.tables.reader.words import split_list
@@ -29,29 +26,17 @@ from p2app_orchestration.tables.reader.words import split_list
 
 @dataclass(frozen=True)
 class Knowledge:
-    names: DrugNames
+    drugs: KnownDrugs
     linker: Linker
-    dictionary: Dictionary
     listings: list[Listing]
     first_approvals: dict[str, Outcome]
     orphan_dates: dict[Pair, date]
 
 
-def gather_knowledge(inputs: Inputs, studies: list[Study], extract_folder: Path) -> Knowledge:
+def gather_knowledge(inputs: Inputs, registry: Registry, extract_folder: Path) -> Knowledge:
     fda, ema = ([frame for _, frame in inputs.read(layout)] for layout in (FDA_ORPHAN, EMA))
-    names = DrugNames()
-    dictionary = read_dictionary(inputs.read(DICTIONARY), names)
-    regulators.learn_medicines(fda, ema, names)
-    registered = {
-        (item.name, *sorted(item.other_names))
-        for study in studies
-        for item in study.interventions
-        if item.kind in DRUG_KINDS
-    }
-    names.learn(sorted(registered))
-    for row in read_corrections(extract_folder, DRUG_CORRECTIONS).fillna("").itertuples():
-        names.correct(row.text, _members(row.drug))
-
+    drugs = identify_drugs(inputs.read(DICTIONARY), registry, extract_folder)
+    names, dictionary, studies = drugs.names, drugs.dictionary, registry.studies
     conditions = Counter(text for study in studies for text in study.conditions)
     unlisted = UnlistedDiseases(sorted(conditions, key=lambda text: (-conditions[text], text)))
     corrections = {
@@ -61,13 +46,13 @@ def gather_knowledge(inputs: Inputs, studies: list[Study], extract_folder: Path)
     listings = [listing for frame in fda for listing in regulators.fda_listings(frame, names, unlisted)]
     listings += [listing for frame in ema for listing in regulators.ema_listings(frame, names, unlisted)]
     listings += [
-        Listing(file, text, text, names.corrected(drug), regulators.indications_in(text, unlisted))
+        Listing(file, text, text, (drug,), regulators.indications_in(text, unlisted))
         for drug, text, file in dictionary.approvals
     ]
     firsts = first_approvals(listings, dictionary.first_approval_year)
-    linker = Linker(names, unlisted, corrections, {drug: first.day for drug, first in firsts.items() if first.day})
+    linker = Linker(unlisted, corrections)
     orphan_dates = {pair: day for frame in fda for pair, day in regulators.orphan_dates(frame, names, unlisted).items()}
-    return Knowledge(names, linker, dictionary, listings, firsts, orphan_dates)
+    return Knowledge(drugs, linker, listings, firsts, orphan_dates)
 
 
 def _members(cell: str) -> list[str]:

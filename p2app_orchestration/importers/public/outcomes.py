@@ -7,8 +7,9 @@ from datetime import date, timedelta
 
 from p2app_orchestration.importers.public.diseases import is_listed
 from p2app_orchestration.importers.public.regulators import EMA_AUTHORISATION, FDA_APPROVAL, Listing
+from p2app_orchestration.importers.public.results import NEGATIVE, posted_result
 from p2app_orchestration.importers.public.study import PHASES, Study
-from p2app_orchestration.importers.public.trials import NEGATIVE, posted_result, status_and_end
+from p2app_orchestration.importers.public.trials import status_and_end
 
 Pair = tuple[str, str]
 

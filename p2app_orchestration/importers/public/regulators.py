@@ -22,8 +22,6 @@ _NO_APPROVAL = re.compile(
 _SIDE_CONDITION = re.compile(
     r"\b(?:associated with (?!cancer|chemo)|history of|risk (?:of|factor)|with or without|due to)\b.*"
 )
-_REMARK = re.compile(r"\(.*?\)")
-_INGREDIENTS = re.compile(r"[;,/:+]|\b(?:and|with|plus)\b")
 
 
 @dataclass(frozen=True)
@@ -58,34 +56,6 @@ def indications_in(text: str, unlisted: UnlistedDiseases) -> tuple[str, ...]:
     return tuple(dict.fromkeys(diseases))
 
 
-def learn_medicines(fda: list[pd.DataFrame], ema: list[pd.DataFrame], names: DrugNames) -> None:
-    """Teach `names` the listed substances, then the brands of those that are one substance."""
-    medicines = [(row.generic_name, row.trade_name) for frame in fda for row in frame.itertuples()]
-    medicines += [(_substance(row), row.name_of_medicine) for frame in ema for row in _human(frame)]
-    brands = []
-    for substance, brand in sorted(set(medicines)):
-        parts = [part for part in _INGREDIENTS.split(_REMARK.sub(" ", substance)) if part.strip()]
-        drugs = {names.add_drug(part.strip()) for part in parts if _is_new_substance(part, names)}
-        if len(drugs := drugs or set(names.find(substance))) == 1 and len(parts) == 1:
-            brands.append((re.sub(r"\(.*", "", brand), drugs.pop()))
-    for brand, drug in brands:
-        if not names.named_in(brand):
-            names.add(brand, drug)
-
-
-def _is_new_substance(name: str, names: DrugNames) -> bool:
-    """A longer name around a known one, such as "liposomal irinotecan", is no new substance."""
-    return len(name.split()) <= 4 and (len(name.split()) == 1 or not names.named_in(name))
-
-
-def _drugs_of(substance: str, brand: str, names: DrugNames) -> tuple[str, ...]:
-    # A dictionary may know a brand as a drug of its own, as with albumin-bound paclitaxel.
-    branded = names.drug_named(brand)
-    drugs = names.find(_REMARK.sub(" ", substance.split(";")[0])) or names.find(substance)
-    is_description = len(substance.split()) > 6
-    return names.corrected(branded) if branded and (len(drugs) <= 1 or is_description) else drugs
-
-
 def fda_listings(frame: pd.DataFrame, names: DrugNames, unlisted: UnlistedDiseases) -> Iterator[Listing]:
     for row in frame.dropna(subset="marketing_approval_date").itertuples():
         text = row.approved_labeled_indication or row.orphan_designation
@@ -95,7 +65,7 @@ def fda_listings(frame: pd.DataFrame, names: DrugNames, unlisted: UnlistedDiseas
             FDA_APPROVAL,
             row.generic_name,
             text,
-            _drugs_of(row.generic_name, row.trade_name, names),
+            names.of_medicine(row.generic_name, row.trade_name, day_of(row.marketing_approval_date)),
             tuple(disease for disease in labelled if disease in designated) or labelled or designated,
             day_of(row.marketing_approval_date),
             dates_indication=not is_for_children,
@@ -134,7 +104,7 @@ def ema_listings(frame: pd.DataFrame, names: DrugNames, unlisted: UnlistedDiseas
                 "EMA refusal" if refused else EMA_AUTHORISATION,
                 f"{row.name_of_medicine} ({_substance(row)})",
                 row.therapeutic_indication,
-                _drugs_of(_substance(row), row.name_of_medicine, names),
+                names.of_medicine(_substance(row), row.name_of_medicine, authorised),
                 diseases,
                 refused or authorised,
                 # The table lists today's indications under the day of the first.

@@ -6,29 +6,25 @@ from collections.abc import Callable, Iterable, Mapping
 import pandas as pd
 
 from p2app_orchestration.importers.import_report import ImportReport
-from p2app_orchestration.importers.public.drug_names import is_placebo
 from p2app_orchestration.importers.public.inputs import Inputs
-from p2app_orchestration.importers.public.links import Linker
 from p2app_orchestration.importers.public.outcomes import Outcome, Pair
-from p2app_orchestration.importers.public.registry import DRUG_KINDS
 from p2app_orchestration.importers.public.regulators import Listing
 from p2app_orchestration.importers.public.study import Study
+from p2app_orchestration.importers.public.trial_diseases import Linker
 from p2app_orchestration.schema.columns import LIST_SEPARATOR
 
 _KINDS = {"fda": "FDA orphan list", "ema": "EMA medicines", "outcomes": "your outcomes", "dictionary": "dictionary"}
 
 
 def report_files(report: ImportReport, inputs: Inputs) -> None:
-    json_count = len(set(inputs.json) - set(inputs.unused))
-    if inputs.aact:
-        report.say(f"Read as AACT: {', '.join(sorted(inputs.aact))}")
-    if json_count:
-        report.say(f"Read as ClinicalTrials.gov's JSON: {json_count:,} files")
+    inputs.registry.report(report)
     for kind, label in _KINDS.items():
         if inputs.tables[kind]:
             report.say(f"Read as {label}: {', '.join(file.path.name for file in inputs.tables[kind])}")
     report.list_rows(
-        "unused_files", pd.DataFrame({"file": [str(file.path) for file in inputs.unused]}), "Files not used"
+        "unused_files",
+        pd.DataFrame({"file": [str(file.path) for file in inputs.registry.unused + inputs.unused]}),
+        "Files not used",
     )
     if names := [file.path.name for file in inputs.unrecognised]:
         report.say(
@@ -44,22 +40,13 @@ def report_trials(report: ImportReport, name: str, heading: str, reasons: Mappin
 
 def report_matches(report: ImportReport, studies: list[Study], linker: Linker) -> None:
     """Each list has the columns of its correction table, so that its rows can be pasted there."""
-    interventions = Counter(
-        match
-        for study in studies
-        for match in {
-            (item.name, LIST_SEPARATOR.join(linker.drugs_in(item, study)))
-            for item in study.interventions
-            if item.kind in DRUG_KINDS and (linker.drugs_in(item, study) or not is_placebo(item.name))
-        }
-    )
     conditions = Counter(
         {
             (text, LIST_SEPARATOR.join(sorted(linker.diseases_of_condition(text)))): count
             for text, count in Counter(text for study in studies for text in set(study.conditions)).items()
         }
     )
-    for name, column, counts in (("interventions", "drug", interventions), ("conditions", "disease", conditions)):
+    for name, column, counts in (("conditions", "disease", conditions),):
         rows = pd.DataFrame([(*match, count) for match, count in counts.items()], columns=["text", column, "trials"])
         rows = rows.sort_values(["trials", "text", column], ascending=[False, True, True])
         report.list_rows(f"matched_{name}", rows[rows[column] != ""], f"{name.title()} matched to a {column}")

@@ -1,38 +1,73 @@
-"""One registry record, the same whether it came from AACT or from JSON."""
+"""One registry record, the same from whichever kind of file it came."""
 
-from dataclasses import dataclass, field
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
+from typing import NamedTuple
 
 from p2app_orchestration.tables.reader.spelling import spelling_key
 
+PHASES = {
+    "earlyphase1": "1",
+    "phase0": "1",
+    "phase1": "1",
+    "phase1phase2": "1/2",
+    "phase2": "2",
+    "phase2phase3": "2/3",
+    "phase3": "3",
+    "phase4": "4",
+}
+DRUG_KINDS = frozenset({"drug", "biological", "genetic", "combinationproduct"})
+EXPANDED_ACCESS = "expandedaccess"
 
-@dataclass(slots=True)
-class Intervention:
+_NUMBER = re.compile(r"([<>≤≥= ]*)([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
+
+
+class Intervention(NamedTuple):
     kind: str
     name: str
-    other_names: list[str] = field(default_factory=list)
+    other_names: tuple[str, ...] = ()
 
 
-@dataclass(slots=True)
-class Arm:
+class Arm(NamedTuple):
     kind: str
     title: str
-    interventions: list[Intervention] = field(default_factory=list)
+    interventions: Sequence[Intervention] = ()
 
 
-@dataclass(slots=True)
-class Sponsor:
+class Sponsor(NamedTuple):
+    # The registry's class, such as "industry".
     kind: str
     name: str
+    # One of SPONSOR_TYPES, once the registry is read.
+    type: str = ""
 
 
-@dataclass(slots=True)
-class Analysis:
+class Analysis(NamedTuple):
     """A posted statistical test of a primary endpoint."""
 
-    kind: str
-    p_value: float
+    endpoint: str = ""
+    # Superiority, non-inferiority or other.
+    kind: str = ""
+    p_value: float | None = None
     p_value_modifier: str = ""
+    # What was estimated, such as "Hazard Ratio (HR)", with its confidence interval.
+    measure: str = ""
+    estimate: float | None = None
+    low: float | None = None
+    high: float | None = None
+    ci_percent: float | None = None
+    # What the sponsor says of the comparison and its margin.
+    remarks: str = ""
+
+
+class Result(NamedTuple):
+    # In Trialtrove's words.
+    outcome: str
+    # When it became public, if not at the trial's end.
+    day: date | None = None
 
 
 @dataclass(slots=True)
@@ -45,6 +80,7 @@ class Study:
     overall_status: str = ""
     brief_title: str = ""
     official_title: str = ""
+    acronym: str = ""
     why_stopped: str = ""
     start_date: date | None = None
     start_date_type: str = ""
@@ -54,6 +90,7 @@ class Study:
     completion_date_type: str = ""
     study_first_posted_date: date | None = None
     results_first_submitted_date: date | None = None
+    results_first_posted_date: date | None = None
     last_update_posted_date: date | None = None
     enrollment: float | None = None
     enrollment_type: str = ""
@@ -66,36 +103,44 @@ class Study:
     maximum_age: str = ""
     criteria: str = ""
     site_count: int = 0
-    conditions: list[str] = field(default_factory=list)
-    interventions: list[Intervention] = field(default_factory=list)
-    arms: list[Arm] = field(default_factory=list)
+    conditions: Sequence[str] = ()
+    # The registry's own MeSH terms for the conditions, without their ancestors.
+    mesh_terms: Sequence[str] = ()
+    interventions: Sequence[Intervention] = ()
+    arms: Sequence[Arm] = ()
     # The lead sponsor comes first.
-    sponsors: list[Sponsor] = field(default_factory=list)
-    investigators: list[str] = field(default_factory=list)
-    countries: list[str] = field(default_factory=list)
-    primary_endpoints: list[str] = field(default_factory=list)
-    analyses: list[Analysis] = field(default_factory=list)
+    sponsors: Sequence[Sponsor] = ()
+    investigators: Sequence[str] = ()
+    countries: Sequence[str] = ()
+    primary_endpoints: Sequence[str] = ()
+    analyses: Sequence[Analysis] = ()
+    corrected_result: Result | None = None
 
     @property
     def title(self) -> str:
         return f"{self.brief_title}. {self.official_title}"
 
 
-def code(value: str) -> str:
+@lru_cache(maxsize=1 << 10)
+def code(value: str | None) -> str:
     """One spelling for the registry's old and new coded values.
 
     >>> code("Phase 1/Phase 2") == code("PHASE1/PHASE2") == "phase1phase2"
     True
     """
-    return spelling_key(value)
+    return spelling_key(value or "")
 
 
-PHASES = {
-    "earlyphase1": "1",
-    "phase1": "1",
-    "phase1phase2": "1/2",
-    "phase2": "2",
-    "phase2phase3": "2/3",
-    "phase3": "3",
-    "phase4": "4",
-}
+def needs_details(study_type: str, phase: str) -> bool:
+    """Over half of the registry has no phase. Of such a record only the id and the last update are held."""
+    return phase in PHASES or study_type == EXPANDED_ACCESS
+
+
+def posted_number(text: str | None) -> tuple[str, float | None]:
+    """A number of a results table, and the sign that comes before it.
+
+    >>> posted_number("<1.2E-05"), posted_number("NA")
+    (('<', 1.2e-05), ('', None))
+    """
+    match = _NUMBER.fullmatch((text or "").strip())
+    return (match[1].strip(), float(match[2])) if match else ("", None)

@@ -1,50 +1,24 @@
-"""A study as a row of the extract's trials, with only what the registry showed at the time."""
+"""The extract's trials, with only what the registry showed at the time."""
 
 import re
-from datetime import date, timedelta
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from datetime import date
 from functools import lru_cache
 from typing import Any
 
-from p2app_orchestration.importers.public.diseases import group_and_area
-from p2app_orchestration.importers.public.drug_names import is_placebo
-from p2app_orchestration.importers.public.study import PHASES, Sponsor, Study
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from p2app_orchestration.importers.public.drug_words import is_placebo
+from p2app_orchestration.importers.public.intent import attributes_of
+from p2app_orchestration.importers.public.registry import Registry
+from p2app_orchestration.importers.public.results import posted_result
+from p2app_orchestration.importers.public.stop_reasons import stop_reason
+from p2app_orchestration.importers.public.study import PHASES, Result, Study
 from p2app_orchestration.schema.columns import LIST_SEPARATOR
 
-POSITIVE = "Completed, Positive outcome/primary endpoint(s) met"
-NEGATIVE = "Completed, Negative outcome/primary endpoint(s) not met"
-EARLY_POSITIVE = "Completed, Early positive outcome"
-LACK_OF_EFFICACY = "Terminated, Lack of efficacy"
-UNSAFE = "Terminated, Safety/adverse effects"
-REPRIORITIZED = "Terminated, Business decision - Pipeline reprioritization"
-
-# Results are due a year after a trial ends, but the law lets sponsors wait for the drug's approval.
-# That late results exist thus tells the future.
-RESULTS_DUE = timedelta(days=396)
-SIGNIFICANCE = 0.05
-
 _PLANNED = ("anticipated", "estimated")
-_DENIAL = re.compile(r"\b(?:no|not|nor|unrelated|without|never)\b[^.;]{0,60}?(?:safety|efficacy|toxicit)[^.;,]*")
-_STOP_REASONS = {
-    EARLY_POSITIVE: r"(?<!not )(?:met|achieved|reached) (?:its |the )?primary|overwhelming (?:efficacy|benefit)",
-    "Terminated, Poor enrollment": r"accru|enrol|recruit|(?:few|no|lack of) (?:eligible )?(?:patients|subjects)",
-    LACK_OF_EFFICACY: r"futil|efficac|ineffect|lack of (?:\w+ )?(?:activity|response|benefit|effect)"
-    r"|not (?:meet|met|improve)|negative|unlikely to|no (?:\w+ )?(?:benefit|response|difference)",
-    UNSAFE: r"safety|toxic|adverse|side effect|tolera|death",
-    "Terminated, Lack of funding": r"fund|financ|budget|bankrupt",
-    REPRIORITIZED: r"priorit|portfolio|pipeline"
-    r"|(?:development|program)\w* (?:\w+ ){0,4}(?:discontinu|terminat|stop|halt)"
-    r"|(?:discontinu|terminat|stop|halt)\w* (?:\w+ ){0,3}(?:development|program)",
-    "Terminated, Business decision - Drug strategy shift": r"strateg",
-    "Terminated, Business decision - Other": r"business|commercial|(?:sponsor|company|corporate)\S* decision",
-}
-_TOP_PHARMA = re.compile(
-    r"\b(?:abbvie|abbott|amgen|astellas|astrazeneca|bayer|biogen|boehringer|bristol.myers|celgene|daiichi|eli lilly|"
-    r"genentech|gilead|glaxosmithkline|janssen|johnson & johnson|merck|novartis|novo nordisk|pfizer|roche|"
-    r"sanofi|takeda)\b",
-    re.IGNORECASE,
-)
-_GENERIC_MAKERS = re.compile(r"\b(?:teva|sandoz|mylan|viatris|apotex|cipla|lupin|actavis|dr\.? reddy)", re.IGNORECASE)
-_RESEARCH_CONTRACTORS = re.compile(r"\b(?:parexel|iqvia|quintiles|covance|syneos|medpace|ppd|icon)\b", re.IGNORECASE)
 _NOT_A_PERSON = re.compile(
     r"director|clinical|trial|study|medical|call |monitor|pharma|\binc\b|contact|squibb|roche|pfizer|novartis|\d", re.I
 )
@@ -58,7 +32,10 @@ _DESIGN_WORDS = {
     "quadruple": "double blind/blinded",
     "none": "open label",
 }
+_GENDERS = {"all": "Both", "both": "Both", "female": "Female", "male": "Male"}
+_EXCLUSION = "(?i)exclusion criteria:?"
 _LONGEST_TEXT = 20_000
+_TRIALS_PER_BATCH = 10_000
 
 
 def start_of(study: Study, snapshot: date) -> date | None:
@@ -79,8 +56,15 @@ def status_and_end(study: Study, snapshot: date) -> tuple[str, date | None]:
         )
         if day and (kind == "actual" or (has_stopped and not kind)) and day >= (start_of(study, snapshot) or day)
     ]
-    if status == "terminated" and stop_reason(study.why_stopped) != EARLY_POSITIVE:
-        status, end = "terminated", max(ends, default=None)
+    own = study.corrected_result
+    if own and not ends and own.day:
+        # The user knows of a read-out that the registry does not show yet.
+        ends, has_stopped = [max(own.day, start_of(study, snapshot) or own.day)], True
+    if status == "terminated" or (own and ends):
+        outcome = own.outcome if own else stop_reason(study.why_stopped)
+        status, has_stopped = "terminated" if outcome.startswith("Terminated") else "completed", True
+    if status == "terminated":
+        end = max(ends, default=None)
     elif has_stopped or (ends and (status == "activenotrecruiting" or status.startswith("unknown"))):
         status, end = "completed", min(ends, default=None)
     else:
@@ -96,54 +80,19 @@ def status_and_end(study: Study, snapshot: date) -> tuple[str, date | None]:
     return status, end
 
 
-@lru_cache(maxsize=1 << 12)
-def stop_reason(why_stopped: str) -> str:
-    """
-    >>> stop_reason("Business decision, not due to any safety concerns")
-    'Terminated, Business decision - Other'
-    """
-    if not why_stopped:
-        return "Terminated, Unknown"
-    text = re.sub(r"safety (?:and |\w+ )?(?:monitoring|committee|board)", "", why_stopped.casefold())
-    text = _DENIAL.sub(lambda match: match[0] if re.match(r"\w+ (?:show|demonstr|evidence)", match[0]) else "", text)
-    return next((reason for reason, pattern in _STOP_REASONS.items() if re.search(pattern, text)), "Terminated, Other")
-
-
-def posted_result(study: Study) -> str | None:
-    """Whether a test of superiority on a primary endpoint was significant, whenever that was posted."""
-    tests = [test for test in study.analyses if not test.kind or test.kind.startswith("superiority")]
-    if not tests:
+def result_of(study: Study, snapshot: date) -> Result | None:
+    """What was public by the snapshot. Why a trial stopped is known from its end, and results from their posting."""
+    status, end = status_and_end(study, snapshot)
+    if status not in ("completed", "terminated"):
         return None
-    is_met = any(
-        ">" not in test.p_value_modifier
-        and (test.p_value < SIGNIFICANCE or (test.p_value == SIGNIFICANCE and "<" in test.p_value_modifier))
-        for test in tests
-    )
-    return POSITIVE if is_met else NEGATIVE
-
-
-def _results(study: Study, status: str, end: date | None, snapshot: date) -> str | None:
-    if status in ("completed", "terminated") and study.overall_status == "terminated":
-        return stop_reason(study.why_stopped)
-    posted = study.results_first_submitted_date
-    return posted_result(study) if end and posted and posted <= min(end + RESULTS_DUE, snapshot) else None
-
-
-def sponsor_type(sponsor: Sponsor) -> str:
-    if sponsor.kind == "industry":
-        if _RESEARCH_CONTRACTORS.search(sponsor.name):
-            return "Contract research organization"
-        if _GENERIC_MAKERS.search(sponsor.name):
-            return "Industry, generic"
-        return "Industry, Top 20 Pharma" if _TOP_PHARMA.search(sponsor.name) else "Industry, all other pharma"
-    if sponsor.kind in ("nih", "fed", "usfed", "othergov"):
-        return "Government"
-    name = sponsor.name.casefold()
-    if "universit" in name or "hospital" in name or "nhs" in name:
-        return "Academic"
-    if sponsor.kind == "network" or re.search(r"\b(?:group[eo]?|gruppo|grupo|network|alliance|consortium)\b", name):
-        return "Cooperative Group"
-    return "Not for profit funding entity" if re.search(r"foundation|society|charit|\bfund\b", name) else "Academic"
+    if own := study.corrected_result:
+        return own if (own.day or snapshot) <= snapshot else None
+    if study.overall_status == "terminated":
+        return Result(stop_reason(study.why_stopped))
+    posted = study.results_first_posted_date or study.results_first_submitted_date
+    if end and posted and posted <= snapshot and (outcome := posted_result(study)):
+        return Result(outcome, max(posted, end))
+    return None
 
 
 def _design_keywords(study: Study) -> list[str]:
@@ -165,44 +114,93 @@ def _design_keywords(study: Study) -> list[str]:
     return keywords + [word for word in ("efficacy", "safety", "pharmacokinetics") if word.removesuffix("s") in title]
 
 
-def joined(values: Any) -> str | None:
+def joined(values: Iterable[str]) -> str | None:
     return LIST_SEPARATOR.join(dict.fromkeys(value.replace(LIST_SEPARATOR, "/") for value in values if value)) or None
 
 
-def trial_row(study: Study, diseases: set[str], snapshot: date) -> dict[str, Any]:
+def trials_table(
+    registry: Registry,
+    diseases: Mapping[str, Collection[str]],
+    area_of: Callable[[str], str],
+    unpaired_drugs: Mapping[str, Collection[str]],
+) -> pd.DataFrame:
+    """`diseases` are given by trial, and so are the tested drugs of the trials that have no pair."""
+    parts = []
+    for at in range(0, len(registry.studies), _TRIALS_PER_BATCH):
+        studies = registry.studies[at : at + _TRIALS_PER_BATCH]
+        rows = [
+            _trial_row(study, registry.snapshot)
+            | {
+                "disease_types": joined(sorted(diseases[study.nct_id])),
+                "therapeutic_areas": joined(sorted(map(area_of, diseases[study.nct_id]))),
+                "drug_ids": joined(sorted(unpaired_drugs.get(study.nct_id, ()))),
+            }
+            for study in studies
+        ]
+        parts.append(pa.table({column: [row[column] for row in rows] for column in rows[0]} | _eligibility(studies)))
+    return pa.concat_tables(parts, promote_options="permissive").to_pandas(date_as_object=False)
+
+
+def _eligibility(studies: Sequence[Study]) -> dict[str, pa.Array]:
+    texts = pc.replace_substring(pa.array([study.criteria for study in studies], pa.string()), "~", " ")
+    texts = pc.binary_join(pc.utf8_split_whitespace(texts), " ")
+    # The heading is added at the end, so that every text has two parts.
+    parts = pc.split_pattern_regex(
+        pc.binary_join_element_wise(texts, "exclusion criteria", " "), _EXCLUSION, max_splits=1
+    )
+    exclusion = pc.utf8_slice_codeunits(pc.list_element(parts, 1), 0, -len("exclusion criteria"))
+    return {
+        column: pc.utf8_slice_codeunits(text, 0, _LONGEST_TEXT)
+        for column, text in (("patient_population", pc.list_element(parts, 0)), ("exclusion_criteria", exclusion))
+    }
+
+
+@lru_cache(maxsize=1 << 16)
+def _person(official: str) -> str:
+    name = official.split(",")[0]
+    return "" if _NOT_A_PERSON.search(name) else name
+
+
+@lru_cache(maxsize=1 << 10)
+def _age(text: str) -> tuple[float | None, str | None]:
+    age = _AGE.match(text)
+    return (float(age[1]), f"{age[2].lower()}s") if age else (None, None)
+
+
+def _trial_row(study: Study, snapshot: date) -> dict[str, Any]:
     """Planned enrolment is left out: the registry keeps it only for trials that never finished.
 
     So is the title, which sponsors rewrite when a drug gets its non-proprietary name.
     """
     status, end = status_and_end(study, snapshot)
-    keywords = _design_keywords(study)
-    inclusion, *exclusion = re.split(r"exclusion criteria:?", study.criteria.replace("~", "\n"), maxsplit=1, flags=re.I)
-    sponsors = [*study.sponsors[:1], *sorted(study.sponsors[1:], key=lambda sponsor: sponsor.name)]
-    row = {
+    result, keywords = result_of(study, snapshot), _design_keywords(study)
+    lead = study.sponsors[0] if study.sponsors else None
+    (min_age, min_age_unit), (max_age, max_age_unit) = _age(study.minimum_age), _age(study.maximum_age)
+    return {
         "trial_id": study.nct_id,
+        "registry_id": study.nct_id,
         "phase": PHASES[study.phase],
         "status": status,
         "start_date": start_of(study, snapshot),
         "end_date": end,
+        "registered_date": study.study_first_posted_date,
+        "results_date": max(result.day, end or result.day) if result and result.day else None,
+        "outcomes": result and result.outcome,
         "actual_accrual": study.enrollment if end and study.enrollment_type == "actual" else None,
         "sites": study.site_count or None,
-        "gender": {"all": "Both", "both": "Both", "female": "Female", "male": "Male"}.get(study.gender),
-        "sponsors": joined(sponsor.name for sponsor in sponsors),
-        "sponsor_types": joined(map(sponsor_type, sponsors)),
-        "disease_types": joined(sorted(diseases)),
-        "therapeutic_areas": joined(sorted(group_and_area(disease)[1] for disease in diseases)),
-        "outcomes": _results(study, status, end, snapshot),
-        "investigators": joined(
-            sorted(name.split(",")[0] for name in study.investigators if not _NOT_A_PERSON.search(name.split(",")[0]))
-        ),
+        "gender": _GENDERS.get(study.gender),
+        "min_age": min_age,
+        "min_age_unit": min_age_unit,
+        "max_age": max_age,
+        "max_age_unit": max_age_unit,
+        "sponsors": joined(sponsor.name for sponsor in study.sponsors),
+        "sponsor_types": joined(sponsor.type for sponsor in study.sponsors),
+        "lead_sponsor": lead and joined([lead.name]),
+        "lead_sponsor_type": lead and lead.type,
+        "investigators": joined(sorted(map(_person, study.investigators))),
         "locations": joined(sorted(study.countries)),
+        "attributes": joined(attributes_of(study)),
         "design_keywords": joined(keywords),
         "design": ", ".join(keywords) or None,
-        "patient_population": " ".join(inclusion[:_LONGEST_TEXT].split()) or None,
-        "exclusion_criteria": " ".join("".join(exclusion)[:_LONGEST_TEXT].split()) or None,
         "primary_endpoint": "; ".join(sorted(study.primary_endpoints))[:_LONGEST_TEXT] or None,
     }
-    for column, text in (("min_age", study.minimum_age), ("max_age", study.maximum_age)):
-        if age := _AGE.match(text):
-            row |= {column: float(age[1]), f"{column}_unit": f"{age[2].lower()}s"}
-    return row

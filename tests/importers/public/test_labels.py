@@ -73,16 +73,6 @@ def test_orphan_dates_come_only_from_a_list_that_has_unapproved_drugs_too(tmp_pa
     assert extract.pairs["orphan_date"].tolist() == [expected]
 
 
-def test_results_posted_late_stay_out_since_they_wait_for_an_approval(tmp_path):
-    trials = [
-        trial(1, p_value="<0.001", results_on="2013-03-01"),
-        trial(2, p_value="0.4", results_on="2013-03-01"),
-        trial(3, p_value="<0.001", results_on="2016-03-01"),
-    ]
-    outcomes = imported(tmp_path, trials)[0].trials["outcomes"]
-    assert outcomes.str[:19].fillna("").tolist() == ["Completed, Positive", "Completed, Negative", ""]
-
-
 @pytest.mark.parametrize(("described", "keep", "is_kept"), [(6, False, False), (6, True, True), (20, False, True)])
 def test_mechanisms_known_mainly_for_approved_drugs_stay_out(tmp_path, described, keep, is_kept):
     drugs = [f"ACM{number}" for number in range(100, 120)]

@@ -2,11 +2,11 @@ import pytest
 
 from p2app_orchestration.importers.public import diseases
 from p2app_orchestration.importers.public.drug_names import DrugNames
-from p2app_orchestration.importers.public.links import incidental_diseases
 from p2app_orchestration.importers.public.regulators import indications_in
-from p2app_orchestration.importers.public.study import Sponsor, Study
-from p2app_orchestration.importers.public.trials import sponsor_type, stop_reason
-from p2app_orchestration.schema.vocabularies import OUTCOME_SCORES, SPONSOR_TYPES, THERAPEUTIC_AREAS
+from p2app_orchestration.importers.public.stop_reasons import stop_reason
+from p2app_orchestration.importers.public.study import Study
+from p2app_orchestration.importers.public.trial_diseases import incidental_diseases
+from p2app_orchestration.schema.vocabularies import OUTCOME_SCORES, THERAPEUTIC_AREAS
 from tests.importers.public.registry_files import imported, labels, trial
 
 
@@ -53,7 +53,7 @@ def test_a_label_approves_neither_what_it_excludes_nor_what_a_patient_also_has()
     ("text", "expected"),
     [
         ("Zorbatinib Mesylate 50 mg tablets", ["zorbatinib"]),
-        ("ACM-1234 + veltuximab", ["veltuximab", "acm1234"]),
+        ("ACM-1234 + veltuximab", ["acm1234", "veltuximab"]),
         ("ACM 1234 100 mg", ["acm1234"]),
         ("Veltuximab vedotin", ["veltuximab vedotin"]),
         ("Placebo to match zorbatinib", []),
@@ -128,17 +128,3 @@ def test_a_disease_that_only_comes_beside_others_is_incidental():
 def test_why_a_trial_stopped_is_spelled_as_in_trialtrove(text, expected):
     assert stop_reason(text) == f"Terminated, {expected}"
     assert stop_reason(text) in OUTCOME_SCORES
-
-
-def test_sponsors_get_every_trialtrove_type():
-    sponsors = [
-        ("other", "Elm University"),
-        ("nih", "An institute"),
-        ("network", "EORTC"),
-        ("industry", "Pfizer"),
-        ("industry", "Acme"),
-        ("industry", "Sandoz"),
-        ("industry", "Parexel"),
-        ("other", "Elm Foundation"),
-    ]
-    assert tuple(sponsor_type(Sponsor(*sponsor)) for sponsor in sponsors) == SPONSOR_TYPES

@@ -1,0 +1,171 @@
+"""Which names are one drug, as the registry shows by "Zorbatinib (ACM-1234)", other names and slips of the pen."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import combinations
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from p2app_orchestration.importers.public.drug_search import REMARK, DrugSearch
+from p2app_orchestration.importers.public.drug_words import (
+    UNSAID_RADICALS,
+    has_stem,
+    is_payload,
+    is_placebo,
+    is_radical,
+)
+from p2app_orchestration.importers.public.study import DRUG_KINDS, Intervention, Study
+
+_COMBINES = re.compile(r"[+&]|\b(?:and|plus|with|or|then|combin\w+)\b", re.IGNORECASE)
+_TITLE_ALIAS = re.compile(r"((?:[\w-]+ )?[\w,-]+)[®™]? ?\(([^()]{3,40})\)")
+_ALIAS_SEPARATOR = re.compile(r";|, |/")
+_LEADING_ZEROS = re.compile(r"(?<=[a-z])0+(?=\d{4})")
+_SHORTEST_MISSPELLING = 9
+# A slip occurs once or twice, and its right spelling many times.
+_MOST_SLIPS, _LEAST_RIGHT_SPELLINGS = 2, 8
+
+
+class Aliases:
+    """Maps each name that the search finds to the drug's id."""
+
+    def __init__(self, search: DrugSearch, listed: Collection[str], records: Sequence[Study]) -> None:
+        """`listed` are the drugs of the dictionaries."""
+        self._search, self._listed = search, listed
+        self._merged: dict[str, str] = {}
+        # In how many studies each name is an intervention.
+        self.uses: Counter[str] = Counter()
+        # Names that a study gives as different interventions, or votes to be the same.
+        apart: Counter[tuple[str, str]] = Counter()
+        same: Counter[tuple[str, str]] = Counter()
+        titled: set[str] = set()
+        links: dict[Intervention, list[tuple[str, str]]] = {}
+        for study in records:
+            items = [item for item in study.interventions if item.kind in DRUG_KINDS]
+            given = sorted({drug for item in items for drug in search.find(item.name)})
+            self.uses.update(given)
+            apart.update(combinations(given, 2))
+            title = study.title
+            titled.update(drug for drug in given if self.uses[drug] <= _MOST_SLIPS and drug in title.lower())
+            for item in items:
+                if item not in links:
+                    links[item] = list(self._links_in(item))
+            votes = {link for item in items for link in links[item]}.union(self._links_in_title(title, given))
+            same.update(votes)
+        self._join_spellings(titled)
+        self._join_shortened_names()
+        self._join_linked(same, apart)
+
+    def __call__(self, drug: str) -> str:
+        while drug in self._merged:
+            drug = self._merged[drug]
+        return drug
+
+    def other_names(self) -> dict[str, list[str]]:
+        others = defaultdict(list)
+        for name in sorted(self._merged):
+            others[self(name)].append(name)
+        return others
+
+    def _only(self, text: str) -> str | None:
+        found = self._search.find(text.strip())
+        return found[0] if len(found) == 1 else None
+
+    def _links_in(self, item: Intervention) -> Iterator[tuple[str, str]]:
+        remarks = REMARK.findall(item.name)
+        if not (remarks or item.other_names) or is_placebo(item.name) or not (drug := self._only(item.name)):
+            return
+        texts = [*remarks, *item.other_names]
+        if any(map(_COMBINES.search, [item.name, *texts])):
+            return
+        aliases = (alias for text in texts for alias in _ALIAS_SEPARATOR.split(text))
+        others = {other for alias in aliases if len(alias.split()) <= 3 and (other := self._only(alias))} - {drug}
+        # With two established names among them, these are a regimen's members.
+        if sum(map(self._is_established, {drug, *others})) <= 1:
+            yield from (_ordered(*link) for link in combinations({drug, *others}, 2))
+
+    def _links_in_title(self, title: str, given: Collection[str]) -> Iterator[tuple[str, str]]:
+        for before, remark in _TITLE_ALIAS.findall(title) if "(" in title else ():
+            if len(remark.split()) > 2 or _COMBINES.search(remark):
+                continue
+            last_word = before.split()[-1]
+            is_two_words = last_word.isdigit() or is_payload(last_word.lower()) or is_radical(last_word.lower())
+            first, second = self._only(before if is_two_words else last_word), self._only(remark)
+            # Most remarks in a title are the trial's acronym, or its disease's.
+            if first and second and first != second and (first in given or second in given):
+                yield _ordered(first, second)
+
+    def _is_established(self, drug: str) -> bool:
+        """A non-proprietary name, which is never another name for a different one."""
+        parts = drug.split()
+        is_name = len(parts) <= 3 and not any(character.isdigit() for character in drug)
+        return is_name and (drug in self._listed or any(map(has_stem, parts)))
+
+    def _rank(self, drug: str) -> tuple[bool, bool, bool, bool, int, str]:
+        """Of two names, the higher becomes the id."""
+        is_word = drug.isalpha() and len(drug) > 6
+        return self._is_established(drug), drug in self._listed, drug in self.uses, is_word, self.uses[drug], drug
+
+    def _join_spellings(self, titled: Collection[str]) -> None:
+        by_code = defaultdict(list)
+        for drug in self.uses:
+            key = _LEADING_ZEROS.sub("", drug)
+            by_code[key].append(drug)
+        for key, drugs in by_code.items():
+            best = max([*drugs, *self._search.known.get(key, ())[:1]], key=self._rank)
+            self._merged |= {drug: best for drug in drugs if drug != best and drug not in self._listed}
+        common = defaultdict(list)
+        for drug, count in sorted(self.uses.items()):
+            if count >= _LEAST_RIGHT_SPELLINGS and drug.isalpha():
+                common[drug[0]].append(drug)
+        for drug, count in self.uses.items():
+            # A new drug's name may resemble an old one's, but then the trial's title has it too.
+            is_slip = count <= _MOST_SLIPS and drug not in titled and drug not in self._listed
+            others = common[drug[0]] if is_slip and drug.isalpha() and len(drug) >= _SHORTEST_MISSPELLING else ()
+            if near := process.extractOne(drug, others, scorer=OSA.distance, score_cutoff=1):
+                self._merged[drug] = near[0]
+
+    def _join_shortened_names(self) -> None:
+        """Trials drop the second word of a name whose first word is no drug by itself."""
+        longer = defaultdict(list)
+        for drug in self.uses:
+            first, _, second = drug.partition(" ")
+            if first in self.uses and (is_payload(second) or is_radical(second)):
+                longer[first].append(drug)
+        for first, drugs in longer.items():
+            unsaid = [drug for drug in drugs if drug.split()[1] in UNSAID_RADICALS]
+            full = max(unsaid or drugs, key=lambda drug: (self.uses[drug], drug))
+            is_ambiguous = full.endswith(" alfa") and len(drugs) > 1
+            if (unsaid and not is_ambiguous) or 2 * self.uses[first] <= self.uses[full]:
+                self._merged.setdefault(first, full)
+
+    def _join_linked(self, same: Counter[tuple[str, str]], apart: Counter[tuple[str, str]]) -> None:
+        votes: dict[str, Counter[str]] = defaultdict(Counter)
+        for link, count in same.items():
+            lower, higher = sorted(map(self, link), key=self._rank)
+            if count > apart[link] and lower != higher and not self._is_established(lower):
+                votes[lower][higher] += count
+        # From the top, so that votes for a drug's several names add up.
+        for name in sorted(votes, key=self._rank, reverse=True):
+            counts = _summed((self(other), count) for other, count in votes[name].items())
+            drug = max(counts, key=lambda other: (counts[other], self._rank(other)))
+            # A name that is listed with several drugs is their partner or their class.
+            if counts[drug] > counts.total() / 2 and self._is_same_kind(name, drug, counts[drug]):
+                self._merged[name] = drug
+
+    def _is_same_kind(self, name: str, drug: str, votes: int) -> bool:
+        """A description that many trials use is not the one product that a few of them mean by it."""
+        is_description = " " in name and name not in self._listed
+        return self(drug) != name and (not is_description or 2 * votes >= self.uses[name])
+
+
+def _ordered(first: str, second: str) -> tuple[str, str]:
+    return (first, second) if first < second else (second, first)
+
+
+def _summed(counts: Iterable[tuple[str, int]]) -> Counter[str]:
+    total: Counter[str] = Counter()
+    for name, count in counts:
+        total[name] += count
+    return total

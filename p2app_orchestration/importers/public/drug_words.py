@@ -1,0 +1,239 @@
+"""What a word in an intervention's name is: a salt, a dose, a non-proprietary name, a company code or plain English."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache, lru_cache
+
+from spellchecker import SpellChecker
+
+from p2app_orchestration.importers.public.words import words
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Salts, esters and dosage forms: with or without them, it is the same drug.
+FORMS = _set(
+    "acetate acetonide anhydrous arginine aspartate benzoate besilate besylate bitartrate bromide calcium camsylate "
+    "capsule capsules carbonate chloride choline citrate cypionate decanoate "
+    "diacetate diaspartate dichloride dihydrate "
+    "dihydrochloride dimaleate dimeglumine dimesylate diphosphate dipotassium dipropionate disodium ditosylate "
+    "edisylate enanthate esilate esylate fumarate gluconate hbr hcl hci hemifumarate hemihydrate hemisulfate "
+    "hexahydrate hyclate hydrate hydrobromide hydrochloride infusion injection lactate lysine magnesium malate maleate "
+    "meglumine mesilate mesylate monohydrate monohydrochloride monosodium nitrate olamine oral oxalate palmitate "
+    "pamoate pentahydrate phosphate potassium propanediol sesquihydrate sodium solution succinate sulfate sulphate "
+    "tablet tablets tartrate tosilate tosylate trihydrate trisodium tromethamine undecanoate valerate xinafoate"
+)
+# After one of these, the salt is the drug.
+_NO_MOIETY = _set(
+    "aluminum aluminium ammonium barium calcium copper dimethyl diroximel ethyl ferric ferrous gallium iron l "
+    "lanthanum magnesium methyl monomethyl potassium silver sodium strontium zinc"
+)
+# Words of a dose, a route or a trial's design. They name no drug, and are no part of a descriptive name.
+FILLER = FORMS | _set(
+    "a active add administration administered aerosol alone an and application "
+    "arm as at b based best bid bolus booster "
+    "by c caplet caplets challenge choice coated cohort combination combined comparator concurrent continuous control "
+    "controlled conventional cr cream cycle d daily day days delayed device diskus dosage dose doses dosing dpi drop "
+    "drops drug dry ellipta emulsion enteric er escalation expansion experimental extended eye fdc film first fixed "
+    "foam for form formulation from gel generic group handihaler hfa high i ii iii im immediate implant in inhalation "
+    "inhaled inhaler injectable injections intervention investigational ir iv kg la label level line loading long "
+    "lotion low lozenge lyophilized m2 maintenance mdi medium mg mgs mid ml modified monotherapy nasal nebulised "
+    "nebulized normal of ointment on once only open ophthalmic or oros other part patch pen period phase pill pills "
+    "plus po powder prefilled product prolonged qd reference release respimat route sc single softgel spray sq sr "
+    "standard sterile study subq suppository suspension sustained syringe syrup test the then tid titration to "
+    "topical treatment turbuhaler twice usp vial week weekly weeks with xl xr"
+)
+# A name with one of these is a class of drugs, a procedure or a control.
+CLASSES = _set(
+    "agent agents agonist agonists analgesia analgesic analgesics analog analogs analogue analogues analysis "
+    "anaesthesia anesthesia anesthetic antagonist antagonists antibiotic antibiotics anticoagulant anticoagulants "
+    "anticoagulation assay assessment biopsy blocker blockers blotting care chemo chemoradiation corticosteroid "
+    "corticosteroids counseling diet diuretic diuretics drugs dummy exercise glucocorticoid glucocorticoids "
+    "hybridization imaging inhibitor inhibitors medication medications medicine medicines modulator monitoring nsaid "
+    "nsaids observation opioid opioids physician placebo platinum procedure profiling prophylaxis protocol radiation "
+    "radiosurgery reaction regimen regimens saline sampling screening sham statin statins steroid steroids sugar "
+    "surgery taxane taxanes testing therapies therapy tki tkis training treatments vehicle water"
+)
+# Each may be part of a product's description, but a name made of these alone says too little.
+_VAGUE = _set(
+    "acid adjuvant allogeneic anti antibody antigen aromatase autologous biological blood cancer car cell cells "
+    "checkpoint compound dendritic endocrine extract factor gene growth hormonal hormone human immune induction "
+    "intravenous investigator killer monoclonal neoadjuvant oil peptide postoperative preoperative protein "
+    "recombinant supportive systemic t target targeted therapeutic triple tumor usual vaccination vaccine vaccines"
+)
+GENERAL = FILLER | CLASSES | _VAGUE
+# What a product that has only a description is called.
+PRODUCTS = _set(
+    "acid cells decoction extract factor globulin granules hormone immunoglobulin insulin interferon interleukin "
+    "lymphocytes oil plasma toxin vaccine virus vitamin"
+)
+
+# The WHO's stems for non-proprietary names.
+_STEMMED = re.compile(
+    r"[a-z]{2,}(?:mab|nib|[aeiou]sib|ciclib|parib|zomib|degib|sertib|coxib|limus|stat|statin|platin|taxel|tecan|"
+    r"rubicin|mustine?|[ac]tabine|citabine|rabine|trexed|trexate|lutamide|rozole|estrant|ifene?|relin|relix|domide|"
+    r"cept|cel|vec|gene|rsen|siran|[aeiou]tide|kinra|leukin|stim|poetin|vir|cillin|mycin|micin|oxacin|cycline|"
+    r"penem|bactam|fungin|azole|gliptin|gliflozin|glitaz(?:one|ar)|formin|sartan|pril|olol|dipine|xaban|gatran|grel|"
+    r"grelor|parin|entan|ciguat|afil|lukast|[mf]i?last|terol|onide|[ao]sone|olone|imod|caftor|triptan|gepant|setron|"
+    r"pitant|oxetine|apine|idone|azepam|azolam|racetam|caine|profen|fenac|"
+    r"dronate|clax|rexant|toran|vaptan|fibra(?:n|te)|"
+    r"oquine|fosfamide|anserin|fusp|bart|[aeiou]tug|[aeiou]mig|rasib|trapib|vudine|fovir|clidinium|tropium|prost|"
+    r"piprant|fexor|glurant|giline|capone|ampanel|faxine|fentanil|morphone|codone|xibat|camten|copan|meran|tropin|"
+    r"tronate|lisant|nicline|vancin|planin|zolid|semide|thiazide|renone|gestrel|steride|calcitol|bulin|tinel|pirdine)"
+)
+_STEMMED_BUT_NO_DRUG = re.compile(
+    r".*(?:peptide|nucleotide|concept|oncogene|transgene|suicidegene|except|intercept|accept|interleukin|cholesterol|"
+    r"thermostat|parcel|cancel|excel|gonadotropin)$|(?:anti|multi)gene"
+)
+# The payload of a conjugate, or the second word of a cell or gene therapy.
+_PAYLOAD = re.compile(
+    r"[a-z]*(?:dotin|tansine|(?<![np]o)tecan|[st]irine|gamicin|mazine|locan|"
+    r"xetan|tox|cel|vec|pegol|fusp|bulin(?<!globulin))"
+    r"|dm[14]|mma[ef]|dxd|sn38|ir700|irdye800\w*|adc|conjugate|immunoconjugate"
+)
+# A group that makes a prodrug, or a variant of a protein.
+_RADICAL = re.compile(
+    r"[a-z]{2,}(?:[xb]il|[mfrt]il|enamide|lidex|xilate|butate|pesuccinate|bunod|furoate|elaidate)|alfa|beta|gamma|"
+    r"m?ethyl|isopropyl|furoate|bunod"
+)
+# Of these, the ones whose parent is not given by itself, so that trials leave them unsaid.
+UNSAID_RADICALS = _set(
+    "alfa axetil cilexetil dipivoxil disoproxil ethyl etexilate etzadroxil fosamil isopropyl marboxil mebutate "
+    "medocaril medoxomil mepesuccinate methyl mofetil pivoxil proxetil"
+)
+_JARGON = re.compile(
+    r"(?:intra|trans|sub|peri|pre|post|non|neo|multi|immuno|chemo|radio|anti|auto|allo|myelo|micro|nano|endo|oro|bio)"
+    r"\w*(?:al|ar|ic|ry|nt|ics|nts|als)$|.*(?:ous|ed|ing|tion|ive|ly|ity|cytes?|cytic|therapy|therapies|valent|genic|"
+    r"geneic|coccal|viral|virus|specific|clonal|somal|somes?|particles?|spheres?|biotics?|ectomy|scopy|graphy|pheresis|"
+    r"omas?|emia|itis|osis|lytic|chymal|poietic|similar|able|wise|kinetics?|tope|markers?|omics?|ergic|oids?)$"
+)
+_REGIMEN = re.compile(
+    r"m?(?:fol[fo]\w+|xel(?:ox|iri)|cap(?:e?ox|iri)|gemox|gemcis|nalirifox|flot|mvac)\d*|r?(?:chop|epoch|dhap)|"
+    r"beacopp|hypercvad|hipec|pipac|haart"
+)
+_CHEMICAL = re.compile(r"\w{3,}(?:ine?|ium|ol|one|ate|ide|ase|ose|gen)|iron|zinc|xenon|copper|ferric|ferrous")
+# Uses in the word list. Drugs that have entered the language, such as the oldest painkillers, are below the last.
+_KNOWN_WORD, _RARE_WORD, _EVERYDAY_WORD = 1, 200, 6000
+
+DOSE = re.compile(
+    r"(?<![a-z\d])(?<![a-z]-)\d[\d.,]*(?: ?(?:[-/x×]|to) ?\d[\d.,^]*)*[ -]?(?:[mµμun]?g|mgs|mcg|ml|m?iu|u|units?|gy|%|"
+    r"(?:milli|micro)?grams?|mmol|[mg]bq|mci|ppm|days?|weeks?|months?|hours?|"
+    r"doses?)(?![a-z])(?: ?/ ?(?:kg|m2|m²|ml|day|d|h)\b)*"
+)
+_CODE = re.compile(
+    r"(?<![a-z\d])(?P<letters>[a-z]{1,7}(?:-[a-z]{1,3}(?=\d))?)(?P<gap>[- ]?)"
+    r"(?P<digits>\d{1,2}[-.]\d{3,5}|\d{2,3},\d{3}|\d{1,9})(?:[a-z]|(?P<tail>[a-z]{2,3}|[a-z]\d{1,3}))?(?![a-z\d])"
+)
+# Targets, isotopes, viruses and schedules look like codes.
+_NOT_A_CODE = re.compile(
+    r"(?:(?:anti|rh?|h)?(?:cd|il|ccr|cxcr|tlr|fgfr?|vegfr?|igf|her|erbb|pdl?|"
+    r"ctla|lag|tim|muc|cox|pde|cdk|glp|dpp|sglt|hla[ab]?)"
+    r"|covid|cov|sarscov|nct|hpv|hiv|hsv|pcv|ppv|ppsv|aav|ad|ga|lu|tc|zr|cu|"
+    r"ra|ho|sm|re|q\w?|gy|wk|no|nr|ph|omega|peg|type|vs"
+    r")\d{1,4}|(?:ac|in|at|pb|[fiycnop])\d{1,3}|[a-z]\d|h\dn\d|nct\d+|[dwx]\d\d?"
+)
+_PLACEBO = re.compile(r"placebo|\bdummy|\bsham\b|\bvehicle\b", re.IGNORECASE)
+# The FDA adds four letters to the name of a biological.
+_FDA_SUFFIX = re.compile(r"(?:(?<=[a-z]{6})|(?<=alfa)|(?<=pegol)|(?<=\))|(?<=-2[ab]))-(?!alfa|beta)([a-z]{4})(?![\w-])")
+
+
+@cache
+def _english() -> Mapping[str, int]:
+    return SpellChecker().word_frequency.dictionary
+
+
+def is_english(word: str) -> bool:
+    return _english().get(word, 0) >= _KNOWN_WORD
+
+
+def is_rare(word: str) -> bool:
+    """A word that could be a brand or a herb: it is no everyday word, class of drugs or adjective."""
+    is_inflected = word.endswith(("ed", "ing", "ion", "ly", "ive", "ous", "ic", "s", "ent", "able"))
+    return _english().get(word, 0) < _RARE_WORD and word not in GENERAL and not (is_inflected or _JARGON.match(word))
+
+
+def is_everyday(word: str) -> bool:
+    return _english().get(word, 0) >= _EVERYDAY_WORD
+
+
+@lru_cache(maxsize=1 << 17)
+def is_placebo(text: str) -> bool:
+    return bool(_PLACEBO.search(text))
+
+
+@lru_cache(maxsize=1 << 17)
+def has_stem(word: str) -> bool:
+    return bool(_STEMMED.fullmatch(word)) and len(word) > 6 and not _STEMMED_BUT_NO_DRUG.match(word)
+
+
+@lru_cache(maxsize=1 << 17)
+def is_coined(word: str) -> bool:
+    """Whether somebody made the word up, as a name."""
+    return len(word) >= 5 and not (word in GENERAL or is_english(word) or _JARGON.match(word) or is_class(word))
+
+
+def is_class(word: str) -> bool:
+    return word in CLASSES or word.endswith("therapy") or bool(_REGIMEN.fullmatch(word))
+
+
+def is_chemical(word: str) -> bool:
+    """An English word that could be a substance."""
+    return bool(_CHEMICAL.fullmatch(word)) and word not in GENERAL and not is_everyday(word)
+
+
+def is_payload(word: str) -> bool:
+    return bool(_PAYLOAD.fullmatch(word))
+
+
+def is_radical(word: str) -> bool:
+    return bool(_RADICAL.fullmatch(word)) and not has_stem(word) and (not is_english(word) or len(word) < 10)
+
+
+def is_general(name: str) -> bool:
+    return all(word in GENERAL or word.isdigit() or is_class(word) for word in words(name))
+
+
+def codes_in(text: str) -> Iterator[tuple[str, str]]:
+    """The key and the spelling of each company code in a lower-case text without doses.
+
+    >>> [key for key, _ in codes_in("cohort 100: bia 2-093, cp-690,550 or anti-cd19 shr-a1811")]
+    ['bia2093', 'cp690550', 'shra1811']
+    """
+    for match in _CODE.finditer(text):
+        letters, digits = match["letters"], match["digits"]
+        key = "".join(words(letters + digits))
+        # "Week 12" is no code, but "BAY 43-9006" is.
+        is_word = letters in GENERAL or (is_english(letters) and len(letters) > 3)
+        if match["gap"] == " " and (is_word or len(letters) > 5 or len(digits) < (3 if is_english(letters) else 2)):
+            continue
+        if (len(letters) > 2 and letters in GENERAL) or (len(digits) == 1 and (is_word or len(letters) < 3)):
+            continue
+        if not (_NOT_A_CODE.fullmatch(key) or _REGIMEN.fullmatch(key)):
+            yield key + (match["tail"] or ""), match[0].upper()
+
+
+def without_fda_suffix(text: str) -> str:
+    return _FDA_SUFFIX.sub(lambda match: match[0] if is_english(match[1]) or is_payload(match[1]) else "", text)
+
+
+def plain_drug_name(name: str) -> str:
+    """A name without its remarks, salt, dosage form or the FDA's four-letter suffix.
+
+    >>> plain_drug_name("Erlotinib Hydrochloride (oral)"), plain_drug_name("teclistamab-cqyv")
+    ('erlotinib', 'teclistamab')
+    """
+    parts = words(without_fda_suffix(re.sub(r"\(.*?\)|\[.*?\]", " ", name).strip().lower())) or words(name)
+    while len(parts) > 1 and parts[-1] in FORMS and parts[-2] not in _NO_MOIETY:
+        parts.pop()
+        if len(parts) > 1 and parts[-1] in ("s", "d"):
+            parts.pop()  # As in S-malate.
+    if len(parts) == 3 and parts[1] == "l" and parts[2] in FORMS and has_stem(parts[0]):
+        parts = parts[:1]
+    return " ".join(parts) or name.casefold()
+
+
+def name_key(name: str) -> str:
+    """Without spaces, so that "MK-3475" and "MK3475" are one."""
+    return "".join(words(name))

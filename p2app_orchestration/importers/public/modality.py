@@ -1,0 +1,42 @@
+"""What kind of drug it is. Every drug gets one, so that having one tells nothing of how the drug fared."""
+
+import re
+from collections.abc import Iterable
+
+from p2app_orchestration.importers.public.study import Intervention
+
+SMALL_MOLECULE, BIOLOGIC, GENE_THERAPY = "Small molecule", "Protein or other biologic", "Gene therapy"
+
+# Words that describe a drug, and the WHO's stems. The first that fits holds.
+_SIGNS = {
+    modality: re.compile(pattern)
+    for modality, pattern in {
+        "Radiopharmaceutical": r"lutetium|actinium|yttrium|radium|radiolabel|\b(?:lu.?177|"
+        r"177.?lu|i.?131|131.?i|225.?ac)",
+        "Antibody-drug conjugate": r"(?:antibody.)?drug.conjugate|\badc\b|immunoconjugate|mab \w+(?:in|ine|can|tox)\b",
+        "Vaccine": r"vaccin|meran\b|toxoid|motide\b",
+        "Cell therapy": r"\bcar.?(?:t|nk)\b|(?<!small )\bcells\b|cell therapy|"
+        r"lymphocytes|\w{4}cel\b|\btcr.?t\b|stem cell",
+        GENE_THERAPY: r"gene (?:therapy|transfer)|\w{4}vec\b|\br?aav|adenovir|lentivir|oncolytic|plasmid|virus\b",
+        "Antibody": r"antibod|mab\b|bispecific|\w{4}(?:bart|tug|mig)\b",
+        "Oligonucleotide": r"oligonucleotide|antisense|sirna|rsen\b|siran\b|aptamer",
+        BIOLOGIC: r"protein\b(?! kinase|.*inhibitor)|recombinant|peptide|insulin|"
+        r"interferon|interleukin|globulin|toxin|enzyme$|"
+        r"\w{3}(?:cept|fusp|kin|kinra|stim|poetin|tide|tropin|relin|cog)\b|\w{5}ase(?: alfa| beta)?$| alfa\b",
+    }.items()
+}
+_INHIBITOR = re.compile(r"small.molecule|inhibitor|agonist|modulator|degrader")
+
+
+def modality_of(names: Iterable[str], first_listed_as: Iterable[Intervention]) -> str:
+    """From the drug's own names, the surest first; else from the type that its first trial gave it."""
+    items = list(first_listed_as)
+    for name in (*names, *(item.name for item in items)):
+        name = name.casefold()
+        modality = next((modality for modality, pattern in _SIGNS.items() if pattern.search(name)), None)
+        if modality and not (modality in (BIOLOGIC, GENE_THERAPY) and _INHIBITOR.search(name)):
+            return modality
+        if name.endswith("ib") or _INHIBITOR.search(name):
+            return SMALL_MOLECULE
+    kinds = {item.kind for item in items}
+    return GENE_THERAPY if "genetic" in kinds else BIOLOGIC if "biological" in kinds else SMALL_MOLECULE
