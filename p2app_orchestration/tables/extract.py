@@ -26,7 +26,7 @@ from p2app_orchestration.tables.reader.cells import cells_of_frame
 from p2app_orchestration.tables.reader.conversion import convert_cells
 from p2app_orchestration.tables.reader.problems import Problems
 from p2app_orchestration.tables.reader.table import check_key, read_table
-from p2app_orchestration.tables.spreadsheet_text import csv_bytes
+from p2app_orchestration.tables.spreadsheet_text import csv_bytes, csv_parts
 
 _MANIFEST_FIELDS = ("snapshot", "source", "presplit_cutoff", "quiet_years", "approvals_until", "doubts")
 
@@ -109,7 +109,8 @@ def write_extract(
                 swap.staging / f"{table.name}.{file_format}",
             )
             if file_format == "csv":
-                path.write_bytes(csv_bytes(frame))
+                with path.open("wb") as file:
+                    file.writelines(csv_parts(frame))
             else:
                 frame.to_parquet(path, index=False)
         for name, content in (extra_files or {}).items():
@@ -136,7 +137,8 @@ def _assemble(manifest: layout.Manifest, frames: Mapping[str, pd.DataFrame], war
     for table in EXTRACT_TABLES:
         frame = frames[table.name]
         order = np.lexsort([_id_ranks(frame[name]) for name in reversed(table.key)])
-        tables[table.name] = frame.iloc[order].reset_index(drop=True)
+        is_sorted = (np.diff(order) > 0).all()
+        tables[table.name] = (frame if is_sorted else frame.iloc[order]).reset_index(drop=True)
     links = tables[TRIAL_PAIRS.name]
     if links["row_id"].isna().all():
         links["row_id"] = pd.Series(np.arange(1, len(links) + 1)).astype("str")

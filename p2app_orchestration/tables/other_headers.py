@@ -3,7 +3,7 @@
 from p2app_orchestration.schema.columns import Table
 
 # Only what can mean nothing else in its table: `approval_date`, say, does not date a failure.
-_OTHER_HEADERS = {
+_OTHER_HEADERS: dict[str, dict[str, tuple[str, ...]]] = {
     "drugs": {
         "name": ("drug name", "generic name", "generic drug name"),
         "mechanisms": ("mechanism of action", "mechanisms of action", "moa"),

@@ -1,6 +1,7 @@
 """Writes CSV files that are safe to open in a spreadsheet."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -35,17 +36,21 @@ def write_csv(frame: pd.DataFrame, path: Path, *, float_format: str | None = Non
 
 def csv_bytes(frame: pd.DataFrame, *, float_format: str | None = None, for_editing: bool = False) -> bytes:
     """UTF-8 with no index. A table `for_editing` gets the byte order mark by which Excel knows UTF-8."""
+    return b"".join(csv_parts(frame, float_format=float_format, for_editing=for_editing))
+
+
+def csv_parts(frame: pd.DataFrame, *, float_format: str | None = None, for_editing: bool = False) -> Iterator[bytes]:
+    """The same in pieces, for a table that is too large to hold twice."""
     header = _quoted(pd.Series(map(str, frame.columns), dtype="str")).to_pylist()
     columns = [_cells(values, float_format) for _, values in frame.items()]
     # A line with nothing on it would be no row.
     nothing = '""' if len(columns) == 1 else ""
-    parts = [((",".join(header) or nothing) + "\n").encode("utf-8-sig" if for_editing else "utf-8")]
+    yield ((",".join(header) or nothing) + "\n").encode("utf-8-sig" if for_editing else "utf-8")
     for start in range(0, len(frame) if columns else 0, _ROWS_PER_BATCH):
         cells = [column.slice(start, _ROWS_PER_BATCH).dictionary_decode() for column in columns]
         lines = pc.binary_join_element_wise(*cells, _text(","), null_handling="replace", null_replacement=nothing)
         batch = pa.LargeListArray.from_arrays([0, len(lines)], lines)
-        parts += [pc.binary_join(batch, _text("\n"))[0].as_buffer(), b"\n"]
-    return b"".join(parts)
+        yield from (pc.binary_join(batch, _text("\n"))[0].as_buffer(), b"\n")
 
 
 def _cells(values: pd.Series, float_format: str | None) -> pa.DictionaryArray:

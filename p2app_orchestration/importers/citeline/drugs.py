@@ -54,14 +54,17 @@ def read_feed(files: list[Cells], reading: Reading, view: pd.DataFrame) -> pd.Da
         newest = feed.groupby(["drug_id", "disease", "country"], dropna=False)["modified"].transform("max")
         feed = feed[newest.isna() | (feed["modified"] == newest)]
     # The two products need not share their ids, so a name that points elsewhere outweighs an id.
-    names, view_ids, renamed = DrugNames(view), set(view["drug_id"].tolist()), {}
+    own_names = dict(view[["drug_id", "name"]].to_numpy().tolist())
     named = feed[["drug_id", "name"]].dropna().sort_values("name").drop_duplicates("drug_id").to_numpy().tolist()
+    if all(own_names.get(drug_id) == name for drug_id, name in named):
+        return feed
+    names, renamed = DrugNames(view), {}
     confirmed = {drug_id for drug_id, name in named if drug_id in names.ids_of(name)}
     for drug_id, name in named:
         ids = names.ids_of(name)
         if drug_id not in confirmed and len(ids) == 1 and ids[0] not in confirmed:
             renamed[drug_id] = ids[0]
-    taken = set(renamed.values()) & view_ids
+    taken = set(renamed.values()) & own_names.keys()
     renamed |= {drug_id: f"feed-{drug_id}" for drug_id, _ in named if drug_id in taken and drug_id not in renamed}
     return feed.assign(drug_id=feed["drug_id"].map(renamed).astype("str").fillna(feed["drug_id"]))
 

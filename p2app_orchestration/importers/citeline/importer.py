@@ -54,7 +54,7 @@ def import_citeline(
     report.lines += [f"Skipped {path}: not a Citeline export." for path in exports.skipped]
     report.lines += [f"Read {sheet.name}." for sheet in exports.sheets]
     progress("Reading the values")
-    trials = read_trials(exports.files[TRIALTROVE], reading, report)
+    trials = read_trials(exports.files.pop(TRIALTROVE), reading, report)
     events = read_events(exports.files[DRUG_VIEW], reading, report)
     view = read_drug_view(exports.files[DRUG_VIEW], reading, events)
     feed = read_feed(exports.files[PROGRAMME_FEED], reading, view)

@@ -40,9 +40,11 @@ _COLUMNS = (
 
 def read_trials(files: list[Cells], reading: Reading, report: ImportReport) -> pd.DataFrame:
     """The newest version of each trial, with its actual dates only. Diseases still carry their area."""
-    frames = [_read_file(cells, reading) for cells in files]
+    # Each file's text is let go as soon as it is read: a full pull is large.
+    frames = [_read_file(files.pop(0), reading) for _ in range(len(files))]
     trials = newest_rows(frames, "trial_id", ["modified", "has_ended"])
     older_count = sum(map(len, frames)) - len(trials)
+    del frames
     report.say(f"Trialtrove: {len(trials):,} trials; {older_count:,} older or repeated rows were passed over.")
     absent = {c.name: pd.Series(index=trials.index, dtype="str") for c in _COLUMNS if c.name not in trials}
     trials = trials.assign(**absent)

@@ -215,16 +215,23 @@ def _tidy_frame(path: Path, texts: Mapping[str, pa.Array], rows: Iterable[int], 
         # Counting bytes is quick, and no text has more characters than bytes.
         if (pc.max(pc.binary_length(text)).as_py() or 0) > limits.MAX_CELL_CHARACTERS:
             _check_lengths(path, name, text, index)
-        if unescape and pc.any(pc.starts_with(text, "'")).as_py():
-            text = pc.replace_substring_regex(text, ESCAPED_FORMULA, r"\1")
-        is_accented = pc.invert(pc.string_is_ascii(text)).fill_null(False)
-        if pc.any(is_accented).as_py():
-            # macOS stores an accent apart from its letter.
-            text = pc.replace_with_mask(text, is_accented, pc.utf8_normalize(text.filter(is_accented), "NFC"))
-        text = pc.utf8_trim_whitespace(text)
-        is_empty = pc.equal(text, "")
-        columns[name] = pd.array(pc.if_else(is_empty, None, text) if pc.any(is_empty).as_py() else text, dtype="str")
-    return pd.DataFrame(columns, index=index)
+        chunks = text.chunks if isinstance(text, pa.ChunkedArray) else [text]
+        tidy = pa.chunked_array([_tidy_texts(chunk, unescape) for chunk in chunks], pa.large_string())
+        columns[name] = pd.array(tidy, dtype="str")
+    return pd.DataFrame(columns, index=index, copy=False)
+
+
+def _tidy_texts(texts: pa.Array, unescape: bool) -> pa.Array:
+    if unescape and pc.any(pc.starts_with(texts, "'")).as_py():
+        texts = pc.replace_substring_regex(texts, ESCAPED_FORMULA, r"\1")
+    is_accented = pc.invert(pc.string_is_ascii(texts)).fill_null(False)
+    if pc.any(is_accented).as_py():
+        # macOS stores an accent apart from its letter.
+        texts = pc.replace_with_mask(texts, is_accented, pc.utf8_normalize(texts.filter(is_accented), "NFC"))
+    texts = pc.utf8_trim_whitespace(texts)
+    # Marking the empty cells as missing needs no copy of the text.
+    is_filled = pc.not_equal(texts, "").fill_null(False)
+    return pa.Array.from_buffers(texts.type, len(texts), [is_filled.buffers()[1], *texts.buffers()[1:]])
 
 
 def _check_lengths(path: Path, name: str, text: pa.Array, rows: pd.Index) -> None:

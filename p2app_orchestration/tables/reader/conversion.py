@@ -71,7 +71,8 @@ def convert_cells(
             return _without_missing_markers(texts).array
         codes, uniques = factors.get(column.name) or pd.factorize(texts)
         parsed, causes = parse(column, uniques, corrections)
-        converted = pd.array(parsed, dtype=dtype_of(column)).take(codes, allow_fill=True)
+        meanings = pd.array(parsed, dtype=dtype_of(column))
+        converted = texts.array if meanings.equals(uniques.array) else meanings.take(codes, allow_fill=True)
         if causes:
             problems.add_rows(cells.path, title, texts[texts.isin(causes)], causes)
         if column.required and column.kind == "choice":

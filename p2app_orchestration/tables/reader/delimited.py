@@ -36,7 +36,7 @@ class TextFile:
         """All rows from the top of the file."""
         return _checked_rows(self.path, self.content, self.separator)
 
-    def plain_columns(self, positions: list[int]) -> tuple[range, list[pa.Array]] | None:
+    def plain_columns(self, positions: list[int]) -> tuple[range, list[pa.ChunkedArray]] | None:
         """The row numbers and these columns, if the file is a header and rows of data with nothing else to it.
 
         Arrow reads such a file several times faster. It forgives damage, so any other is left to `rows`.
@@ -64,12 +64,13 @@ class TextFile:
             return None
         if not self._is_well_quoted():
             return None
-        return range(2, len(table) + 1), [column[1:].combine_chunks() for column in table.columns]
+        return range(2, len(table) + 1), [column[1:] for column in table.columns]
 
     def _is_well_quoted(self) -> bool:
         ends = rf"\x{ord(self.separator):02x}\n"
         cell = rf'(?:"(?:[^"]|"")*"| *(?:[^" {ends}][^{ends}]*)?)'
-        whole = pa.array([self.content], pa.large_binary())
+        offsets = pa.array([0, len(self.content)], pa.int64()).buffers()[1]
+        whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, pa.py_buffer(self.content)])
         return b'"' not in self.content or pc.match_substring_regex(whole, rf"\A{cell}(?:[{ends}]{cell})*\z")[0].as_py()
 
 

@@ -27,7 +27,8 @@ def spelling_key(text: str) -> str:
     >>> spelling_key("Trial.ID") == spelling_key(" trial id")
     True
     """
-    return _NOT_ALPHANUMERIC.sub("", unicodedata.normalize("NFKC", text).casefold())
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return folded if folded.isalnum() else _NOT_ALPHANUMERIC.sub("", folded)
 
 
 def name_key(text: str) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -20,8 +21,8 @@ from p2app_orchestration.tables.reader.problems import quoted
 from p2app_orchestration.tables.reader.spelling import spelling_key
 
 # The column of a cell that holds something; a cell that is only formatted closes itself.
-_FILLED_COLUMN = re.compile(rb'c [^>]*?r="([A-Z]{1,3})[^>]*(?<!/)>')
-_FILLED_ROW = re.compile(rb'(?s:.*)c [^>]*?r="[A-Z]{1,3}([0-9]{1,9})"[^>]*(?<!/)>')
+_FILLED_COLUMN = re.compile(rb' r="([A-Z]{1,3}+)[^>]*+(?<!/)>')
+_FILLED_ROW = re.compile(rb'(?s:.*) r="[A-Z]{1,3}+([0-9]{1,9})"[^>]*+(?<!/)>')
 # A sheet with this share of another's headers holds the same table.
 _SHARE_OF_HEADERS = 0.75
 
@@ -117,7 +118,7 @@ def _check_unpacked_size(path: Path, data: bytes) -> None:
         for name in (name for name in archive.namelist() if "worksheets/" in name and name.endswith(".xml")):
             letters, height, filled_count = {b"A"}, 0, 0
             with archive.open(name) as sheet:
-                while chunk := sheet.read(2**24):
+                while chunk := sheet.read(2**20):
                     columns = _FILLED_COLUMN.findall(chunk)
                     letters.update(columns)
                     filled_count += len(columns)
@@ -139,7 +140,9 @@ def _rows_of(content: CalamineSheet) -> Iterator[list[str]]:
 
 
 def _as_text(rows: Iterator[list[Any]]) -> Iterator[list[str]]:
-    return ([cell if type(cell) is str else _cell_text(cell) for cell in row] for row in rows)
+    # Numbers and dates repeat. Typed, or 1 and True would be one.
+    text_of = lru_cache(maxsize=100_000, typed=True)(_cell_text)
+    return ([cell if type(cell) is str else text_of(cell) for cell in row] for row in rows)
 
 
 def _cell_text(cell: Any) -> str:
