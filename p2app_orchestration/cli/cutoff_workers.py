@@ -15,6 +15,7 @@ from joblib import cpu_count
 
 from p2app_orchestration.cli.materialize import materialize
 from p2app_orchestration.cli.progress import StepProgress
+from p2app_orchestration.defs.instance import open_instance
 from p2app_orchestration.project import Project
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.storage.process import collect_garbage_seldom
@@ -22,8 +23,10 @@ from p2app_orchestration.storage.process import collect_garbage_seldom
 # A worker holds about a gigabyte at the usual size.
 MAX_WORKERS = 8
 
-# Takes assets and cutoffs, and gives for each cutoff why it failed, or None.
-RunAll = Callable[[list[dg.AssetKey], Sequence[int]], Iterator[str | None]]
+# A job, those of its assets to materialize, and a cutoff.
+Task = tuple[str, list[dg.AssetKey], int]
+# Gives for each task why it failed, or None.
+RunAll = Callable[[Sequence[Task]], Iterator[str | None]]
 
 _steps: SimpleQueue
 
@@ -32,26 +35,27 @@ _steps: SimpleQueue
 def cutoff_workers(project: Project, cutoff_count: int, progress: StepProgress) -> Iterator[RunAll]:
     worker_count = min(cutoff_count, cpu_count(), MAX_WORKERS)
     if worker_count <= 1:
-        yield lambda keys, years: map(partial(_run, project, progress.advance, keys), years)
+        yield partial(map, partial(_run, project, progress.advance))
         return
     # A forked worker would inherit DuckDB's threads and locks in whatever state they are.
     context = multiprocessing.get_context("spawn")
     steps = context.SimpleQueue()
     threading.Thread(target=_relay, args=(steps, progress), daemon=True).start()
-    with ProcessPoolExecutor(worker_count, context, _start_worker, (steps,)) as pool, _stopping_together():
-        yield lambda keys, years: pool.map(partial(_run, project, _tell_parent, keys), years)
+    with ProcessPoolExecutor(worker_count, context, _start_worker, (steps,)) as pool, _stopping_together(project):
+        yield partial(pool.map, partial(_run, project, _tell_parent))
 
 
-def _run(project: Project, on_step: Callable[[str, str], None], keys: list[dg.AssetKey], year: int) -> str | None:
+def _run(project: Project, on_step: Callable[[str, str], None], task: Task) -> str | None:
+    job, keys, year = task
     try:
-        materialize(project, "run_cutoff", keys, year, partial(on_step, str(year)))
+        materialize(project, job, keys, year, partial(on_step, str(year)))
     except (InputError, OSError) as error:
         return str(error)
     return None
 
 
 @contextmanager
-def _stopping_together() -> Iterator[None]:
+def _stopping_together(project: Project) -> Iterator[None]:
     """After Ctrl-C, the pool would go on to the cutoffs that are waiting. Workers keep their finished stages."""
     try:
         yield
@@ -60,7 +64,9 @@ def _stopping_together() -> Iterator[None]:
     except BaseException:
         for worker in multiprocessing.active_children():
             worker.kill()
-        raise
+            worker.join()
+        with open_instance(project.home, after_stop=True):
+            raise
 
 
 def _tell_parent(label: str, step: str) -> None:

@@ -9,9 +9,11 @@ import dagster as dg
 
 from p2app_orchestration.definitions import defs
 from p2app_orchestration.defs.instance import open_instance
+from p2app_orchestration.defs.partitions import add_years
 from p2app_orchestration.defs.resources import run_config_for
 from p2app_orchestration.project import Project
 from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.storage.sqlite_connections import kept_connections
 
 
 def keys_of(selection: dg.AssetSelection) -> list[dg.AssetKey]:
@@ -26,6 +28,7 @@ def materialize(
     on_step: Callable[[str], None],
     on_message: Callable[[str], None] = lambda _: None,
     op_configs: Mapping[str, Any] | None = None,
+    tags: Mapping[str, str] | None = None,
 ) -> dg.ExecuteInProcessResult:
     """Runs a job, or those of its assets in `keys`, in this process.
 
@@ -42,7 +45,9 @@ def materialize(
     # The instance keeps the whole log; the console would only drown the progress.
     quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
     run_id = str(uuid.uuid4())
-    with open_instance(project.home) as instance:
+    with kept_connections(), open_instance(project.home) as instance:
+        if year is not None:
+            add_years(instance, project, [year])
         instance.add_event_listener(run_id, watch)
         try:
             return defs.resolve_job_def(job).execute_in_process(
@@ -51,6 +56,7 @@ def materialize(
                 instance=instance,
                 partition_key=None if year is None else str(year),
                 asset_selection=keys,
+                tags=tags,
             )
         except dg.Failure as failure:
             raise InputError(failure.description) from failure

@@ -10,8 +10,7 @@ import dagster as dg
 from p2app_orchestration.cli.cutoff_runs import read_sources, unworkable
 from p2app_orchestration.cli.materialize import keys_of, materialize
 from p2app_orchestration.cli.progress import step_progress
-from p2app_orchestration.defs.assets.sources import register_cutoffs
-from p2app_orchestration.defs.instance import open_instance
+from p2app_orchestration.defs.jobs import EVERYTHING, SOURCES
 from p2app_orchestration.defs.stages import STAGES, Plan
 from p2app_orchestration.project import Project
 from p2app_orchestration.schema.errors import InputError
@@ -29,7 +28,8 @@ def run_on_demand(
             tell(f"Warning: {warning}")
     if refused := unworkable(project, [year]):
         raise InputError(refused[year])
-    upstream = [key.to_user_string() for key in keys_of(dg.AssetSelection.assets(*needs).upstream())]
+    ours = (EVERYTHING - SOURCES) | dg.AssetSelection.assets(*needs)
+    upstream = [key.to_user_string() for key in keys_of(dg.AssetSelection.assets(*needs).upstream() & ours)]
     names = [name for name in upstream if name not in STAGES or not plan.entry(name).exists()]
     waiting = set(names)
 
@@ -38,9 +38,13 @@ def run_on_demand(
             waiting.remove(step)
             tell(f"{year} [{len(names) - len(waiting)}/{len(names)}] {step}")
 
-    with open_instance(project.home) as instance:
-        register_cutoffs(instance, plan)
-    keys = [dg.AssetKey(name) for name in (*names, last)]
-    result = materialize(project, job, keys, year, show_step, tell, op_configs)
+    keys = [dg.AssetKey(name) for name in names]
+    if job != "tune":
+        result = materialize(project, job, [*keys, dg.AssetKey(last)], year, show_step, tell, op_configs)
+    else:
+        # It is a job of ops, so its inputs come from a run of their own.
+        if keys:
+            materialize(project, "run_cutoff", keys, year, show_step)
+        result = materialize(project, job, None, year, show_step, tell, op_configs)
     metadata = result.get_asset_materialization_events()[-1].step_materialization_data.materialization.metadata
     return {name: entry.value for name, entry in metadata.items()}

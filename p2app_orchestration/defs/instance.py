@@ -7,10 +7,10 @@ from contextlib import contextmanager
 import dagster as dg
 from sqlalchemy.exc import OperationalError
 
-from p2app_orchestration.defs.event_log import with_connected_log
-from p2app_orchestration.defs.liveness import fail_killed_runs
-from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.storage.home import Home, write_aside
+from p2app_orchestration.defs.liveness import end_killed_runs
+from p2app_orchestration.schema.errors import InputError, TooLittleDataError
+from p2app_orchestration.storage.home import Home
+from p2app_orchestration.storage.writer import write_file
 
 INSTANCE_YAML = """\
 # Extracts are confidential.
@@ -37,14 +37,14 @@ freshness:
 
 
 @contextmanager
-def open_instance(home: Home) -> Iterator[dg.DagsterInstance]:
+def open_instance(home: Home, *, after_stop: bool = False) -> Iterator[dg.DagsterInstance]:
     """Writes `dagster.yaml` unless the user has one there, and ends the runs that were killed."""
     try:
         with _load(home) as instance:
-            fail_killed_runs(instance)
+            end_killed_runs(instance, on_purpose=after_stop)
             yield instance
     except dg.DagsterExecutionInterruptedError as error:
-        raise KeyboardInterrupt from error
+        raise (TooLittleDataError(str(error)) if str(error) else KeyboardInterrupt()) from error
     except (OperationalError, sqlite3.OperationalError) as error:
         raise OSError(f"Cannot keep the record of runs in {home.dagster}: {getattr(error, 'orig', error)}") from error
 
@@ -52,11 +52,10 @@ def open_instance(home: Home) -> Iterator[dg.DagsterInstance]:
 def _load(home: Home) -> dg.DagsterInstance:
     settings = home.dagster / "dagster.yaml"
     with home.lock("instance"):
-        home.dagster.mkdir(exist_ok=True)
         if not settings.exists():
-            write_aside(settings, INSTANCE_YAML.encode())
+            write_file(settings, INSTANCE_YAML.encode())
         try:
-            return dg.DagsterInstance.from_ref(with_connected_log(home.dagster))
+            return dg.DagsterInstance.from_config(str(home.dagster))
         # The file is the user's to edit, and YAML, Dagster and each database have errors of their own.
         except Exception as error:
             raise InputError(f"Cannot open the record of runs that {settings} describes: {error}") from error

@@ -1,7 +1,8 @@
-"""Ends killed runs. Dagster would show them as in progress for ever, and count them against its queue."""
+"""Ends the runs that are refused, stopped or killed. Dagster would show a killed one as in progress for ever."""
 
 import time
 from pathlib import Path
+from typing import NoReturn
 
 import dagster as dg
 
@@ -16,7 +17,10 @@ IN_PROGRESS = [
 ]
 # A run with no mark after this long was killed before its first step.
 START_SECONDS = 180
-KILLED = "The process of this run was killed. Its finished stages are stored, and the next run goes on from them."
+STOPPED = "This run was stopped. Its finished stages are stored, and the next run goes on from them."
+KILLED = STOPPED.replace("This run was stopped", "The process of this run was killed")
+# On a run that was cut short from outside, and so is worth another try.
+STOPPED_TAG = "p2app/stopped"
 
 
 def run_marks(instance: dg.DagsterInstance) -> Marks:
@@ -24,8 +28,17 @@ def run_marks(instance: dg.DagsterInstance) -> Marks:
     return Marks(Path(instance.root_directory) / "alive" / "runs")
 
 
-def fail_killed_runs(instance: dg.DagsterInstance) -> list[str]:
-    """Ends the runs whose process is gone, and returns their ids."""
+def cancel(context: dg.AssetExecutionContext | dg.OpExecutionContext, refusal: str = "") -> NoReturn:
+    """Ends a step's run as canceled. If it failed, every asset and check that it had yet to reach would turn red."""
+    run = context.instance.get_run_by_id(context.run.run_id)
+    if run and run.status == dg.DagsterRunStatus.STARTED:
+        context.instance.add_run_tags(run.run_id, {} if refusal else {STOPPED_TAG: "true"})
+        context.instance.report_run_canceling(run, refusal or STOPPED)
+    raise dg.DagsterExecutionInterruptedError(refusal)
+
+
+def end_killed_runs(instance: dg.DagsterInstance, *, on_purpose: bool = False) -> list[str]:
+    """Ends the runs whose process is gone, and returns their ids. `on_purpose`: the caller has just stopped them."""
     # Under `dagster dev` the instance may hold other projects' runs, which leave no marks.
     is_ours = Home(Path(instance.root_directory).parent).exists()
     with run_marks(instance).inspected() as (alive, killed):
@@ -33,7 +46,11 @@ def fail_killed_runs(instance: dg.DagsterInstance) -> list[str]:
         for record in instance.get_run_records(dg.RunsFilter(statuses=IN_PROGRESS)):
             run = record.dagster_run
             if run.run_id in killed or (is_ours and run.run_id not in alive and _has_fallen_silent(instance, record)):
-                instance.report_run_failed(run, KILLED)
+                instance.add_run_tags(run.run_id, {STOPPED_TAG: "true"})
+                if on_purpose or run.status == dg.DagsterRunStatus.CANCELING:
+                    instance.report_run_canceled(run, STOPPED)
+                else:
+                    instance.report_run_failed(run, KILLED)
                 ended.append(run.run_id)
     return ended
 

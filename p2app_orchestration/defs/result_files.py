@@ -1,18 +1,13 @@
 """Result tables as the bytes of their files."""
 
-import io
-from typing import Any
-
 import pandas as pd
 
 from p2app_orchestration.project import Provenance
-from p2app_orchestration.tables.spreadsheet_text import write_csv
+from p2app_orchestration.tables import spreadsheet_text
 
 
-def csv_bytes(table: pd.DataFrame, provenance: Provenance | None = None) -> bytes:
-    """With a provenance, a table made from simulated data says so in a last column."""
-    if provenance is not None and provenance.is_simulated:
+def csv_bytes(table: pd.DataFrame, provenance: Provenance | None = None, *, is_simulated: bool = False) -> bytes:
+    """A table made from simulated data says so in a last column."""
+    if is_simulated or (provenance and provenance.is_simulated):
         table = table.assign(data="simulated")
-    buffer: Any = io.BytesIO()
-    write_csv(table, buffer, float_format="%.6g")
-    return buffer.getvalue()
+    return spreadsheet_text.csv_bytes(table, float_format="%.6g")

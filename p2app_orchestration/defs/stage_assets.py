@@ -3,20 +3,32 @@
 import base64
 import inspect
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import dagster as dg
 
-from p2app_orchestration.defs.partitions import CUTOFFS
-from p2app_orchestration.defs.stages import FailedCheckError, Plan, Stage
-from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.analyst.provenance import flat_settings
+from p2app_orchestration.defs.liveness import cancel
+from p2app_orchestration.defs.partitions import CUTOFFS, drop_unknown_year, refusal_of
+from p2app_orchestration.defs.stages import STAGES, FailedCheckError, Plan, Stage
+from p2app_orchestration.project import Project
+from p2app_orchestration.schema.errors import InputError, TooLittleDataError
+from p2app_orchestration.schema.settings.run import Settings
+from p2app_orchestration.schema.stage_columns import describe_column
+from p2app_orchestration.schema.tables import EXTRACT_TABLES
+from p2app_orchestration.storage.code_versions import code_version
 from p2app_orchestration.storage.sql_files import sql_text
-from p2app_orchestration.storage.store import Entry
+
+Context = dg.AssetExecutionContext | dg.OpExecutionContext
+FORECAST_JOB = "run_forecast"
+EXTRACT_KEYS = [dg.AssetKey(["extract", name]) for name in (*(table.name for table in EXTRACT_TABLES), "manifest")]
 
 
 def asset_of(stage: Stage) -> dg.AssetsDefinition:
+    stage.validate()
     partitions = CUTOFFS if stage.is_partitioned else None
 
     @dg.asset(
@@ -24,51 +36,89 @@ def asset_of(stage: Stage) -> dg.AssetsDefinition:
         description=inspect.getdoc(stage.compute),
         group_name=stage.group,
         partitions_def=partitions,
-        deps=[other.name for other in stage.upstream],
+        code_version=code_version(stage.compute),
+        deps=[*(other.name for other in stage.upstream), *(EXTRACT_KEYS if "extract" in stage.parameters else ())],
         kinds={"duckdb"} if stage.sql else {"python"},
-        metadata={f"{name}.sql": dg.MetadataValue.md(f"```sql\n{sql_text(name)}```") for name in stage.sql},
+        metadata=_sql(stage.sql),
         check_specs=[
             dg.AssetCheckSpec(
                 check.__name__, asset=stage.name, description=check.__doc__, blocking=True, partitions_def=partitions
             )
             for check in stage.checks
         ],
+        io_manager_key="store",
         required_resource_keys={"project"},
     )
     def materialize(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]  # noqa: ANN202
         plan = plan_of(context)
         try:
             with plain_failures():
-                built = plan.build(stage.name, force=plan.project.force)
+                is_built = plan.build(stage.name, force=plan.project.force)
         except FailedCheckError as error:
-            yield from _check_results(error.violations)
+            # It may be an input's check, if that had to be made here.
+            yield from _check_results(error.violations if error.stage == stage.name else {})
             raise dg.Failure(str(error), allow_retries=False) from error
-        entry = plan.entry(stage.name)
-        notes = built or entry.notes()
         yield dg.MaterializeResult(
-            metadata=_metadata(entry, notes) | {"recomputed": built is not None},
-            data_version=dg.DataVersion(entry.fingerprint),
-            check_results=_check_results(notes["violations"]),
+            metadata=_metadata(plan, stage) | {"recomputed": is_built},
+            data_version=dg.DataVersion(plan.entry(stage.name).fingerprint),
+            check_results=_check_results({check.__name__: 0 for check in stage.checks}),
         )
 
     return materialize
 
 
-def plan_of(context: dg.AssetExecutionContext) -> Plan:
-    if context.assets_def.partitions_def is None:
-        return Plan(context.resources.project)
+def plan_of(context: Context) -> Plan:
+    """The step's plan, which records whatever it builds. A year that cannot be run cancels the run."""
+    plan = Plan(context.resources.project, None, context.job_name == FORECAST_JOB, partial(_record, context))
+    if context.has_assets_def and context.assets_def.partitions_def is None:
+        return plan
     if not (context.has_partition_key and re.fullmatch(r"[12]\d{3}", context.partition_key)):
-        raise dg.Failure("Choose a cutoff year, such as 2015, as the run's partition.", allow_retries=False)
-    return Plan(context.resources.project, int(context.partition_key))
+        cancel(context, "Choose a cutoff year, such as 2015, as the run's partition.")
+    plan.year = int(context.partition_key)
+    with plain_failures():
+        if cause := refusal_of(plan):
+            drop_unknown_year(context.instance, plan)
+            raise TooLittleDataError(cause)
+    return plan
 
 
 @contextmanager
 def plain_failures() -> Iterator[None]:
-    """Shows a user's mistake as a failure with its message, which no retry would mend."""
+    """Shows a user's mistake as a failure with its message. A refused year and an interrupt are no failures."""
+    context = dg.OpExecutionContext.get()
     try:
         yield
+    except TooLittleDataError as error:
+        cancel(context, str(error))
     except InputError as error:
         raise dg.Failure(str(error), allow_retries=False) from error
+    except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError, RuntimeError) as error:
+        # DuckDB puts this in the place of an interrupt, and Dagster would go on to the other steps.
+        if isinstance(error, RuntimeError) and str(error) != "Query interrupted":
+            raise
+        cancel(context)
+
+
+def origin_of(project: Project) -> dict[str, Any]:
+    """Which extract and settings a materialization is made from."""
+    changed = flat_settings(project.settings.model_dump()).items() - flat_settings(Settings().model_dump()).items()
+    return {
+        "extract": dg.MetadataValue.path(project.extract),
+        "extract_hash": project.extract_hash,
+        "settings": ", ".join(f"{name} = {value}" for name, value in sorted(changed)) or "The defaults",
+    }
+
+
+def table_schema(columns: Mapping[str, str], table: str = "") -> dg.TableSchema:
+    return dg.TableSchema([dg.TableColumn(name, kind, describe_column(name, table)) for name, kind in columns.items()])
+
+
+def _record(context: Context, plan: Plan, name: str) -> None:
+    stage = STAGES[name]
+    partition = str(plan.year) if stage.is_partitioned else None
+    metadata = _metadata(plan, stage) | {"recomputed": True}
+    tags = {"dagster/data_version": plan.entry(name).fingerprint}
+    context.log_event(dg.AssetMaterialization(name, "Made as an input.", metadata, partition, tags))
 
 
 def _check_results(violations: Mapping[str, int]) -> list[dg.AssetCheckResult]:
@@ -78,8 +128,14 @@ def _check_results(violations: Mapping[str, int]) -> list[dg.AssetCheckResult]:
     ]
 
 
-def _metadata(entry: Entry, notes: Mapping[str, Any]) -> dict[str, Any]:
-    """Nothing from the extract is ever Markdown: plots are the only markup, and they are images."""
+def _sql(names: Iterable[str]) -> dict[str, Any]:
+    return {f"{name}.sql": dg.MetadataValue.md(f"```sql\n{sql_text(name)}```") for name in names}
+
+
+def _metadata(plan: Plan, stage: Stage) -> dict[str, Any]:
+    """Nothing from the extract is ever Markdown: plots and SQL files are the only markup."""
+    entry = plan.entry(stage.name)
+    notes = entry.notes()
     metadata = {
         name: round(value, 4) if isinstance(value, float) else value for name, value in notes["figures"].items()
     }
@@ -89,15 +145,18 @@ def _metadata(entry: Entry, notes: Mapping[str, Any]) -> dict[str, Any]:
             metadata[f"plot: {path.stem}"] = dg.MetadataValue.md(f"![{path.stem}](data:image/png;base64,{image})")
     tables = notes["tables"]
     # The live cutoff's holdout is empty, and a count of 0 at the top of the page would look like a fault.
-    main = next((name for name in tables if tables[name]["rows"]), next(iter(tables), None))
-    schemas: dict[str, Any] = {}
+    first = next((name for name in tables if tables[name]["rows"]), next(iter(tables), None))
+    main = stage.main if stage.main is not None else stage.name if stage.name in tables else first
     for name, table in tables.items():
         metadata[f"{name}: rows"] = table["rows"]
-        columns = table["columns"].items()
         if name == main:
-            metadata["dagster/row_count"] = table["rows"]
-            schemas["dagster/column_schema"] = dg.TableSchema([dg.TableColumn(*column) for column in columns])
+            metadata |= {
+                "dagster/row_count": table["rows"],
+                "dagster/column_schema": table_schema(table["columns"], name),
+            }
         else:
             # Dagster packs and unpacks a schema's columns one by one, in every step that reads the asset.
-            schemas[f"{name}: columns"] = dg.MetadataValue.text(", ".join(f"{key} ({kind})" for key, kind in columns))
-    return metadata | schemas | {"cpu_seconds": notes["cpu_seconds"], "path": dg.MetadataValue.path(entry.folder)}
+            lines = (f"{key} ({kind}): {describe_column(key, name)}" for key, kind in table["columns"].items())
+            metadata[f"{name}: columns"] = dg.MetadataValue.text("\n".join(lines))
+    metadata |= {"cpu_seconds": notes["cpu_seconds"], "path": dg.MetadataValue.path(entry.folder)}
+    return metadata | origin_of(plan.project) | _sql(name for name in notes["sql"] if name not in stage.sql)

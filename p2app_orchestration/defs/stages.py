@@ -1,13 +1,13 @@
 """Stages: plain functions from tables to tables, each stored under a fingerprint of all that it is given.
 
 A stage's parameters say what it is given. A parameter named after another stage gets that stage's tables, or those
-of every cutoff if it is annotated `EveryCutoff`. `cutoff`, `latest`, `seed`, `extract` and `provenance` get those
-things, and one annotated with a section of the settings gets that section. Since a stage can use nothing else, its
-fingerprint is known before anything runs, and it is stale exactly when no entry has that fingerprint.
+of every cutoff if it is annotated `EveryCutoff`. Those in `GIVEN` get that part of the project, and one annotated
+with a section of the settings gets that section. Since a stage can use nothing else, its fingerprint is known before
+anything runs, and it is stale exactly when no entry has that fingerprint.
 """
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -15,21 +15,32 @@ from typing import Any
 from pydantic import BaseModel
 
 from p2app_orchestration.project import Project
-from p2app_orchestration.storage.fingerprints import code_fingerprint, fingerprint
+from p2app_orchestration.schema.settings.run import Settings
+from p2app_orchestration.storage.code_versions import code_version
+from p2app_orchestration.storage.fingerprints import fingerprint
 from p2app_orchestration.storage.sql import Tables
 from p2app_orchestration.storage.store import Entry, Outputs
-from p2app_orchestration.storage.usage import start_clock
+from p2app_orchestration.storage.usage import SQL_FILES_RUN, start_clock
 
 EveryCutoff = dict[int, Tables]
 # Gets any of the stage's own arguments, and `output`, by name. Returns how many rows break the rule.
 Check = Callable[..., int]
 
 STAGES: dict[str, "Stage"] = {}
+GIVEN: dict[str, Callable[[Project, Any], Any]] = {
+    "cutoff": Project.cutoff,
+    "latest": lambda project, _: project.latest,
+    "seed": lambda project, _: project.settings.seed,
+    "extract": lambda project, _: project,
+    "is_simulated": lambda project, _: project.provenance.is_simulated,
+    # It holds the hash of all the code and all the settings, so any change makes such a stage stale.
+    "provenance": lambda project, _: project.provenance,
+}
 
 
 class FailedCheckError(Exception):
     def __init__(self, stage: str, violations: Mapping[str, int]) -> None:
-        self.violations = violations
+        self.stage, self.violations = stage, violations
         broken = ", ".join(f"{name} ({count} rows)" for name, count in violations.items() if count)
         super().__init__(f"{stage} was not stored, because it failed: {broken}")
 
@@ -38,10 +49,13 @@ class FailedCheckError(Exception):
 class Stage:
     compute: Callable[..., Outputs]
     group: str
+    # To show before the stage has run. Afterwards it shows all that it did run.
     sql: tuple[str, ...] = ()
     checks: tuple[Check, ...] = ()
     # Key figures to show, from the stage's output.
     figures: Callable[[Any], Mapping[str, Any]] | None = None
+    # The table whose rows and columns are the asset's: by default the one of its name, else the first with rows.
+    main: str | None = None
 
     @property
     def name(self) -> str:
@@ -63,6 +77,25 @@ class Stage:
         inherited = (other.is_partitioned and not self.gathers(other.name) for other in self.upstream)
         return "cutoff" in self.parameters or any(inherited)
 
+    @cached_property
+    def is_challenge(self) -> bool:
+        """Whether it needs the holdout. A run of the forecast alone leaves such stages out."""
+        inherited = (other.is_challenge and not self.gathers(other.name) for other in self.upstream)
+        return self.name == "holdout_pairs" or any(inherited)
+
+    def validate(self) -> None:
+        """To be called once all stages are declared."""
+        sections = {type(section) for section in _sections(Settings())}
+        unknown = [
+            name for name, kind in self.parameters.items() if name not in STAGES | GIVEN and kind not in sections
+        ]
+        unknown += {name for check in self.checks for name in _names(check)} - {"output", *self.parameters}
+        if unknown:
+            raise TypeError(
+                f"The stage {self.name} or a check of it asks for {', '.join(unknown)}. Expected the name of a stage, "
+                f"one of {', '.join(GIVEN)}, or a parameter annotated with a section of the settings."
+            )
+
 
 def stage(group: str, **options: Any) -> Callable[[Callable[..., Outputs]], Stage]:
     def register(compute: Callable[..., Outputs]) -> Stage:
@@ -72,54 +105,66 @@ def stage(group: str, **options: Any) -> Callable[[Callable[..., Outputs]], Stag
     return register
 
 
+def needed_for_forecast(names: Iterable[str]) -> set[str]:
+    """These stages and all before them, without the challenge's."""
+    kept = {name for name in names if not STAGES[name].is_challenge}
+    return kept.union(*(needed_for_forecast(other.name for other in STAGES[name].upstream) for name in kept))
+
+
 @dataclass
 class Plan:
     """The stages of one project at one cutoff."""
 
     project: Project
     year: int | None = None
+    only_forecast: bool = False
+    # Told of each stage that is built because another needs it.
+    on_built: Callable[["Plan", str], None] = lambda plan, name: None
     _entries: dict[str, Entry] = field(default_factory=dict)
     _gathered: dict[str, dict[int, Entry]] = field(default_factory=dict)
+
+    def includes(self, name: str) -> bool:
+        """Even a run of the forecast alone shows the challenge's results, if they are already there."""
+        return not (self.only_forecast and STAGES[name].is_challenge) or self.entry("metrics").exists()
+
+    def can_publish(self) -> bool:
+        """Without its stored stages, a result could only be made anew."""
+        names = ("filtered_pairs", "forecast", "metrics")
+        return all(self.entry(name).exists() for name in names if self.includes(name))
 
     def entry(self, name: str) -> Entry:
         if name not in self._entries:
             stage = STAGES[name]
             given = {parameter: self._identity(stage, parameter) for parameter in stage.parameters}
             partition = str(self.year) if stage.is_partitioned else "all"
-            self._entries[name] = Entry(self.project.home, name, partition, fingerprint(code_fingerprint(), given))
+            version = fingerprint(code_version(stage.compute), given)
+            self._entries[name] = Entry(self.project.home, name, partition, version)
         return self._entries[name]
 
     def stored(self, name: str) -> Entry:
         """The entry. If a run left it out and it is not current, it is made now, with whatever it needs."""
-        if not self.entry(name).exists():
-            self.build(name, force=False)
+        if not self.entry(name).exists() and self.build(name, force=False):
+            self.on_built(self, name)
         return self.entry(name)
 
-    def build(self, name: str, *, force: bool) -> dict[str, Any] | None:
-        """Computes, checks and stores a stage, and returns its notes; None if it was current."""
+    def build(self, name: str, *, force: bool) -> bool:
+        """Computes, checks and stores a stage, unless it is current. Says whether it did."""
         entry, stage = self.entry(name), STAGES[name]
         with entry.lock():
-            if entry.exists() and not force:
+            if not force and entry.exists():
                 entry.mark_used()
-                return None
-            usage = start_clock()
+                return False
             arguments = {parameter: self._argument(stage, parameter) for parameter in stage.parameters}
+            usage = start_clock()
+            SQL_FILES_RUN.clear()
             output = stage.compute(**arguments)
-            violations = {check.__name__: _call(check, arguments | {"output": output}) for check in stage.checks}
+            given = arguments | {"output": output}
+            violations = {check.__name__: int(check(*map(given.get, _names(check)))) for check in stage.checks}
             if any(violations.values()):
                 raise FailedCheckError(name, violations)
-            notes = {
-                "tables": {
-                    table: {"rows": len(rows), "columns": {str(key): str(kind) for key, kind in rows.dtypes.items()}}
-                    for table, rows in output.items()
-                    if not isinstance(rows, bytes)
-                },
-                "figures": dict(stage.figures(output)) if stage.figures and output else {},
-                "violations": violations,
-                **usage(),
-            }
-            entry.write(output, notes)
-        return notes
+            figures = dict(stage.figures(output)) if stage.figures and output else {}
+            entry.write(output, {"figures": figures, "sql": list(dict.fromkeys(SQL_FILES_RUN)), **usage()})
+        return True
 
     def _identity(self, stage: Stage, parameter: str) -> Any:
         if parameter in STAGES:
@@ -129,32 +174,28 @@ class Plan:
         return self.project.extract_hash if parameter == "extract" else repr(self._argument(stage, parameter))
 
     def _argument(self, stage: Stage, parameter: str) -> Any:
-        if parameter in STAGES:
-            if stage.gathers(parameter):
-                return {year: entry.tables() for year, entry in self._every_cutoff(parameter).items()}
+        if parameter in GIVEN:
+            return GIVEN[parameter](self.project, self.year)
+        if parameter not in STAGES:
+            sections = {type(section): section for section in _sections(self.project.settings)}
+            return sections[stage.parameters[parameter]]
+        if not stage.gathers(parameter):
             return self.stored(parameter).tables()
-        project = self.project
-        match parameter:
-            case "cutoff" if self.year is not None:
-                return project.cutoff(self.year)
-            case "latest" | "provenance":
-                return getattr(project, parameter)
-            case "seed":
-                return project.settings.seed
-            case "extract":
-                return project
-        return next(section for section in _sections(project.settings) if type(section) is stage.parameters[parameter])
+        entries = self._every_cutoff(parameter).items()
+        return {year: (self.stored(parameter) if year == self.year else entry).tables() for year, entry in entries}
 
     def _every_cutoff(self, name: str) -> dict[int, Entry]:
+        """Those that are stored, and this plan's own."""
         if name not in self._gathered:
-            years = sorted({int(path.name[:4]) for path in (self.project.home.store / name).glob("[0-9]*")})
-            entries = {year: Plan(self.project, year).entry(name) for year in years}
-            self._gathered[name] = {year: entry for year, entry in entries.items() if entry.exists()}
+            years = {int(path.name[:4]) for path in (self.project.home.store / name).glob("[0-9]*")} - {self.year}
+            others = {year: Plan(self.project, year).entry(name) for year in years}
+            own = {self.year: self.entry(name)} if self.year and self.includes(name) else {}
+            self._gathered[name] = dict(sorted([*own.items(), *(item for item in others.items() if item[1].exists())]))
         return self._gathered[name]
 
 
-def _call(check: Check, available: Mapping[str, Any]) -> int:
-    return int(check(**{name: available[name] for name in inspect.signature(check).parameters}))
+def _names(check: Check) -> list[str]:
+    return list(inspect.signature(check).parameters)
 
 
 def _sections(section: BaseModel) -> Iterator[BaseModel]:

@@ -1,6 +1,5 @@
 """Publishes a cutoff's result files as one whole, and keeps the result that they replace."""
 
-import filecmp
 import json
 import shutil
 from collections.abc import Iterable, Mapping
@@ -9,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.storage.home import Home, write_aside
+from p2app_orchestration.storage.fingerprints import content_hash, is_whole
+from p2app_orchestration.storage.home import Home
+from p2app_orchestration.storage.writer import flush_tree, naming, restrict, write_file
 
 PROVENANCE_NAME = "provenance.json"
 # Below a result: a folder of tables for each stage that `score`, `explain` and `diff` read.
@@ -24,12 +25,19 @@ def read_provenance(result: Path) -> dict[str, Any]:
         return {}
 
 
-def is_current(home: Home, year: int, inputs: str) -> bool:
-    """Whether the published result was made from these inputs, and still has its files as they were written."""
+def is_current(home: Home, year: int, inputs: str, *, only_forecast: bool = False) -> bool:
+    """Whether the published result was made from these inputs, and still has its files as they were written.
+
+    With `only_forecast`, it may lack the challenge's files.
+    """
     home.finish_swaps()
     result = home.results / str(year)
     provenance = read_provenance(result)
-    return provenance.get("inputs") == inputs and _is_untouched(result, provenance)
+    return (only_forecast or not provenance.get("only")) and _is_from(inputs, result, provenance)
+
+
+def has_only_forecast(home: Home, year: int) -> bool:
+    return bool(read_provenance(home.results / str(year)).get("only"))
 
 
 def published_years(home: Home) -> list[int]:
@@ -67,42 +75,51 @@ def replaced_results(home: Home, year: int) -> list[Path]:
 def publish(home: Home, year: int, files: Mapping[str, Path], provenance: Mapping[str, Any]) -> Path:
     """Copies `files` to their names under the cutoff's results. `provenance["inputs"]` says what they are made from."""
     result = home.results / str(year)
-    sizes = {name: path.stat().st_size for name, path in files.items()}
+    contents = {
+        "files": {name: path.stat().st_size for name, path in files.items()},
+        "checksums": {name: content_hash(path) for name, path in files.items()},
+    }
     home.finish_swaps()
     with home.lock(f"results-{year}"):
         previous = read_provenance(result)
-        is_same_result = previous.get("inputs") == provenance["inputs"] and _is_untouched(result, previous)
+        is_same_result = _is_from(provenance["inputs"], result, previous) and set(previous["files"]) <= set(files)
         published = previous["published"] if is_same_result else datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%fZ")
-        record = json.dumps({**provenance, "published": published, "files": sizes}, indent=2).encode()
+        record = json.dumps({**provenance, "published": published, **contents}, indent=2).encode()
         if is_same_result:
-            # Only a report that has gained backtests can differ, so there is nothing to keep.
+            # It can only have gained backtests or the challenge's files, so there is nothing to keep.
             for name, path in files.items():
-                if not ((result / name).exists() and filecmp.cmp(path, result / name, shallow=False)):
-                    write_aside(result / name, path.read_bytes())
-            write_aside(result / PROVENANCE_NAME, record)
+                if previous["checksums"].get(name) != contents["checksums"][name]:
+                    write_file(result / name, path.read_bytes(), sources=[home.root], overwrite=True)
+            write_file(result / PROVENANCE_NAME, record, sources=[home.root], overwrite=True)
         else:
             _swap_in(home, year, files, record, published)
     return result
+
+
+def require_whole(result: Path, folder: str = MODEL_FOLDER) -> None:
+    """For commands that read a result's tables. Results of the first release carry no checksums."""
+    checksums = read_provenance(result).get("checksums", {})
+    for name, expected in checksums.items():
+        if name.startswith(folder) and not is_whole(result, {name: expected}):
+            raise InputError(f"{result / name} is damaged or missing. `p2app run` makes the result again.")
 
 
 def _swap_in(home: Home, year: int, files: Mapping[str, Path], record: bytes, published: str) -> None:
     partial = home.results / f".{year}.partial"
     try:
         shutil.rmtree(partial, ignore_errors=True)
-        for name, path in files.items():
-            (partial / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, partial / name)
-        (partial / PROVENANCE_NAME).write_bytes(record)
+        with naming(home.results / str(year)):
+            for name, path in files.items():
+                (partial / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(path, partial / name)
+            (partial / PROVENANCE_NAME).write_bytes(record)
+            for path in partial.iterdir():
+                restrict(path, [home.root])
+            flush_tree(partial)
         home.swap_in_result(year, partial, published)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
 
 
-def _is_untouched(result: Path, provenance: Mapping[str, Any]) -> bool:
-    """The provenance is written last, so a file that is newer was edited by hand."""
-    written = (result / PROVENANCE_NAME).stat().st_mtime
-    for name, size in provenance["files"].items():
-        path = result / name
-        if not path.is_file() or path.stat().st_size != size or path.stat().st_mtime > written + 2:
-            return False
-    return True
+def _is_from(inputs: str, result: Path, provenance: Mapping[str, Any]) -> bool:
+    return provenance.get("inputs") == inputs and is_whole(result, provenance["checksums"])

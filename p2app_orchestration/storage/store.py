@@ -13,7 +13,9 @@ import pandas as pd
 from filelock import FileLock
 from pyarrow import parquet
 
+from p2app_orchestration.storage.fingerprints import content_hash, is_whole
 from p2app_orchestration.storage.home import Home
+from p2app_orchestration.storage.writer import naming
 
 # Tables are stored as Parquet under their names; bytes are stored as they are, and their names have a suffix.
 Outputs = Mapping[str, pd.DataFrame | bytes]
@@ -36,7 +38,11 @@ class Entry:
         return self.home.store / self.stage / f"{self.partition}-{self.fingerprint}"
 
     def exists(self) -> bool:
-        return (self.folder / NOTES_NAME).exists()
+        """A damaged entry does not, and so is computed again. That spares flushing each one to disk."""
+        try:
+            return is_whole(self.folder, self.notes()["checksums"])
+        except (FileNotFoundError, ValueError, KeyError):
+            return False
 
     def lock(self) -> FileLock:
         return self.home.lock(f"{self.stage}-{self.partition}")
@@ -46,12 +52,15 @@ class Entry:
 
     def tables(self) -> dict[str, pd.DataFrame]:
         self.mark_used()
-        paths = sorted(self.folder.glob("*.parquet"))
+        paths = [path for path in self._paths() if path.suffix == ".parquet"]
         return cast(dict[str, pd.DataFrame], _LazyTables({path.stem: path for path in paths}))
 
     def files(self) -> list[Path]:
         """The outputs that are not tables."""
-        return sorted(path for path in self.folder.iterdir() if path.suffix != ".parquet" and path.name != NOTES_NAME)
+        return [path for path in self._paths() if path.suffix != ".parquet"]
+
+    def _paths(self) -> list[Path]:
+        return [self.folder / name for name in sorted(self.notes()["checksums"])]
 
     def mark_used(self) -> None:
         (self.folder / NOTES_NAME).touch()
@@ -61,13 +70,8 @@ class Entry:
         partial, discarded = (self.folder.with_name(f".{self.partition}.{use}") for use in ("partial", "discarded"))
         try:
             shutil.rmtree(partial, ignore_errors=True)
-            partial.mkdir(parents=True)
-            for name, output in outputs.items():
-                if isinstance(output, bytes):
-                    (partial / name).write_bytes(output)
-                else:
-                    output.to_parquet(partial / f"{name}.parquet", index=False, write_statistics=False)
-            (partial / NOTES_NAME).write_text(json.dumps(notes), encoding="utf-8")
+            with naming(self.folder):
+                _fill(partial, outputs, notes)
             for folder in self.folder.parent.glob(f"{self.partition}-*"):
                 if folder == self.folder or _idle_seconds(folder) > KEEP_OUTDATED_SECONDS:
                     shutil.rmtree(discarded, ignore_errors=True)
@@ -76,6 +80,22 @@ class Entry:
         finally:
             for leftover in (partial, discarded):
                 shutil.rmtree(leftover, ignore_errors=True)
+
+
+def _fill(folder: Path, outputs: Outputs, notes: Mapping[str, Any]) -> None:
+    folder.mkdir(parents=True)
+    for name, output in outputs.items():
+        if isinstance(output, bytes):
+            (folder / name).write_bytes(output)
+        else:
+            output.to_parquet(folder / f"{name}.parquet", index=False, write_statistics=False)
+    checksums = {path.name: content_hash(path) for path in folder.iterdir()}
+    tables = {
+        name: {"rows": len(rows), "columns": {str(column): str(kind) for column, kind in rows.dtypes.items()}}
+        for name, rows in outputs.items()
+        if not isinstance(rows, bytes)
+    }
+    (folder / NOTES_NAME).write_text(json.dumps({**notes, "tables": tables, "checksums": checksums}), encoding="utf-8")
 
 
 class _LazyTables(UserDict[str, pd.DataFrame | Path]):

@@ -1,8 +1,11 @@
-"""What a piece of work cost this process."""
+"""What a piece of work cost this process, and which SQL it ran."""
 
 import sys
 import time
 from collections.abc import Callable
+
+# In order, so that an asset can show all the SQL that its stage ran.
+SQL_FILES_RUN: list[str] = []
 
 
 def start_clock() -> Callable[[], dict[str, float]]:

@@ -1,5 +1,6 @@
 """Looks at homes, and at the processes that work on them."""
 
+import json
 import os
 import shutil
 import signal
@@ -15,6 +16,11 @@ def files_in(folder):
 
 def predictions_in(result):
     return {name: (result / name).read_bytes() for name in ("submission.csv", "holdout.csv", "forecast.csv")}
+
+
+def edit_provenance(result, **changes):
+    path = result / "provenance.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
 def forget(home, year, *stages):

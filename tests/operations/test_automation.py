@@ -13,7 +13,9 @@ from p2app_orchestration.defs.automation.sensors import extract_changed, missing
 from p2app_orchestration.defs.instance import open_instance
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.storage.home import Home
-from tests.operations.homes import forget
+from tests.operations.homes import edit_provenance, files_in
+
+SUCCESS, STARTED = dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.STARTED
 
 
 @pytest.fixture
@@ -46,7 +48,7 @@ def add_run(instance, status, **tags):
 
 
 def test_schedules_ask_for_what_is_missing_or_stale_and_not_under_way(instance, tmp_path, monkeypatch):
-    add_run(instance, dg.DagsterRunStatus.STARTED, **{"dagster/partition": "2017"})
+    add_run(instance, STARTED, **{"dagster/partition": "2017"})
     assert scheduled_years(refresh_live_cutoff, instance) == []
     assert scheduled_years(backfill_cutoffs, instance)[:3] == [2018, 2016, 2014]
 
@@ -56,61 +58,103 @@ def test_schedules_ask_for_what_is_missing_or_stale_and_not_under_way(instance, 
     assert scheduled_years(backfill_cutoffs, instance)[:4] == [2019, 2018, 2016, 2015]
 
 
-def test_a_new_extract_is_run_once_it_is_whole_and_brings_its_new_year(instance, extract, monkeypatch):
-    ticks = [tick(extract_changed, instance)]
+def launch(request, instance):
+    job = defs.resolve_job_def(request.job_name)
+    return job.execute_in_process(request.run_config, instance=instance, tags=request.tags, raise_on_error=False)
+
+
+def test_a_new_extract_is_read_by_a_run_once_it_is_whole_and_brings_its_new_year(
+    instance, extract, home_copy, monkeypatch
+):
+    cursor = None
 
     def look():
-        ticks.append(tick(extract_changed, instance, ticks[-1].cursor))
-        return ticks[-1].skip_message
+        nonlocal cursor
+        stored = files_in(home_copy / "store").keys()
+        outcome = tick(extract_changed, instance, cursor)
+        assert files_in(home_copy / "store").keys() == stored
+        cursor = outcome.cursor
+        return outcome.skip_message or outcome.run_requests[0]
 
-    assert instance.get_dynamic_partitions("cutoff")[-1] == "2019"
-    (extract / "drugs.csv").touch()
-    assert "not new" in look()
+    add_run(instance, SUCCESS, **look().tags)
+    assert "has been read" in look()
+    assert "has not changed" in look()
 
     trials = (extract / "trials.csv").read_bytes()
-    (extract / "extract.toml").write_text("snapshot = 2020-02-01")
+    (extract / "extract.toml").write_text("snapshot = 2020-01-02")
     (extract / "trials.csv").write_bytes(b"".join(trials.splitlines(keepends=True)[:50]))
-    assert "Waiting for a whole extract" in look()
+    assert not launch(look(), instance).success
+    with pytest.raises(Exception, match=r"trial_pairs\.csv"):
+        look()
 
     (extract / "trials.csv").write_bytes(trials)
     monkeypatch.setattr(refresh, "QUIET_SECONDS", 3600)
     assert "left alone" in look()
 
     monkeypatch.setattr(refresh, "QUIET_SECONDS", 0)
-    look()
+    made = [event.materialization for event in launch(look(), instance).get_asset_materialization_events()]
+    assert {each.metadata["recomputed"].value for each in made if "recomputed" in each.metadata} == {True}
     assert instance.get_dynamic_partitions("cutoff")[-1] == "2020"
-    assert "has not changed" in look()
-    assert [request.partition_key for each in ticks for request in each.run_requests] == ["2020"]
+    live = look()
+    assert (live.job_name, live.partition_key) == ("run_cutoff", "2020")
+    add_run(instance, SUCCESS, **live.tags)
+    assert "has been read" in look()
 
 
-def test_a_live_result_gets_a_backtest_and_then_a_report_with_it(instance, home_copy):
-    def requested():
-        return [(request.job_name, request.partition_key) for request in tick(missing_backtests, instance).run_requests]
+def requested(instance):
+    requests = tick(missing_backtests, instance).run_requests
+    return [(request.job_name, request.partition_key, bool(request.asset_selection)) for request in requests]
 
+
+def test_a_live_result_gets_a_published_backtest_and_then_a_report_with_it(instance, home_copy):
     instance.add_dynamic_partitions("cutoff", ["2015", "2019"])
-    add_run(instance, dg.DagsterRunStatus.SUCCESS)
-    assert requested() == []
-    forget(home_copy, 2019, "report")
-    assert requested() == [("publish_cutoff", "2019")]
-    forget(home_copy, 2015, "metrics")
-    assert requested() == [("backtest_cutoff", "2015")]
-    add_run(instance, dg.DagsterRunStatus.STARTED)
-    assert requested() == []
+    add_run(instance, SUCCESS)
+    assert requested(instance) == []
+    edit_provenance(home_copy / "results" / "2019", report="without 2015")
+    assert requested(instance) == [("run_cutoff", "2019", True)]
+    edit_provenance(home_copy / "results" / "2015", inputs="an earlier extract")
+    assert requested(instance) == [("run_cutoff", "2015", False)]
+    add_run(instance, STARTED)
+    assert requested(instance) == []
+
+
+def test_a_backtest_that_was_made_with_other_settings_is_not_replaced(instance, home_copy):
+    instance.add_dynamic_partitions("cutoff", ["2015", "2019"])
+    add_run(instance, SUCCESS)
+    edit_provenance(home_copy / "results" / "2015", inputs="others", settings={"seed": 5})
+    assert requested(instance) == []
+
+
+@pytest.mark.parametrize(("was_stopped", "tries"), [(True, refresh.MAX_TRIES), (False, 1)])
+def test_a_stopped_backtest_is_tried_again_and_a_failed_one_is_not(instance, home_copy, was_stopped, tries):
+    instance.add_dynamic_partitions("cutoff", ["2015", "2019"])
+    add_run(instance, SUCCESS)
+    shutil.rmtree(home_copy / "results" / "2015")
+    for _ in range(tries):
+        (request,) = tick(missing_backtests, instance).run_requests
+        run = add_run(instance, STARTED, **request.tags)
+        if was_stopped:
+            (liveness.run_marks(instance).folder / f"{run.run_id}.left.mark").touch()
+            assert liveness.end_killed_runs(instance, on_purpose=True) == [run.run_id]
+            assert instance.get_run_by_id(run.run_id).status == dg.DagsterRunStatus.CANCELED
+        else:
+            instance.report_run_failed(run)
+    assert requested(instance) == []
 
 
 def test_a_silent_run_is_ended_only_if_it_has_no_process(instance, monkeypatch):
     working, dead = (add_run(instance, dg.DagsterRunStatus.STARTED) for _ in range(2))
     with liveness.run_marks(instance).held(working.run_id):
-        assert liveness.fail_killed_runs(instance) == []
+        assert liveness.end_killed_runs(instance) == []
         monkeypatch.setattr(liveness, "START_SECONDS", -5)
-        assert liveness.fail_killed_runs(instance) == [dead.run_id]
+        assert liveness.end_killed_runs(instance) == [dead.run_id]
 
 
 def test_other_projects_runs_on_a_shared_instance_are_left_alone(tmp_path, monkeypatch):
     monkeypatch.setattr(liveness, "START_SECONDS", -5)
     with dg.instance_for_test(temp_dir=str(tmp_path)) as shared:
         add_run(shared, dg.DagsterRunStatus.STARTED)
-        assert liveness.fail_killed_runs(shared) == []
+        assert liveness.end_killed_runs(shared) == []
 
 
 def test_every_step_holds_the_resource_that_shows_its_run_alive():

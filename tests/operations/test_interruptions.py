@@ -1,6 +1,5 @@
 """Real `p2app run` processes that are killed, cannot write, or share a home."""
 
-import json
 import os
 import random
 import resource
@@ -17,7 +16,7 @@ from p2app_orchestration.defs.liveness import KILLED
 from p2app_orchestration.storage.home import Home
 from p2app_orchestration.storage.results import replaced_results
 from tests.command_line import p2app
-from tests.operations.homes import files_in, forget, predictions_in, started
+from tests.operations.homes import edit_provenance, files_in, forget, predictions_in, started
 from tests.processes import P2APP
 
 pytestmark = pytest.mark.slow
@@ -25,8 +24,7 @@ pytestmark = pytest.mark.slow
 
 def outdate(result):
     """Makes a result one from other inputs, and returns its files."""
-    provenance = json.loads((result / "provenance.json").read_text())
-    (result / "provenance.json").write_text(json.dumps(provenance | {"inputs": "other"}))
+    edit_provenance(result, inputs="other")
     return files_in(result)
 
 
@@ -45,6 +43,9 @@ def test_ctrl_c_stops_a_range_without_starting_the_waiting_cutoffs(small_extract
         assert run.wait() == 1
     assert "Aborted!" in printed
     assert not list(tmp_path.glob("store/*/2002-*"))
+    with open_instance(Home(tmp_path)) as instance:
+        (stopped,) = instance.get_runs(dg.RunsFilter(tags={"dagster/partition": "2012"}))
+    assert stopped.status == dg.DagsterRunStatus.CANCELED
 
 
 def test_after_three_kills_two_runs_at_once_finish_a_clean_runs_submission(small_extract, finished_home, home_copy):

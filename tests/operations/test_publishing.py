@@ -103,17 +103,38 @@ def test_the_same_result_again_replaces_nothing(tmp_path):
     assert not is_current(home, 2015, "one")
 
 
-@pytest.mark.parametrize("text", ["my notes", "ONE"])
-def test_a_result_edited_by_hand_is_stale_and_the_edit_is_kept(tmp_path, text):
+@pytest.mark.parametrize("text", ["my notes", "ONE", "\0\0\0", ""])
+def test_a_result_that_is_edited_or_damaged_is_stale_and_is_kept(tmp_path, text):
     home = Home.open(tmp_path / "home")
     publish_version(home, "one")
     edited = home.results / "2015" / "forecast.csv"
     edited.write_text(text)
-    os.utime(edited, (edited.stat().st_mtime + 60,) * 2)
     assert not is_current(home, 2015, "one")
     publish_version(home, "one")
     assert versions_in(home.results / "2015") == {"one"}
     assert (replaced_results(home, 2015)[0] / "forecast.csv").read_text() == text
+
+
+@pytest.mark.parametrize("name", ["table.parquet", "book.xlsx", "entry.json"])
+@pytest.mark.parametrize("damage", [lambda content: b"", lambda content: bytes(len(content))], ids=["emptied", "zeros"])
+def test_a_damaged_stage_counts_as_missing(tmp_path, name, damage):
+    entry = Entry(Home.open(tmp_path), "stage", "2015", "abc")
+    entry.write({"table": pd.DataFrame({"x": [1]}), "book.xlsx": b"cells"}, {})
+    assert entry.exists()
+    (entry.folder / name).write_bytes(damage((entry.folder / name).read_bytes()))
+    assert not entry.exists()
+
+
+def test_every_published_file_is_on_disk_before_the_result_is_in_place(tmp_path, monkeypatch):
+    home, flushed = Home.open(tmp_path / "home"), set()
+
+    def note(descriptor):
+        if not (home.results / "2015").exists():
+            flushed.add(os.fstat(descriptor).st_ino)
+
+    monkeypatch.setattr(os, "fsync", note)
+    publish_version(home, "one")
+    assert {path.stat().st_ino for path in (home.results / "2015").rglob("*")} <= flushed
 
 
 def test_a_home_from_a_later_release_is_refused_and_left_alone(tmp_path):

@@ -1,6 +1,7 @@
 """p2app run."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import click
@@ -24,7 +25,17 @@ def _parse_years(_: click.Context, __: click.Parameter, text: str | None) -> lis
 @home_option
 @config_option
 @click.option("--force", is_flag=True, help="Compute again even what is current.")
-def command(extract: Path | None, years: list[int], home: Path, config: Path | None, force: bool) -> None:
+@click.option("--only", type=click.Choice(["forecast"]), help="Leave out the challenge's submission and its models.")
+@click.option("--allow-incomplete", is_flag=True, help="Run an extract that was refused as incomplete.")
+def command(
+    extract: Path | None,
+    years: list[int],
+    home: Path,
+    config: Path | None,
+    force: bool,
+    only: str | None,
+    allow_incomplete: bool,
+) -> None:
     """Make the forecast, submission, metrics and report for each cutoff.
 
     With no EXTRACT, a new home gets a simulated one, and any other keeps to its last.
@@ -33,16 +44,23 @@ def command(extract: Path | None, years: list[int], home: Path, config: Path | N
     """
     from p2app_orchestration.cli.run_summary import describe_result
     from p2app_orchestration.project import Project
+    from p2app_orchestration.schema.settings.changes import changed
     from p2app_orchestration.schema.settings.run import read_settings
     from p2app_orchestration.storage.results import have_same_backtests, is_current, published_years, superseded_years
 
-    project = Project.open(extract, home, read_settings(config), force=force)
+    settings, only_forecast = read_settings(config), only == "forecast"
+    if allow_incomplete:
+        settings = changed(settings, "data", {"allow_incomplete": True})
+    project = Project.open(extract, home, settings, force=force)
     latest = project.latest
+    if only_forecast and latest.is_presplit:
+        raise click.ClickException(f"{project.extract} came split, without open pairs, so it has no forecast.")
     years = years or ([latest.year] if latest.is_presplit else [latest.year - BACKTEST_YEARS_BACK, latest.year])
     if extract is None and project.extract != project.home.simulated_extract:
         click.echo(f"Reading {project.extract}, the extract of this home's results.", err=True)
-    current = [year for year in published_years(project.home) if is_current(project.home, year, project.inputs)]
-    stale = [year for year in years if force or year not in current]
+    is_done = partial(is_current, project.home, inputs=project.inputs)
+    current = [year for year in published_years(project.home) if is_done(year, only_forecast=True)]
+    stale = [year for year in years if force or not is_done(year, only_forecast=only_forecast)]
     refused: dict[int, str] = {}
     failed: dict[int, str] = {}
     if stale or not have_same_backtests(project.home, current):
@@ -51,10 +69,11 @@ def command(extract: Path | None, years: list[int], home: Path, config: Path | N
 
         with step_progress() as progress:
             warnings = read_sources(project, progress)
-            refused = unworkable(project, stale)
+            refused = unworkable(project, stale, only_forecast=only_forecast)
             to_run = [year for year in stale if year not in refused]
             if to_run or not stale:
-                failed = run_cutoffs(project, to_run, [year for year in current if year not in to_run], progress)
+                others = [year for year in current if year not in to_run]
+                failed = run_cutoffs(project, to_run, others, progress, only_forecast=only_forecast)
         for warning in warnings:
             click.echo(f"Warning: {warning}", err=True)
 
@@ -65,7 +84,9 @@ def command(extract: Path | None, years: list[int], home: Path, config: Path | N
         click.echo(
             f"Note: the results for {', '.join(map(str, others))} are from an earlier extract or settings.", err=True
         )
-    if failed or not done:
-        raise click.ClickException("\n".join((refused | failed).values()))
+    if failed or not done or latest.year in refused:
+        # If every cutoff is refused, the causes are much the same.
+        causes = (refused | failed).values() if done or failed else [refused[max(refused)]]
+        raise click.ClickException("\n".join(causes))
     for cause in refused.values():
         click.echo(cause, err=True)

@@ -1,4 +1,7 @@
-"""Tuning, on demand. Its search steps share a journal, so on a cluster each worker scores other candidates."""
+"""Tuning, on demand. Its search steps share a journal, so on a cluster each worker scores other candidates.
+
+It is a job of ops, which reports to an external asset, so that "Materialize all" never starts it.
+"""
 
 import time
 from collections.abc import Iterator
@@ -13,13 +16,19 @@ from p2app_orchestration.challenge.tuning.request import Request
 from p2app_orchestration.challenge.tuning.tuning import Tuning
 from p2app_orchestration.defs.cluster.executor import is_cluster
 from p2app_orchestration.defs.partitions import CUTOFFS
-from p2app_orchestration.defs.stage_assets import plain_failures
-from p2app_orchestration.defs.stages import Plan
+from p2app_orchestration.defs.stage_assets import origin_of, plain_failures, plan_of
 from p2app_orchestration.schema.on_demand import DEFAULT_TUNING_MINUTES, TEAM_METHODS, TUNING_METHODS
 
 READ_STAGES = sorted({*REHEARSAL_STAGES}.union(*FOLD_STAGES.values()))
 # A step that starts after the others have finished only reads the journal, so spare steps cost little.
 CLUSTER_STEPS = 8
+TUNED_SETTINGS = dg.AssetSpec(
+    "tuned_settings",
+    description="A settings file with the best parameters found for one model. The job `tune` makes it.",
+    deps=READ_STAGES,
+    partitions_def=CUTOFFS,
+    group_name="tuning",
+)
 
 
 class TuningConfig(dg.Config):
@@ -40,13 +49,12 @@ class Assignment:
 
 
 @dg.op(
-    ins={name: dg.In(dg.Nothing) for name in READ_STAGES},
     out={"shares": dg.DynamicOut(Assignment), "assignment": dg.Out(Assignment)},
     required_resource_keys={"project"},
 )
 def plan_search(context: dg.OpExecutionContext, config: TuningConfig) -> Iterator[Any]:
     """Checks the request and starts the clock."""
-    project, year = context.resources.project, int(context.partition_key)
+    project, year = plan_of(context).project, int(context.partition_key)
     with plain_failures():
         request = Request.of(config.model, config.method, config.score, config.vary, project.cutoff(year))
         request.strategy(project.settings)
@@ -63,13 +71,13 @@ def plan_search(context: dg.OpExecutionContext, config: TuningConfig) -> Iterato
 def score_candidates(context: dg.OpExecutionContext, assignment: Assignment) -> bool:
     """Scores the candidates that no other step has taken, and says whether the search is complete."""
     tuning = _tuning(context, assignment)
-    plan = Plan(tuning.project, tuning.year)
+    plan = plan_of(context)
     with plain_failures():
         return tuning.work(lambda name: plan.stored(name).tables(), assignment.deadline, context.log.info)
 
 
-@dg.op(required_resource_keys={"project"}, out=dg.Out(dg.Nothing))
-def write_settings(context: dg.OpExecutionContext, assignment: Assignment, completions: list[bool]) -> dg.Output:
+@dg.op(required_resource_keys={"project"})
+def write_settings(context: dg.OpExecutionContext, assignment: Assignment, completions: list[bool]) -> None:
     """Writes the best candidate into a settings file."""
     tuning = _tuning(context, assignment)
     metadata: dict[str, Any] = {
@@ -78,19 +86,20 @@ def write_settings(context: dg.OpExecutionContext, assignment: Assignment, compl
         "dagster/row_count": len(tuning.journal.scores()),
         "dagster/column_schema": dg.TableSchema([dg.TableColumn(name) for name in (*tuning.start, "log_loss")]),
     }
-    return dg.Output(None, metadata=metadata)
+    metadata |= origin_of(tuning.project)
+    context.log_event(dg.AssetMaterialization(TUNED_SETTINGS.key, metadata=metadata, partition=context.partition_key))
 
 
-@dg.graph_asset(
-    partitions_def=CUTOFFS,
-    group_name="tuning",
-    kinds={"python"},
-    ins={name: dg.AssetIn(dagster_type=dg.Nothing) for name in READ_STAGES},
-)
-def tuned_settings(**stages: Any) -> Any:
-    """A settings file with the best parameters found for one model, and the table of all candidates."""
-    shares, assignment = plan_search(**stages)
-    return write_settings(assignment, shares.map(score_candidates).collect())
+@dg.graph
+def tuned_settings() -> None:
+    shares, assignment = plan_search()
+    write_settings(assignment, shares.map(score_candidates).collect())
+
+
+@dg.job(partitions_def=CUTOFFS)
+def tune() -> None:
+    """Searches for better settings of one model, and writes them to a file in HOME/tuning."""
+    tuned_settings()
 
 
 def _tuning(context: dg.OpExecutionContext, assignment: Assignment) -> Tuning:

@@ -1,77 +1,60 @@
-"""What the schedules and sensors share: whether the extract is whole, and which cutoffs to ask for."""
+"""What the schedules and sensors share: whether the extract is whole, and how a run is asked for."""
 
-import filecmp
+import json
 import time
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from contextlib import suppress
 from pathlib import Path
 
 import dagster as dg
-from dagster._core.execution.backfill import BulkActionStatus
 
-from p2app_orchestration.cohort.workable import workable_years
-from p2app_orchestration.defs.liveness import IN_PROGRESS
+from p2app_orchestration.defs.jobs import run_cutoff, run_forecast
+from p2app_orchestration.defs.liveness import IN_PROGRESS, STOPPED_TAG
+from p2app_orchestration.defs.partitions import refusal_of
 from p2app_orchestration.defs.resources import run_config_for
 from p2app_orchestration.defs.stages import Plan
 from p2app_orchestration.project import Project
-from p2app_orchestration.schema.cutoff import BACKTEST_YEARS_BACK
-from p2app_orchestration.schema.settings.run import validate_settings
-from p2app_orchestration.storage.results import is_current, published_years, read_provenance
+from p2app_orchestration.storage.fingerprints import fingerprint, is_whole
+from p2app_orchestration.storage.results import has_only_forecast
+from p2app_orchestration.tables.folder_swap import RECEIPT_NAME
 from p2app_orchestration.tables.layout import extract_files
 
 # Files that have been left alone for this long are taken to be fully copied.
 QUIET_SECONDS = 30
+# A run key is spent even by a run that was stopped, so runs are known by this tag.
+TASK_TAG = "p2app/task"
+# A run that is killed each time, as for lack of memory, is not tried for ever.
+MAX_TRIES = 3
 
 
 def seconds_until_quiet(extract: Path) -> float:
+    """Zero for an extract that is just as an import wrote it."""
+    with suppress(FileNotFoundError, ValueError, KeyError):
+        if is_whole(extract, json.loads((extract / RECEIPT_NAME).read_bytes())["files"]):
+            return 0
     # A copy can keep a file's modification time, but not the time of its last change of any kind.
     changed = max((path.stat().st_ctime for path in extract_files(extract)), default=0)
     return max(0.0, changed + QUIET_SECONDS - time.time())
+
+
+def state_of(extract: Path) -> str:
+    """Changes whenever a file is written, without the cost of reading it."""
+    stats = {path.name: path.stat() for path in extract_files(extract)}
+    return fingerprint({name: (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats.items()})
 
 
 def unfinished_runs(instance: dg.DagsterInstance) -> list[dg.DagsterRun]:
     return list(instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.QUEUED, *IN_PROGRESS])))
 
 
-def stale_years(project: Project, years: Iterable[int]) -> list[int]:
-    """Those with no result from this extract, code and settings; the latest first, since it matters most."""
-    return sorted((year for year in years if not is_current(project.home, year, project.inputs)), reverse=True)
+def last_try(instance: dg.DagsterInstance, task: str) -> dg.DagsterRun | None:
+    """The latest run of a task; None if there is none, or if it was stopped from outside and may be tried again."""
+    runs = instance.get_runs(dg.RunsFilter(tags={TASK_TAG: task}))
+    return runs[0] if runs and (STOPPED_TAG not in runs[0].tags or len(runs) >= MAX_TRIES) else None
 
 
-def is_busy(instance: dg.DagsterInstance) -> bool:
-    """A backfill counts too, since it has no run between its phases."""
-    return bool(unfinished_runs(instance) or instance.get_backfills(status=BulkActionStatus.REQUESTED, limit=1))
-
-
-def current_results(default: Project) -> Iterator[tuple[Plan, int]]:
-    """The results from this extract and code, each with its own settings, which may have come from the launchpad."""
-    for year in published_years(default.home):
-        result = default.home.results / str(year)
-        made = read_provenance(result)
-        if made.get("code") == default.provenance.code:
-            project = replace(default, settings=validate_settings(made["settings"], origin=str(result)))
-            if is_current(project.home, year, project.inputs):
-                yield Plan(project, year), year
-
-
-def missing_backtest_year(plan: Plan) -> int | None:
-    """The default backtest, if this is the live cutoff and no other has been scored."""
-    project, live = plan.project, plan.project.latest.year
-    if plan.year != live:
-        return None
-    years = workable_years(plan.stored("filtered_pairs").tables()["training_counts"], project.latest)
-    has_one = any(Plan(project, year).entry("metrics").exists() for year in years if year != live)
-    return None if has_one or live - BACKTEST_YEARS_BACK not in years else live - BACKTEST_YEARS_BACK
-
-
-def has_every_backtest(plan: Plan) -> bool:
-    """Whether the published report is the one that the cutoffs scored so far would give."""
-    # Without its own stored stages, a result could only be made anew, which nobody asked for.
-    if not plan.entry("metrics").exists():
-        return True
-    report, published = plan.entry("report"), plan.project.home.results / str(plan.year) / "report.html"
-    return report.exists() and filecmp.cmp(report.folder / published.name, published, shallow=False)
-
-
-def run_request(project: Project, year: int, run_key: str | None = None, job: str | None = None) -> dg.RunRequest:
-    return dg.RunRequest(run_key=run_key, job_name=job, partition_key=str(year), run_config=run_config_for(project))
+def cutoff_request(project: Project, year: int, task: str = "", like: int = 0) -> dg.RunRequest:
+    """Of the forecast alone if the result of the year `like` has no more, or if no more can be run."""
+    is_read = Plan(project).entry("filtered_pairs").exists()
+    only_forecast = has_only_forecast(project.home, like or year) or (is_read and refusal_of(Plan(project, year)))
+    job, tags = run_forecast if only_forecast else run_cutoff, {TASK_TAG: task} if task else {}
+    return dg.RunRequest(job_name=job.name, partition_key=str(year), run_config=run_config_for(project), tags=tags)

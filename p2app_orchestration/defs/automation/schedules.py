@@ -1,32 +1,27 @@
 """The schedules. Both start switched off, since they replace results and a backfill is a dozen full runs."""
 
 import time
-from collections.abc import Collection
 
 import dagster as dg
 
-from p2app_orchestration.defs.assets.sources import register_cutoffs
-from p2app_orchestration.defs.automation.refresh import (
-    QUIET_SECONDS,
-    run_request,
-    seconds_until_quiet,
-    stale_years,
-    unfinished_runs,
-)
-from p2app_orchestration.defs.jobs import run_cutoff_job
+from p2app_orchestration.defs.automation.refresh import QUIET_SECONDS, seconds_until_quiet, unfinished_runs
+from p2app_orchestration.defs.jobs import run_cutoff
+from p2app_orchestration.defs.partitions import add_years, refusal_of, years_of
+from p2app_orchestration.defs.resources import run_config_for
 from p2app_orchestration.defs.stages import Plan
 from p2app_orchestration.project import Project
+from p2app_orchestration.storage.results import is_current
+
+_STALE = "whose result is missing, or from another extract, code or settings."
 
 
-@dg.schedule(job=run_cutoff_job, cron_schedule="0 5 * * *")
+@dg.schedule(job=run_cutoff, cron_schedule="0 5 * * *", description=f"Runs the snapshot's year, if it is one {_STALE}")
 def refresh_live_cutoff(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
-    """Runs the snapshot's year if its result is missing, or from another extract, code or settings."""
     return _requests(context.instance, live_only=True)
 
 
-@dg.schedule(job=run_cutoff_job, cron_schedule="0 1 * * 6")
+@dg.schedule(job=run_cutoff, cron_schedule="0 1 * * 6", description=f"Runs every cutoff {_STALE}")
 def backfill_cutoffs(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
-    """Runs every cutoff whose result is missing, or from another extract, code or settings."""
     return _requests(context.instance, live_only=False)
 
 
@@ -34,20 +29,27 @@ SCHEDULES = [refresh_live_cutoff, backfill_cutoffs]
 
 
 def _requests(instance: dg.DagsterInstance, *, live_only: bool) -> list[dg.RunRequest] | dg.SkipReason:
-    project = Project.from_environment()
+    extract = Project.from_environment().extract
     # The next tick may be a week away, so a copy that has just ended is worth the wait.
-    time.sleep(min(seconds_until_quiet(project.extract), QUIET_SECONDS))
-    if seconds_until_quiet(project.extract):
+    time.sleep(min(seconds_until_quiet(extract), QUIET_SECONDS))
+    if seconds_until_quiet(extract):
         return dg.SkipReason("The extract's files are still changing.")
     project = Project.from_environment()
-    years = [year for year in register_cutoffs(instance, Plan(project)) if year == project.latest.year or not live_only]
-    if not years:
-        return dg.SkipReason("The extract has too few training pairs for any cutoff.")
-    under_way = _years_under_way(instance)
-    requests = [run_request(project, year, str(year)) for year in stale_years(project, years) if year not in under_way]
-    return requests or dg.SkipReason("The results are current, or being made.")
-
-
-def _years_under_way(instance: dg.DagsterInstance) -> Collection[int]:
-    runs = [run for run in unfinished_runs(instance) if run.job_name == run_cutoff_job.name]
-    return {int(year) for run in runs if (year := run.tags.get("dagster/partition"))}
+    live, plan = project.latest.year, Plan(project)
+    # Only a run reads the extract. Until one has, the years that were known before must do.
+    if plan.entry("filtered_pairs").exists():
+        years = [year for year in years_of(plan) if not refusal_of(Plan(project, year))]
+    else:
+        years = sorted({live, *(int(year) for year in instance.get_dynamic_partitions("cutoff") if year < str(live))})
+    add_years(instance, project, years)
+    under_way = {
+        run.tags.get("dagster/partition") for run in unfinished_runs(instance) if run.job_name == run_cutoff.name
+    }
+    # The latest first, since it matters most.
+    return [
+        dg.RunRequest(str(year), run_config_for(project), partition_key=str(year))
+        for year in reversed(years)
+        if (year == live or not live_only)
+        and str(year) not in under_way
+        and not is_current(project.home, year, project.inputs)
+    ] or dg.SkipReason("The results that can be made are current, or being made.")

@@ -2,6 +2,8 @@
 
 Celery never learns that a whole worker died, so the run would wait for its step for ever. And a worker would fill a
 run's configuration with defaults from its own environment, and so might read another extract than the run meant.
+
+This is the one module that imports from Dagster's private packages: the executor's constructor needs `RetryMode`.
 """
 
 import json
