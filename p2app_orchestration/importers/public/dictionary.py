@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import combinations
 from pathlib import Path
 
 import pandas as pd
@@ -64,6 +65,8 @@ _SEPARATORS = re.compile(r"[|\n]|; |;$")
 # ChEMBL says who gave each name: "Zorvexa (TN)", "Zorbatinib (INN, USAN)".
 _NAMERS = re.compile(r" ?[(\[][A-Z]{2,}[\w ,/:-]*[)\]]$")
 _REGIMEN = re.compile(r"\bregimen\b|therapy$|surgery$", re.IGNORECASE)
+_ISOTOPE = re.compile(r"(?:lutetium|yttrium|actinium|technetium|gallium|indium|lead)\W(?:\w\w\W)?\d+m?", re.IGNORECASE)
+_MEMBER = re.compile(r"[A-Za-z-]{7,}(?: [A-Za-z]+){0,2}")
 # Longer synonyms, and those with locants, are chemical formulas, which no trial uses.
 _LONGEST_SYNONYM = 70
 _FORMULA = re.compile(r"\d,\d.*-|[\[{]|\d-\(|\)-\d|^\d+-\d\d-\d$|=")
@@ -126,7 +129,9 @@ class Dictionaries:
             if drug == plain_drug_name(name):
                 self.dictionary.spellings.setdefault(drug, name)
             for key, synonym in [(name_key(name), name), *usable[name]]:
-                if len(key) > 2 and known.setdefault(key, (drug,)) == (drug,):
+                # Crowd-sourced synonyms stray: the salt of one drug is no name of another.
+                is_stray = " " in synonym and known.get(name_key(plain_drug_name(synonym)), (drug,)) != (drug,)
+                if len(key) > 2 and not is_stray and known.setdefault(key, (drug,)) == (drug,):
                     self.dictionary.synonyms[drug].append(synonym)
         for name in sorted(files.keys() - drugs.keys()):
             members = [known.get(name_key(plain_drug_name(part)), ()) for part in name.split("/")]
@@ -195,18 +200,20 @@ def _same_drugs(
 
     coded: dict[str, str] = {}
     for name, drug in drugs.items():
-        for key, synonym in synonyms[name]:
-            is_code = (
-                key not in claims and key[-3:].isdigit() and any(key == code for code, _ in codes_in(synonym.lower()))
-            )
-            other = coded.setdefault(key, drug) if is_code else claims.get(key, drug)
-            if other != drug:
-                lower, higher = sorted((root(drug), root(other)), key=rank)
-                # "X" and "X vedotin" are never one.
-                is_derived = set(lower.split()) < set(higher.split()) or set(higher.split()) < set(lower.split())
-                if listed_in[lower].isdisjoint(listed_in[higher]) and not (is_derived and rank(lower)[0]):
-                    merged[lower] = higher
-                    listed_in[higher] |= listed_in[lower]
+        named = {root(claims[key]) for key, _ in synonyms[name] if key in claims} - {root(drug)}
+        # A name that covers several drugs of one dictionary is a family's.
+        is_family = any(not listed_in[a].isdisjoint(listed_in[b]) for a, b in combinations(named, 2))
+        codes = [key for key, text in synonyms[name] if key[-3:].isdigit() and key in dict(codes_in(text.lower()))]
+        # Two companies may use one code, so it joins only a drug that has no proper name.
+        sharing = {coded.setdefault(key, drug) for key in codes}
+        for other in sorted((set() if is_family else named) | sharing):
+            lower, higher = sorted((root(drug), root(other)), key=rank)
+            # "X" and "X vedotin" are never one.
+            is_derived = set(lower.split()) < set(higher.split()) or set(higher.split()) < set(lower.split())
+            is_same = not rank(lower)[0] or (other in named and not is_derived)
+            if is_same and listed_in[lower].isdisjoint(listed_in[higher]):
+                merged[lower] = higher
+                listed_in[higher] |= listed_in[lower]
     return root
 
 
@@ -215,9 +222,17 @@ def _names_in(cell: str) -> list[str]:
 
 
 def _is_one_drug(name: str) -> bool:
-    is_combination = "/" in name and all(len(part.split()) <= 2 and len(part) > 6 for part in name.split("/"))
+    is_combination = "/" in name and all(_MEMBER.fullmatch(part) for part in name.split("/"))
     is_formula = len(name) > _LONGEST_SYNONYM / 2 and _FORMULA.search(name)
-    return not (_REGIMEN.search(name) or is_combination or is_formula or drug_words.is_general(name))
+    return not (_REGIMEN.search(name) or _ISOTOPE.fullmatch(name) or is_combination or is_formula or _is_class(name))
+
+
+def _is_class(name: str) -> bool:
+    """Such as "PD1 Inhibitor", but not "PD1 Inhibitor ACM-1234"."""
+    parts = words(name)
+    if drug_words.is_general(name) or drug_words.is_class(parts[-1]):
+        return True
+    return any(map(drug_words.is_class, parts)) and all(map(drug_words.is_english, parts))
 
 
 def _is_distinctive(synonym: str) -> bool:
@@ -226,13 +241,11 @@ def _is_distinctive(synonym: str) -> bool:
         return False
     parts = words(synonym)
     key = "".join(parts)
-    if key.isdigit() or drug_words.is_general(synonym) or drug_words.is_placebo(synonym):
+    if _is_class(synonym) or _ISOTOPE.fullmatch(synonym) or drug_words.is_placebo(synonym):
         return False
-    if len(parts) == 1 and drug_words.is_english(key) and not (drug_words.is_rare(key) or drug_words.is_chemical(key)):
+    if drug_words.is_english(key) and not (drug_words.is_rare(key) or drug_words.is_chemical(key)):
         return False
-    if any(map(drug_words.is_class, parts)) and not any(map(has_stem, parts)) and not key[-2:].isdigit():
-        return False
-    return len(key) + (len(parts) > 1) + (not key.isalpha()) >= 5
+    return len(key) + (len(parts) == 2 and len(parts[0]) == 1) + (not key.isalpha()) >= 5
 
 
 def _stated(indications: set[str]) -> list[str]:

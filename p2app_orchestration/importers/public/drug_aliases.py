@@ -10,6 +10,8 @@ from rapidfuzz.distance import OSA
 
 from p2app_orchestration.importers.public.drug_search import REMARK, DrugSearch
 from p2app_orchestration.importers.public.drug_words import (
+    FILLER,
+    PRODUCTS,
     UNSAID_RADICALS,
     has_stem,
     is_payload,
@@ -17,10 +19,12 @@ from p2app_orchestration.importers.public.drug_words import (
     is_radical,
 )
 from p2app_orchestration.importers.public.study import DRUG_KINDS, Intervention, Study
+from p2app_orchestration.importers.public.words import words
 
 _COMBINES = re.compile(r"[+&]|\b(?:and|plus|with|or|then|combin\w+)\b", re.IGNORECASE)
 _TITLE_ALIAS = re.compile(r"((?:[\w-]+ )?[\w,-]+)[®™]? ?\(([^()]{3,40})\)")
 _ALIAS_SEPARATOR = re.compile(r";|, |/")
+_CODE_DIGITS = re.compile(r"\d\d|^\w+\d")
 _LEADING_ZEROS = re.compile(r"(?<=[a-z])0+(?=\d{4})")
 _SHORTEST_MISSPELLING = 9
 # A slip occurs once or twice, and its right spelling many times.
@@ -31,7 +35,7 @@ class Aliases:
     """Maps each name that the search finds to the drug's id."""
 
     def __init__(self, search: DrugSearch, listed: Collection[str], records: Sequence[Study]) -> None:
-        """`listed` are the drugs of the dictionaries."""
+        """`listed` are the drugs of the dictionaries. `records` are in the order of their registration."""
         self._search, self._listed = search, listed
         self._merged: dict[str, str] = {}
         # In how many studies each name is an intervention.
@@ -40,11 +44,14 @@ class Aliases:
         apart: Counter[tuple[str, str]] = Counter()
         same: Counter[tuple[str, str]] = Counter()
         titled: set[str] = set()
+        self._first_used: dict[str, str] = {}
         links: dict[Intervention, list[tuple[str, str]]] = {}
         for study in records:
             items = [item for item in study.interventions if item.kind in DRUG_KINDS]
             given = sorted({drug for item in items for drug in search.find(item.name)})
             self.uses.update(given)
+            for drug in given:
+                self._first_used.setdefault(drug, study.nct_id)
             apart.update(combinations(given, 2))
             title = study.title
             titled.update(drug for drug in given if self.uses[drug] <= _MOST_SLIPS and drug in title.lower())
@@ -77,7 +84,10 @@ class Aliases:
         if not (remarks or item.other_names) or is_placebo(item.name) or not (drug := self._only(item.name)):
             return
         texts = [*remarks, *item.other_names]
-        if any(map(_COMBINES.search, [item.name, *texts])):
+        # A long description may name an ingredient or a target rather than the product.
+        rest = [word for word in words(REMARK.sub(" ", item.name)) if word not in FILLER and word not in drug]
+        is_described = sum(map(str.isalpha, rest)) > 2 and drug in self._listed and not has_stem(drug)
+        if is_described or any(map(_COMBINES.search, [item.name, *texts])):
             return
         aliases = (alias for text in texts for alias in _ALIAS_SEPARATOR.split(text))
         others = {other for alias in aliases if len(alias.split()) <= 3 and (other := self._only(alias))} - {drug}
@@ -99,8 +109,8 @@ class Aliases:
     def _is_established(self, drug: str) -> bool:
         """A non-proprietary name, which is never another name for a different one."""
         parts = drug.split()
-        is_name = len(parts) <= 3 and not any(character.isdigit() for character in drug)
-        return is_name and (drug in self._listed or any(map(has_stem, parts)))
+        is_name = len(parts) <= 3 and not _CODE_DIGITS.search(drug)
+        return is_name and (drug in self._listed or any(map(has_stem, parts)) or any(map(is_radical, parts[1:])))
 
     def _rank(self, drug: str) -> tuple[bool, bool, bool, bool, int, str]:
         """Of two names, the higher becomes the id."""
@@ -120,8 +130,8 @@ class Aliases:
             if count >= _LEAST_RIGHT_SPELLINGS and drug.isalpha():
                 common[drug[0]].append(drug)
         for drug, count in self.uses.items():
-            # A new drug's name may resemble an old one's, but then the trial's title has it too.
-            is_slip = count <= _MOST_SLIPS and drug not in titled and drug not in self._listed
+            # A new drug's name may resemble an old one's, if both are short, but then the trial's title has it too.
+            is_slip = count <= _MOST_SLIPS and drug not in self._listed and (drug not in titled or len(drug) > 11)
             others = common[drug[0]] if is_slip and drug.isalpha() and len(drug) >= _SHORTEST_MISSPELLING else ()
             if near := process.extractOne(drug, others, scorer=OSA.distance, score_cutoff=1):
                 self._merged[drug] = near[0]
@@ -137,7 +147,9 @@ class Aliases:
             unsaid = [drug for drug in drugs if drug.split()[1] in UNSAID_RADICALS]
             full = max(unsaid or drugs, key=lambda drug: (self.uses[drug], drug))
             is_ambiguous = full.endswith(" alfa") and len(drugs) > 1
-            if (unsaid and not is_ambiguous) or 2 * self.uses[first] <= self.uses[full]:
+            # An antibody that was tried by itself was tried before its conjugate.
+            is_shortened = self._first_used[first] > self._first_used[full] and 2 * self.uses[first] <= self.uses[full]
+            if (unsaid and not is_ambiguous) or is_shortened:
                 self._merged.setdefault(first, full)
 
     def _join_linked(self, same: Counter[tuple[str, str]], apart: Counter[tuple[str, str]]) -> None:
@@ -157,7 +169,7 @@ class Aliases:
     def _is_same_kind(self, name: str, drug: str, votes: int) -> bool:
         """A description that many trials use is not the one product that a few of them mean by it."""
         is_description = " " in name and name not in self._listed
-        return self(drug) != name and (not is_description or 2 * votes >= self.uses[name])
+        return self(drug) != name and drug not in PRODUCTS and (not is_description or 2 * votes >= self.uses[name])
 
 
 def _ordered(first: str, second: str) -> tuple[str, str]:

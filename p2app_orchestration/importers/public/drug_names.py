@@ -113,7 +113,7 @@ class DrugNames:
             return drugs
         # Trials may know the product by its brand alone, or as a drug of its own, as with an albumin-bound form.
         is_description = len(substance.split()) > _LONGEST_SUBSTANCE_WORDS and not _INGREDIENTS.search(substance)
-        is_form = len(drugs) == 1 and name_key(branded[0]) != name_key(name) and drugs[0].split()[0] in branded[0]
+        is_form = all(drug.split()[0] in branded[0] for drug in drugs)
         if is_form or is_description or self._in_trials.isdisjoint(drugs):
             return branded
         if day and name_key(branded[0]) == name_key(name) and day < self._brands.get(branded[0], (date.max,))[0]:

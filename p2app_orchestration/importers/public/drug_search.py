@@ -39,7 +39,11 @@ _CARRIERS = {
     ),
 }
 _ANY_CARRIER = re.compile("|".join(pattern.pattern for pattern in _CARRIERS.values()))
-_LONGEST_DESCRIPTION = 5
+_LONGEST_DESCRIPTION = 7
+_LETTERED = frozenset({"vitamin", "hepatitis", "meningococcal", "toxin"})
+_GIVING_CELLS = ("therapy", "transplant", "transplantation")
+# Arms are lettered from A, and M, P, Q, T and V number months, periods, schedules, times and visits.
+_SHORT_CODE = re.compile(r"[f-lnorsuw-z] ?\d")
 
 
 class DrugSearch:
@@ -57,7 +61,9 @@ class DrugSearch:
         """The drugs that an intervention's name holds. "Placebo for X" holds none, and a remark only explains."""
         if (key := name_key(text)) in self.known:
             return self.known[key]
-        text = drug_words.DOSE.sub(" ", drug_words.without_fda_suffix(text.lower().replace("‐", "-").replace("–", "-")))
+        text = drug_words.DOSE.sub(
+            " ", drug_words.without_fda_letters(text.lower().replace("‐", "-").replace("–", "-"))
+        )
         outside, remarks = REMARK.sub(" ", text), REMARK.findall(text)
         if any(is_placebo(remark) and not _JOINERS.search(remark) for remark in remarks):
             return ()
@@ -82,6 +88,12 @@ class DrugSearch:
         if not parts or self.known.get("".join(parts)) == ():
             return []
         sure, doubtful = self._mentions(parts)
+        # A vaccine is not the antigen or carrier that its description names.
+        if "vaccine" in parts and not any("vaccine" in drug or has_stem(drug) for drug in sure + doubtful):
+            coded = [
+                drug for drug in sure if name_key(drug) not in "".join(parts) or not drug.replace(" ", "").isalpha()
+            ]
+            sure, doubtful = coded, []
         if sure:
             return [(self._carried(drug, text) if len(sure) == 1 else drug, True) for drug in sure]
         # A second code is mostly another name for the first.
@@ -152,12 +164,16 @@ class DrugSearch:
 def _own_name(text: str, parts: list[str]) -> tuple[str, bool]:
     """What an intervention that nobody lists is called, and whether that is a name rather than a description."""
     coined = [word for word in parts if is_coined(word)]
-    kept = [word for word in parts if word not in FILLER or (len(word) == 1 and "vitamin" in parts)]
-    is_class = any(map(drug_words.is_class, parts))
+    kept = [word for word in parts if word not in FILLER or (len(word) == 1 and not _LETTERED.isdisjoint(parts))]
+    if "cell" in kept or "cells" in kept:
+        kept = [{"cell": "cells"}.get(word, word) for word in kept if word not in _GIVING_CELLS]
+    is_class = any(map(drug_words.is_class, kept))
     if PRODUCTS.intersection(kept) and not is_class:
-        is_vague = len(kept) == 1 and kept != ["insulin"]
+        is_vague = (len(kept) == 1 and kept != ["insulin"]) or kept == ["stem", "cells"]
         if not (is_vague or drug_words.is_general(" ".join(kept))) and len(kept) <= _LONGEST_DESCRIPTION:
             return " ".join(kept), len(kept) == 2 and kept[1] not in ("vaccine", "cells")
+    if _SHORT_CODE.fullmatch(" ".join(kept)):
+        return "".join(kept), True
     for compound in _HYPHENATED.findall(text):
         pieces = compound.split("-")
         is_made_up = not any(
@@ -171,11 +187,11 @@ def _own_name(text: str, parts: list[str]) -> tuple[str, bool]:
         return f"{coined[0]} {second}" if drug_words.is_radical(second) else coined[0], True
     if is_class:
         return "", False
-    plain = drug_words.plain_drug_name(" ".join(word for word in parts if word in FORMS or word in kept)).split()
+    plain = drug_words.plain_drug_name(" ".join(word for word in parts if word in FORMS or word in kept)).split()[-2:]
     is_salt = len(plain) == 2 and plain[1] in FORMS and plain[1].endswith(("ate", "ide"))
     if is_salt and plain != ["sodium", "chloride"]:
         return " ".join(plain), True
     kept = [word for word in kept if not word.isdigit()]
     is_substance = 0 < len(kept) <= 2 and drug_words.is_chemical(kept[-1])
-    is_rare_word = len(kept) == 1 and len(kept[0]) > 5 and drug_words.is_rare(kept[0])
+    is_rare_word = len(kept) == 1 and len(kept[0]) > 4 and ("®" in text or "™" in text or drug_words.is_rare(kept[0]))
     return (" ".join(kept), True) if is_substance or is_rare_word else ("", False)

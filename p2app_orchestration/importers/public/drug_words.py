@@ -19,7 +19,8 @@ FORMS = _set(
     "capsule capsules carbonate chloride choline citrate cypionate decanoate "
     "diacetate diaspartate dichloride dihydrate "
     "dihydrochloride dimaleate dimeglumine dimesylate diphosphate dipotassium dipropionate disodium ditosylate "
-    "edisylate enanthate esilate esylate fumarate gluconate hbr hcl hci hemifumarate hemihydrate hemisulfate "
+    "edisylate enanthate esilate esylate ethanolate fumarate gluconate hbr "
+    "hcl hci hemifumarate hemihydrate hemisulfate "
     "hexahydrate hyclate hydrate hydrobromide hydrochloride infusion injection lactate lysine magnesium malate maleate "
     "meglumine mesilate mesylate monohydrate monohydrochloride monosodium nitrate olamine oral oxalate palmitate "
     "pamoate pentahydrate phosphate potassium propanediol sesquihydrate sodium solution succinate sulfate sulphate "
@@ -38,8 +39,10 @@ FILLER = FORMS | _set(
     "controlled conventional cr cream cycle d daily day days delayed device diskus dosage dose doses dosing dpi drop "
     "drops drug dry ellipta emulsion enteric er escalation expansion experimental extended eye fdc film first fixed "
     "foam for form formulation from gel generic group handihaler hfa high i ii iii im immediate implant in inhalation "
-    "inhaled inhaler injectable injections intervention investigational ir iv kg la label level line loading long "
-    "lotion low lozenge lyophilized m2 maintenance mdi medium mg mgs mid ml modified monotherapy nasal nebulised "
+    "inhaled inhaler intravenous injectable injections intervention investigational "
+    "ir iv kg la label level line loading long "
+    "lotion low lozenge lyophilized m2 maintenance mdi medium mg mgs milliliter "
+    "mid ml modified monotherapy nasal nebulised "
     "nebulized normal of ointment on once only open ophthalmic or oros other part patch pen period phase pill pills "
     "plus po powder prefilled product prolonged qd reference release respimat route sc single softgel spray sq sr "
     "standard sterile study subq suppository suspension sustained syringe syrup test the then tid titration to "
@@ -47,7 +50,12 @@ FILLER = FORMS | _set(
 )
 # A name with one of these is a class of drugs, a procedure or a control.
 CLASSES = _set(
-    "agent agents agonist agonists analgesia analgesic analgesics analog analogs analogue analogues analysis "
+    "anthracycline antiandrogen antiandrogens antidepressant antidepressants antiemetic antihistamine antipsychotic "
+    "antipsychotics antiretroviral benzodiazepine benzodiazepines bisphosphonate bisphosphonates calcineurin "
+    "fluoropyrimidine nnrti nnrtis nrti nrtis sulfonylurea sulphonylurea transcriptase triptans "
+    "ablation conditioning counting debulking irradiation suppression transplant "
+    "transplantation agent agents agonist agonists "
+    "analgesia analgesic analgesics analog analogs analogue analogues analysis "
     "anaesthesia anesthesia anesthetic antagonist antagonists antibiotic antibiotics anticoagulant anticoagulants "
     "anticoagulation assay assessment biopsy blocker blockers blotting care chemo chemoradiation corticosteroid "
     "corticosteroids counseling diet diuretic diuretics drugs dummy exercise glucocorticoid glucocorticoids "
@@ -60,8 +68,10 @@ CLASSES = _set(
 _VAGUE = _set(
     "acid adjuvant allogeneic anti antibody antigen aromatase autologous biological blood cancer car cell cells "
     "checkpoint compound dendritic endocrine extract factor gene growth hormonal hormone human immune induction "
-    "intravenous investigator killer monoclonal neoadjuvant oil peptide postoperative preoperative protein "
-    "recombinant supportive systemic t target targeted therapeutic triple tumor usual vaccination vaccine vaccines"
+    "investigator killer monoclonal neoadjuvant oil peptide postoperative preoperative protein "
+    "conjugate multi no nsclc process prodrug tyrosine vegfr recombinant "
+    "supportive systemic t target targeted therapeutic "
+    "triple tumor usual vaccination vaccine vaccines"
 )
 GENERAL = FILLER | CLASSES | _VAGUE
 # What a product that has only a description is called.
@@ -76,12 +86,15 @@ _STEMMED = re.compile(
     r"rubicin|mustine?|[ac]tabine|citabine|rabine|trexed|trexate|lutamide|rozole|estrant|ifene?|relin|relix|domide|"
     r"cept|cel|vec|gene|rsen|siran|[aeiou]tide|kinra|leukin|stim|poetin|vir|cillin|mycin|micin|oxacin|cycline|"
     r"penem|bactam|fungin|azole|gliptin|gliflozin|glitaz(?:one|ar)|formin|sartan|pril|olol|dipine|xaban|gatran|grel|"
-    r"grelor|parin|entan|ciguat|afil|lukast|[mf]i?last|terol|onide|[ao]sone|olone|imod|caftor|triptan|gepant|setron|"
+    r"grelor|parin|entan|ciguat|afil|lukast|[mf]i?last|terol|onide|[aio]sone|olone|imod|caftor|triptan|gepant|setron|"
     r"pitant|oxetine|apine|idone|azepam|azolam|racetam|caine|profen|fenac|"
     r"dronate|clax|rexant|toran|vaptan|fibra(?:n|te)|"
     r"oquine|fosfamide|anserin|fusp|bart|[aeiou]tug|[aeiou]mig|rasib|trapib|vudine|fovir|clidinium|tropium|prost|"
     r"piprant|fexor|glurant|giline|capone|ampanel|faxine|fentanil|morphone|codone|xibat|camten|copan|meran|tropin|"
-    r"tronate|lisant|nicline|vancin|planin|zolid|semide|thiazide|renone|gestrel|steride|calcitol|bulin|tinel|pirdine)"
+    r"tronate|lisant|nicline|vancin|planin|zolid|semide|thiazide|renone|gestrel|steride|calcitol|bulin|tinel|pirdine|"
+    r"spib|nexor|staurin|cidib|adenant|mestane|citidine|ectedin|vivint|dilol|"
+    r"pezil|virine|gabalin|gabine|pexole|tigmine|nacipran|"
+    r"fenacin|cetrapib|omide|tadine|pristin|prisnil|kiren|mibe|vatrep|pofol|flurane|tinor)"
 )
 _STEMMED_BUT_NO_DRUG = re.compile(
     r".*(?:peptide|nucleotide|concept|oncogene|transgene|suicidegene|except|intercept|accept|interleukin|cholesterol|"
@@ -107,10 +120,11 @@ _JARGON = re.compile(
     r"(?:intra|trans|sub|peri|pre|post|non|neo|multi|immuno|chemo|radio|anti|auto|allo|myelo|micro|nano|endo|oro|bio)"
     r"\w*(?:al|ar|ic|ry|nt|ics|nts|als)$|.*(?:ous|ed|ing|tion|ive|ly|ity|cytes?|cytic|therapy|therapies|valent|genic|"
     r"geneic|coccal|viral|virus|specific|clonal|somal|somes?|particles?|spheres?|biotics?|ectomy|scopy|graphy|pheresis|"
-    r"omas?|emia|itis|osis|lytic|chymal|poietic|similar|able|wise|kinetics?|tope|markers?|omics?|ergic|oids?)$"
+    r"omas?|emia|itis|osis|lytic|chymal|poietic|similar|able|wise|kinetics?|"
+    r"dynamics?|tope|markers?|omics?|ergic|oids?)$"
 )
 _REGIMEN = re.compile(
-    r"m?(?:fol[fo]\w+|xel(?:ox|iri)|cap(?:e?ox|iri)|gemox|gemcis|nalirifox|flot|mvac)\d*|r?(?:chop|epoch|dhap)|"
+    r"\w?(?:fo[lf][fol]\w+|xel(?:ox|iri)\w?|cap(?:e?ox|iri)|gemox|gemcis|nalirifox|flot|mvac)\d*|r?(?:chop|epoch|dhap)|"
     r"beacopp|hypercvad|hipec|pipac|haart"
 )
 _CHEMICAL = re.compile(r"\w{3,}(?:ine?|ium|ol|one|ate|ide|ase|ose|gen)|iron|zinc|xenon|copper|ferric|ferrous")
@@ -118,9 +132,10 @@ _CHEMICAL = re.compile(r"\w{3,}(?:ine?|ium|ol|one|ate|ide|ase|ose|gen)|iron|zinc
 _KNOWN_WORD, _RARE_WORD, _EVERYDAY_WORD = 1, 200, 6000
 
 DOSE = re.compile(
-    r"(?<![a-z\d])(?<![a-z]-)\d[\d.,]*(?: ?(?:[-/x×]|to) ?\d[\d.,^]*)*[ -]?(?:[mµμun]?g|mgs|mcg|ml|m?iu|u|units?|gy|%|"
+    r"(?<![a-z\d])(?<![a-z]-)\d[\d.,]*(?:(?:-| ?(?:[/x×]|to) ?)\d[\d.,^]*)*[ -]?(?:[mµμun]?g|"
+    r"mgs|mcg|ml|m?iu|u|units?|gy|%|"
     r"(?:milli|micro)?grams?|mmol|[mg]bq|mci|ppm|days?|weeks?|months?|hours?|"
-    r"doses?)(?![a-z])(?: ?/ ?(?:kg|m2|m²|ml|day|d|h)\b)*"
+    r")(?![a-z])(?: ?/ ?(?:kg|m2|m²|ml|day|d|h)\b)*"
 )
 _CODE = re.compile(
     r"(?<![a-z\d])(?P<letters>[a-z]{1,7}(?:-[a-z]{1,3}(?=\d))?)(?P<gap>[- ]?)"
@@ -131,11 +146,12 @@ _NOT_A_CODE = re.compile(
     r"(?:(?:anti|rh?|h)?(?:cd|il|ccr|cxcr|tlr|fgfr?|vegfr?|igf|her|erbb|pdl?|"
     r"ctla|lag|tim|muc|cox|pde|cdk|glp|dpp|sglt|hla[ab]?)"
     r"|covid|cov|sarscov|nct|hpv|hiv|hsv|pcv|ppv|ppsv|aav|ad|ga|lu|tc|zr|cu|"
-    r"ra|ho|sm|re|q\w?|gy|wk|no|nr|ph|omega|peg|type|vs"
+    r"ra|ho|sm|re|q\w?|gy|wk|no|nr|ph|omega|peg|type|ror|lmp|fec|vs"
     r")\d{1,4}|(?:ac|in|at|pb|[fiycnop])\d{1,3}|[a-z]\d|h\dn\d|nct\d+|[dwx]\d\d?"
 )
 _PLACEBO = re.compile(r"placebo|\bdummy|\bsham\b|\bvehicle\b", re.IGNORECASE)
-# The FDA adds four letters to the name of a biological.
+# The FDA adds three or four letters to the name of a biological.
+_FDA_PREFIX = re.compile(r"\b(?:ado|fam|tbo|ziv)-(?=[a-z]{7})")
 _FDA_SUFFIX = re.compile(r"(?:(?<=[a-z]{6})|(?<=alfa)|(?<=pegol)|(?<=\))|(?<=-2[ab]))-(?!alfa|beta)([a-z]{4})(?![\w-])")
 
 
@@ -171,7 +187,8 @@ def has_stem(word: str) -> bool:
 @lru_cache(maxsize=1 << 17)
 def is_coined(word: str) -> bool:
     """Whether somebody made the word up, as a name."""
-    return len(word) >= 5 and not (word in GENERAL or is_english(word) or _JARGON.match(word) or is_class(word))
+    is_known = word in GENERAL or is_english(word) or _JARGON.match(word) or _NOT_A_CODE.fullmatch(word)
+    return len(word) >= 5 and not (is_known or is_class(word))
 
 
 def is_class(word: str) -> bool:
@@ -208,13 +225,17 @@ def codes_in(text: str) -> Iterator[tuple[str, str]]:
         is_word = letters in GENERAL or (is_english(letters) and len(letters) > 3)
         if match["gap"] == " " and (is_word or len(letters) > 5 or len(digits) < (3 if is_english(letters) else 2)):
             continue
-        if (len(letters) > 2 and letters in GENERAL) or (len(digits) == 1 and (is_word or len(letters) < 3)):
+        if (len(letters) > 2 and letters in GENERAL) or (is_word and len(digits) == 1):
+            continue
+        # Targets have one digit too, so such a code counts only where it stands alone.
+        if len(digits) == 1 and (len(letters) < 3 or not FILLER.issuperset(words(text.replace(match[0], "")))):
             continue
         if not (_NOT_A_CODE.fullmatch(key) or _REGIMEN.fullmatch(key)):
             yield key + (match["tail"] or ""), match[0].upper()
 
 
-def without_fda_suffix(text: str) -> str:
+def without_fda_letters(text: str) -> str:
+    text = _FDA_PREFIX.sub("", text)
     return _FDA_SUFFIX.sub(lambda match: match[0] if is_english(match[1]) or is_payload(match[1]) else "", text)
 
 
@@ -224,7 +245,7 @@ def plain_drug_name(name: str) -> str:
     >>> plain_drug_name("Erlotinib Hydrochloride (oral)"), plain_drug_name("teclistamab-cqyv")
     ('erlotinib', 'teclistamab')
     """
-    parts = words(without_fda_suffix(re.sub(r"\(.*?\)|\[.*?\]", " ", name).strip().lower())) or words(name)
+    parts = words(without_fda_letters(re.sub(r"\(.*?\)|\[.*?\]", " ", name).strip().lower())) or words(name)
     while len(parts) > 1 and parts[-1] in FORMS and parts[-2] not in _NO_MOIETY:
         parts.pop()
         if len(parts) > 1 and parts[-1] in ("s", "d"):

@@ -13,7 +13,7 @@ from p2app_orchestration.importers.import_report import ImportReport
 from p2app_orchestration.importers.public.dictionary import Dictionaries, Dictionary
 from p2app_orchestration.importers.public.drug_names import DrugNames
 from p2app_orchestration.importers.public.drug_words import codes_in, has_stem, name_key, plain_drug_name
-from p2app_orchestration.importers.public.modality import modality_of
+from p2app_orchestration.importers.public.modality import modality_of, origin_of
 from p2app_orchestration.importers.public.registry import Registry
 from p2app_orchestration.importers.public.sponsors import owner_of
 from p2app_orchestration.importers.public.study import Study
@@ -69,8 +69,7 @@ def drugs_table(
         studies[drug].update((study.nct_id, study) for study in own)
     other_names, rows = drugs.names.other_names, []
     for drug, own_studies in sorted(studies.items()):
-        # NCT numbers are given in order.
-        first = own_studies[min(own_studies)]
+        first = min(own_studies.values(), key=lambda study: (_known_from(study), study.nct_id))
         listed_as = [item for item in first.interventions if drugs.names.of_intervention(item) == (drug,)]
         name = _label(drug, drugs, [item.name for item in listed_as])
         others = [_label(other, drugs, []) for other in other_names.get(drug, ())]
@@ -83,9 +82,19 @@ def drugs_table(
                 "synonyms": joined(_synonyms(name, [*others, *sorted(listed, key=len)])),
                 "owner": owner_of(own_studies.values(), launch and launch.year, registry.companies, registry.snapshot),
                 "modality": modality_of([drug, *filter(has_stem, other_names.get(drug, ()))], listed_as),
+                # With several drugs, the title may describe another.
+                "origins": origin_of(listed_as, first.title if _tests_only(drug, first, drugs.names) else ""),
             }
         )
     return _with_properties(pd.DataFrame(rows), approved, drugs.dictionary.properties, keep_hindsight, report)
+
+
+def _known_from(study: Study) -> date:
+    return study.study_first_posted_date or study.start_date or date.max
+
+
+def _tests_only(drug: str, study: Study, names: DrugNames) -> bool:
+    return all(set(names.of_intervention(item)) <= {drug} for item in study.interventions)
 
 
 def _label(drug: str, drugs: KnownDrugs, texts: list[str]) -> str:
@@ -95,6 +104,8 @@ def _label(drug: str, drugs: KnownDrugs, texts: list[str]) -> str:
     spelled = drugs.dictionary.spellings.get(drug, "")
     if (codes := list(codes_in(spelled.lower()))) and name_key(spelled).endswith(name_key(codes[-1][1])):
         return codes[-1][1]
+    if spelled.isupper() and len(drug) <= 5:
+        return spelled
     if not drug.isalpha():
         pattern = re.compile(r"\W*".join(drug.split()), re.IGNORECASE)
         drug = next((found[0] for text in (spelled, *texts) if (found := pattern.search(text))), drug)
@@ -129,7 +140,7 @@ def _with_properties(
         among_approved, among_others = is_known[is_approved].mean(), is_known[~is_approved].mean()
         tells_future = among_approved - among_others > _WIDEST_COVERAGE_GAP and _chance(is_known, is_approved) < _CHANCE
         if keep_hindsight or not tells_future:
-            table[column] = cells
+            table[column] = cells.fillna(table[column]) if column in table else cells
         if tells_future:
             verdict = "Kept, so backtests will flatter" if keep_hindsight else "Left out (--keep-hindsight keeps it)"
             report.say(

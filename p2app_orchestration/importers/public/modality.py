@@ -1,4 +1,4 @@
-"""What kind of drug it is. Every drug gets one, so that having one tells nothing of how the drug fared."""
+"""What kind of drug it is. Every drug gets an answer, so that having one tells nothing of how the drug fared."""
 
 import re
 from collections.abc import Iterable
@@ -25,11 +25,25 @@ _SIGNS = {
         r"\w{3}(?:cept|fusp|kin|kinra|stim|poetin|tide|tropin|relin|cog)\b|\w{5}ase(?: alfa| beta)?$| alfa\b",
     }.items()
 }
+_ANTIBODY = re.compile(r"(?:monoclonal|bispecific|humani[sz]ed) antibod|antibody.drug")
+_BIOLOGICAL = re.compile(
+    r"vaccine|recombinant|fusion protein|gene (?:therapy|transfer)|stem cells|\bcar.?t\b|oncolytic"
+)
 _INHIBITOR = re.compile(r"small.molecule|inhibitor|agonist|modulator|degrader")
 
 
+def origin_of(first_listed_as: Iterable[Intervention], first_title: str) -> str:
+    """For the forecast: only what the drug's first trial says. A stem such as -mab comes with success."""
+    items = list(first_listed_as)
+    text = " ".join([first_title, *(item.name for item in items)]).casefold()
+    if _ANTIBODY.search(text):
+        return "Biological, antibody"
+    is_biological = any(item.kind in ("biological", "genetic") for item in items) or _BIOLOGICAL.search(text)
+    return "Biological" if is_biological else "Chemical"
+
+
 def modality_of(names: Iterable[str], first_listed_as: Iterable[Intervention]) -> str:
-    """From the drug's own names, the surest first; else from the type that its first trial gave it."""
+    """For a label: from the drug's own names, the surest first; else from the type that its first trial gave it."""
     items = list(first_listed_as)
     for name in (*names, *(item.name for item in items)):
         name = name.casefold()
