@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -55,7 +55,8 @@ def analyse(
         progress(f"Reading {len(column):,} images")
         images = read_images(path, column)
     with _naming(path):
-        return _analyse_study(path, prepare_study(table, roles, images), roles, fdr, seed, progress)
+        analysis = _analyse_study(path, prepare_study(table, roles, images), roles, fdr, seed, progress)
+    return replace(analysis, notes=[*table.attrs.get("notes", ()), *analysis.notes])
 
 
 @contextmanager

@@ -37,11 +37,13 @@ class Images:
     def measures(self) -> pd.DataFrame:
         """A few plain numbers for each image. The other learners get these, and so show what the network adds."""
         pixels, each = self.pixels, (1, 2)
-        middle = (pixels.min(each, keepdims=True) + pixels.max(each, keepdims=True)) / 2
+        is_bright = pixels > (pixels.min(each, keepdims=True) + pixels.max(each, keepdims=True)) / 2
+        is_white = pixels > pixels.max() - 0.01 * np.ptp(pixels)
         numbers = {
             "mean brightness": pixels.mean(each),
             "contrast": pixels.std(each),
-            "bright area": (pixels > middle).mean(each),
+            "bright part's width": np.sqrt(is_bright.mean(each)),
+            "bright part's share of white": (is_bright & is_white).sum(each) / np.maximum(is_bright.sum(each), 1),
             "edge strength": np.hypot(*np.gradient(pixels, axis=each)).mean(each),
         }
         return pd.DataFrame(numbers, self.paths.index, dtype=float).add_prefix(f"{self.paths.name}: ")

@@ -18,6 +18,9 @@ from p2app_orchestration.stats.two_classes import TwoClassEstimator, both_column
 KERNEL_COUNT = 16
 BAND_COUNT = 8
 BATCH_SIZE = 32
+MAX_SHIFT = 3
+# Seeing each image more often than this, a network learns it by heart.
+MAX_PASSES, MIN_STEPS = 40, 100
 # The convolution layers shrink an image this many times, and each later layer trims a place off every edge.
 SHRINKAGE = 8
 MIN_SIDE = 5 * SHRINKAGE
@@ -39,12 +42,12 @@ class Weights(NamedTuple):
 class ImageNetwork(TwoClassEstimator):
     """Predicts one of two classes from grey, square images: X has the shape (images, side, side).
 
-    It trains `network_count` networks from different starts. Each of their `steps` sees 32 images, flipped and turned
-    at random. A prediction is the mean log-odds over the networks and over an image's eight flips and quarter turns.
+    It trains `network_count` networks from different starts. Each of their `steps` sees 32 images, varied at random;
+    few images get fewer steps. A prediction is the mean log-odds over the networks and an image's flips and turns.
     """
 
     def __init__(
-        self, steps: int = 400, network_count: int = 3, learning_rate: float = 0.01, random_state: int | None = 0
+        self, steps: int = 800, network_count: int = 2, learning_rate: float = 0.01, random_state: int | None = 0
     ) -> None:
         self.steps = steps
         self.network_count = network_count
@@ -65,9 +68,10 @@ class ImageNetwork(TwoClassEstimator):
     def _trained(self, levels: np.ndarray, labels: np.ndarray, random: np.random.RandomState) -> Weights:
         weights = _first_weights(levels.shape[1], len(self.bands_), logit(labels.mean()), random)
         state = _OPTIMIZER.init(weights)
-        for rate in self.learning_rate * _rise_and_fall(self.steps):
+        steps = min(self.steps, max(MAX_PASSES * len(levels) // BATCH_SIZE, MIN_STEPS))
+        for rate in self.learning_rate * _rise_and_fall(steps):
             rows = random.randint(len(levels), size=BATCH_SIZE)
-            batch = np.stack([_turned(levels[row], random.randint(8)) for row in rows])
+            batch = np.stack([_varied(levels[row], random) for row in rows])
             weights, state = _train_once(weights, state, batch, self.bands_, labels[rows], rate)
         return jax.device_get(weights)
 
@@ -119,6 +123,13 @@ def _choose_bands(images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _turned(images: np.ndarray, way: int) -> np.ndarray:
     """One of the eight ways to flip and turn a square."""
     return np.rot90(images[..., ::-1] if way >= 4 else images, way, axes=(-2, -1))
+
+
+def _varied(image: np.ndarray, random: np.random.RandomState) -> np.ndarray:
+    """Flipped, turned and moved by a few pixels."""
+    places = np.arange(len(image))
+    down, across = (places + random.randint(-MAX_SHIFT, MAX_SHIFT + 1, (2, 1))).clip(0, places[-1])
+    return _turned(image[down][:, across], random.randint(8))
 
 
 def _rise_and_fall(steps: int) -> np.ndarray:
