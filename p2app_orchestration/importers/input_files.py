@@ -23,7 +23,7 @@ from p2app_orchestration.tables.reader import limits
 MAX_ZIP_MEMBERS = 3_000_000
 MAX_ZIP_UNPACKED_BYTES = 100 * 10**9
 
-_DATA_SUFFIXES = (*TABLE_SUFFIXES, ".txt", ".xls", ".xlsm", ".json", ".json.gz", ".zip")
+_DATA_SUFFIXES = (*TABLE_SUFFIXES, ".txt", ".xls", ".xlsm", ".json", ".zip")
 # Hidden files, Excel's lock files, what macOS adds to a zip, and tables that an import moved aside.
 _PASSED_OVER = (".", "~$", "__MACOSX", "replaced-")
 _PEEK_BYTES = 8192
@@ -90,7 +90,7 @@ def _files_under(folder: Path, written: set[Path]) -> Iterator[Path]:
 
 
 def _is_data(path: Path) -> bool:
-    return path.name.lower().endswith(_DATA_SUFFIXES) and not path.name.startswith(_PASSED_OVER)
+    return path.suffix.lower() in _DATA_SUFFIXES and not path.name.startswith(_PASSED_OVER)
 
 
 def _members(path: Path, open_zips: ExitStack) -> list[InputFile]:

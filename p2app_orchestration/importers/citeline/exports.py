@@ -164,8 +164,11 @@ def members(cell: object) -> list[str]:
     return [value for value in values if not is_missing_text(value)]
 
 
-def newest_rows(frames: list[pd.DataFrame], key: str, recency: list[str]) -> pd.DataFrame:
-    """The newest version of each key. A column that its file did not have comes from the newest file that had it."""
+def newest_rows(frames: list[pd.DataFrame], key: str, recency: list[str], needing: str | None = None) -> pd.DataFrame:
+    """The newest version of each key. A column that its file did not have comes from the newest file that had it.
+
+    A key is left out if its newest version has no value in the column `needing`.
+    """
     content = pd.concat(frames, ignore_index=True).sort_index(axis="columns")
     rows = content[recency].assign(
         key=pd.factorize(content[key], sort=True)[0],
@@ -177,6 +180,7 @@ def newest_rows(frames: list[pd.DataFrame], key: str, recency: list[str]) -> pd.
     rows["hash"] = pd.util.hash_pandas_object(content[is_tied], index=False)
     rows = rows.sort_values(["key", *recency, "filled", "hash"], na_position="first")
     latest = rows.drop_duplicates("key", keep="last")
+    latest = latest[content[needing or key].notna()[latest.index]]
     newest = content.take(latest.index).set_axis(latest["key"])
     for name in newest:
         files = [number for number, frame in enumerate(frames) if name in frame]
@@ -191,7 +195,7 @@ def _read_each(files: list[InputFile], headers: dict[str, str], progress: Callab
     for number, file in enumerate(files, start=1):
         path = file.path
         with problems.collecting():
-            tables = [] if path.suffix.lower() in (".json", ".gz") else read_every_sheet(path, headers, file.read())
+            tables = [] if path.suffix.lower() == ".json" else read_every_sheet(path, headers, file.read())
             found = [(kind, cells) for cells in tables if (kind := _kind_of(cells, problems))]
             for kind, cells in found:
                 exports.files[kind].append(cells)

@@ -51,6 +51,8 @@ def link_trials(
     def indications(drug_id: str, disease: str, terms: list[str]) -> tuple[set[str], str]:
         exact, kinds = candidates(disease)
         exact, kinds = exact & programmes[drug_id], kinds & programmes[drug_id]
+        if len(exact) == 1 and not kinds:
+            return exact, ""
         if len(exact | kinds) > 1 and (named := (exact | kinds) & {name for term in terms for name in same(term)}):
             return named, ""
         if exact or len(kinds) == 1:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 
+import numpy as np
 import pandas as pd
 
 from p2app_orchestration.importers.citeline.exports import as_lists
@@ -50,10 +51,11 @@ class Reading:
     ) -> pd.Series:
         """Each value's meaning, after the user's corrections for `column`. A meaning may stand for itself."""
         by_key = {key(word).casefold(): meaning for value, meaning in meanings.items() for word in (value, meaning)}
-        decoded = {}
-        for value, count in texts.value_counts().items():
-            text = self.corrected(column, str(value))
-            decoded[value] = by_key.get(key(text).casefold())
-            if decoded[value] is None and not is_missing_text(text):
-                self.unknown[column, str(value)] += count
-        return texts.map(decoded).astype("str")
+        codes, values = pd.factorize(texts)
+        decoded = []
+        for value, count in zip(map(str, values), np.bincount(codes[codes >= 0]).tolist(), strict=True):
+            text = self.corrected(column, value)
+            decoded.append(by_key.get(key(text).casefold()))
+            if decoded[-1] is None and not is_missing_text(text):
+                self.unknown[column, value] += count
+        return pd.Series(pd.array(decoded, dtype="str").take(codes, allow_fill=True), texts.index)

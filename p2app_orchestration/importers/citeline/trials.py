@@ -1,6 +1,7 @@
 """Trialtrove's rows as the extract's trials."""
 
 from datetime import date
+from pathlib import Path
 
 import pandas as pd
 
@@ -10,6 +11,7 @@ from p2app_orchestration.importers.import_report import ImportReport
 from p2app_orchestration.schema.columns import Column
 from p2app_orchestration.schema.tables import TRIALS
 from p2app_orchestration.schema.vocabularies import PHASES
+from p2app_orchestration.tables.extract_links import is_among
 from p2app_orchestration.tables.reader.cells import Cells
 from p2app_orchestration.tables.reader.words import phase_in_digits
 
@@ -36,23 +38,25 @@ _COLUMNS = (
     *(Column(name, "list", "") for name in ("mesh_terms", "tested_drugs")),
     *(Column(f"tested_{name}", "list", "") for name in TESTED_DRUG_LISTS),
 )
+_LISTS = tuple(column for column in _COLUMNS if column.kind == "list")
 
 
 def read_trials(files: list[Cells], reading: Reading, report: ImportReport) -> pd.DataFrame:
     """The newest version of each trial, with its actual dates only. Diseases still carry their area."""
     # Each file's text is let go as soon as it is read: a full pull is large.
     frames = [_read_file(files.pop(0), reading) for _ in range(len(files))]
-    trials = newest_rows(frames, "trial_id", ["modified", "has_ended"])
-    older_count = sum(map(len, frames)) - len(trials)
+    versions = sum(map(len, frames))
+    trials = newest_rows(frames, "trial_id", ["modified", "has_ended"], needing="phase")
+    ids = pd.concat([frame["trial_id"] for frame in frames]).drop_duplicates()
     del frames
-    report.say(f"Trialtrove: {len(trials):,} trials; {older_count:,} older or repeated rows were passed over.")
+    report.say(f"Trialtrove: {len(ids):,} trials; {versions - len(ids):,} older or repeated rows were passed over.")
+    left_out = ids[~is_among(ids, trials["trial_id"])].sort_values().to_frame()
+    report.list_rows("trials_without_phase", left_out, "Trials left out, with no phase")
+    # Lists are read last, so that all files get one spelling of each value.
+    lists = reading.convert(Cells(Path(TRIALTROVE), trials, {name: name for name in trials}), _LISTS)
     absent = {c.name: pd.Series(index=trials.index, dtype="str") for c in _COLUMNS if c.name not in trials}
-    trials = trials.assign(**absent)
-    for name in _DATES:
-        trials[name] = pd.to_datetime(trials[name])
-    has_no_phase = trials["phase"].isna() | (trials["phase"] == _NO_PHASE)
-    report.list_rows("trials_without_phase", trials.loc[has_no_phase, ["trial_id"]], "Trials left out, with no phase")
-    return trials[~has_no_phase].reset_index(drop=True)
+    trials = trials.assign(**dict(lists.items()), **absent)
+    return trials.assign(**{name: pd.to_datetime(trials[name]) for name in _DATES})
 
 
 def end_dates(trials: pd.DataFrame) -> pd.Series:
@@ -87,8 +91,10 @@ def trials_as_of(trials: pd.DataFrame, snapshot: date, report: ImportReport) -> 
 
 
 def _read_file(cells: Cells, reading: Reading) -> pd.DataFrame:
-    trials, texts = reading.convert(cells, _COLUMNS), cells.frame
-    trials["phase"] = reading.decode(texts["phase"], "phase", _PHASES, phase_in_digits)
+    texts = cells.frame
+    trials = reading.convert(cells, (column for column in _COLUMNS if column not in _LISTS))
+    trials = trials.assign(**{column.name: texts[column.name] for column in _LISTS if column.name in texts})
+    trials["phase"] = reading.decode(texts["phase"], "phase", _PHASES, phase_in_digits).replace(_NO_PHASE, None)
     trials["status"] = reading.decode(texts["trial_status"], "trial_status", STATUSES).fillna("unknown")
     trials["has_ended"] = trials["status"].isin(["completed", "terminated"])
     for name in _DATES:

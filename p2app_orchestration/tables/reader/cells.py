@@ -1,10 +1,9 @@
 """The text cells under a file's header: CSV with any usual separator, Excel or Parquet."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from operator import itemgetter
 from pathlib import Path
 
 import pandas as pd
@@ -20,11 +19,18 @@ from p2app_orchestration.tables.reader.problems import quoted
 from p2app_orchestration.tables.reader.rows import NumberedRows, data_rows
 from p2app_orchestration.tables.reader.spelling import spelling_key
 from p2app_orchestration.tables.reader.totals import without_totals
-from p2app_orchestration.tables.reader.workbook import Sheet, continues, likeliest_sheet, only_sheet, open_sheets
+from p2app_orchestration.tables.reader.workbook import (
+    Sheet,
+    cell_text,
+    continues,
+    likeliest_sheet,
+    only_sheet,
+    open_sheets,
+)
 from p2app_orchestration.tables.spreadsheet_text import ESCAPED_FORMULA
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_ROWS_PER_BATCH = 1_000
+_ROWS_PER_BATCH = 500
 
 
 @dataclass(frozen=True)
@@ -203,9 +209,17 @@ def _gather(body: NumberedRows, positions: list[int]) -> tuple[list[int], list[p
     while batch := list(islice(body, _ROWS_PER_BATCH)):
         batch_numbers, rows = zip(*batch, strict=False)
         numbers += batch_numbers
+        columns = list(zip(*rows, strict=False))
         for column, position in zip(chunks, positions, strict=True):
-            column.append(pa.array(list(map(itemgetter(position), rows)), pa.large_string()))
+            column.append(_text_array(columns[position]))
     return numbers, [pa.chunked_array(column, pa.large_string()).combine_chunks() for column in chunks]
+
+
+def _text_array(cells: Sequence[object]) -> pa.Array:
+    try:
+        return pa.array(cells, pa.large_string())
+    except pa.ArrowTypeError:
+        return pa.array(list(map(cell_text, cells)), pa.large_string())
 
 
 def _tidy_frame(path: Path, texts: Mapping[str, pa.Array], rows: Iterable[int], unescape: bool) -> pd.DataFrame:

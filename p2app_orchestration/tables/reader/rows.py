@@ -3,19 +3,21 @@
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.tables.reader import limits
 from p2app_orchestration.tables.reader.header import Header
 from p2app_orchestration.tables.reader.spelling import spelling_key
 
-NumberedRows = Iterator[tuple[int, list[str]]]
+# A cell is text or, from a workbook, also a number or a date.
+NumberedRows = Iterator[tuple[int, list[Any]]]
 
 # Comes along with a table that was copied from a chat or a manual.
 _CODE_FENCE = "```"
 
 
-def data_rows(path: Path, header: Header, rows: Iterator[list[str]], is_ended: bool) -> NumberedRows:
+def data_rows(path: Path, header: Header, rows: Iterator[list[Any]], is_ended: bool) -> NumberedRows:
     """The numbered rows under the header, each as wide as it. `is_ended`: the file's last line has its line break."""
     numbered = islice(enumerate(rows, start=1), header.position + 1, None)
     return _at_full_width(path, _without_layout(path, header, numbered), len(header.cells), is_ended)
@@ -26,17 +28,17 @@ def _without_layout(path: Path, header: Header, rows: NumberedRows) -> NumberedR
     lead = next(position for position, title in enumerate(header.cells) if title)
     lead_title = header.cells[lead].casefold()
     # A phrase alone on its row, below a gap, is a note if only the end of the file or another header follows it.
-    notes: list[tuple[int, list[str]]] = []
+    notes: list[tuple[int, list[Any]]] = []
     is_below_gap = False
     for number, row in rows:
         if number > limits.MAX_ROWS + header.position + 1:
             limits.refuse_size(path, limits.MAX_ROWS, "rows")
-        if not any(map(str.strip, row)) or row[0] == _CODE_FENCE:
+        if _is_blank(row) or row[0] == _CODE_FENCE:
             is_below_gap = True
         elif (
             len(row) > lead
-            and row[lead].strip(' \ufeff"').casefold() == lead_title
-            and [spelling_key(cell) for cell in row[: len(header_keys)]] == header_keys
+            and str(row[lead]).strip(' \ufeff"').casefold() == lead_title
+            and [spelling_key(str(cell)) for cell in row[: len(header_keys)]] == header_keys
         ):
             notes.clear()
         elif is_below_gap and len(header_keys) > 1 and _is_lone_phrase(row):
@@ -48,9 +50,13 @@ def _without_layout(path: Path, header: Header, rows: NumberedRows) -> NumberedR
             yield number, row
 
 
-def _is_lone_phrase(row: list[str]) -> bool:
-    filled = [cell.strip() for cell in row if cell.strip()]
-    return len(filled) == 1 and " " in filled[0]
+def _is_blank(row: list[Any]) -> bool:
+    return not any(map(str.strip, map(str, row)))
+
+
+def _is_lone_phrase(row: list[Any]) -> bool:
+    filled = [cell for cell in row if str(cell).strip()]
+    return len(filled) == 1 and isinstance(filled[0], str) and " " in filled[0].strip()
 
 
 def _at_full_width(path: Path, rows: NumberedRows, width: int, is_ended: bool) -> NumberedRows:
@@ -60,12 +66,12 @@ def _at_full_width(path: Path, rows: NumberedRows, width: int, is_ended: bool) -
         if len(row) < width:
             first_short = first_short or (last, len(row))
             row = row + [""] * (width - len(row))
-        elif len(row) > width and any(map(str.strip, row[width:])):
+        elif len(row) > width and not _is_blank(row[width:]):
             raise InputError(
                 f"{path}, row {last}: {len(row)} cells under a header of {width}. "
                 "Put quotation marks around a value that contains the separator."
             )
-        elif not row[width - 1]:
+        elif row[width - 1] == "":
             spells_out_empty_ends = True
         yield last, row
     if first_short and first_short[0] == last and not is_ended:

@@ -33,7 +33,8 @@ class Sheet:
     header: Header
     content: CalamineSheet
 
-    def rows(self) -> Iterator[list[str]]:
+    def rows(self) -> Iterator[list[Any]]:
+        """Numbers and dates keep their types; `cell_text` spells them."""
         return _rows_of(self.content)
 
 
@@ -48,7 +49,7 @@ def open_sheets(path: Path, data: bytes, known: Mapping[str, str], chosen: str |
         if chosen is not None:
             names = [_find_name(path, chosen, [tab.name for tab in tabs])]
         contents = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
-    headers = [find_header(list(islice(_rows_of(content), ROWS_SEARCHED)), known) for content in contents]
+    headers = [find_header(_first_rows(content), known) for content in contents]
     return [Sheet(content.name, header, content) for content, header in zip(contents, headers, strict=True) if header]
 
 
@@ -88,7 +89,7 @@ def _columns(sheet: Sheet, known: Mapping[str, str]) -> set[str]:
 
 
 def _has_rows(sheet: Sheet) -> bool:
-    return any(map(any, islice(sheet.rows(), sheet.header.position + 1, None)))
+    return any(cell != "" for row in islice(sheet.rows(), sheet.header.position + 1, None) for cell in row)
 
 
 def _find_name(path: Path, chosen: str, names: list[str]) -> str:
@@ -134,18 +135,18 @@ def _check_unpacked_size(path: Path, data: bytes) -> None:
                 )
 
 
-def _rows_of(content: CalamineSheet) -> Iterator[list[str]]:
+def _rows_of(content: CalamineSheet) -> Iterator[list[Any]]:
     """From the sheet's first row, so that rows keep their numbers."""
-    return _as_text(content.iter_rows()) if content.start else iter(())
+    return content.iter_rows() if content.start else iter(())
 
 
-def _as_text(rows: Iterator[list[Any]]) -> Iterator[list[str]]:
-    # Numbers and dates repeat. Typed, or 1 and True would be one.
-    text_of = lru_cache(maxsize=100_000, typed=True)(_cell_text)
-    return ([cell if type(cell) is str else text_of(cell) for cell in row] for row in rows)
+def _first_rows(content: CalamineSheet) -> list[list[str]]:
+    return [list(map(cell_text, row)) for row in islice(_rows_of(content), ROWS_SEARCHED)]
 
 
-def _cell_text(cell: Any) -> str:
+# Numbers and dates repeat. Typed, or 1 and True would be one.
+@lru_cache(maxsize=20_000, typed=True)
+def cell_text(cell: Any) -> str:
     # Excel keeps 15 digits. A longer number stays in exponent form, which shows that an id has lost its end.
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell)) if abs(cell) < 1e15 else f"{cell:.14E}"
