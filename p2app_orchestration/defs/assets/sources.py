@@ -28,12 +28,17 @@ FILES = [
     *(
         dg.AssetSpec(
             key,
+            deps=["imported_extract"],
             description=f"The extract's table {table.name}: a row per {', '.join(table.key)}.",
             metadata={"dagster/column_schema": table_schema({c.name: c.kind for c in table.columns}, table.name)},
         )
         for key, table in zip(EXTRACT_KEYS, EXTRACT_TABLES, strict=False)
     ),
-    dg.AssetSpec(EXTRACT_KEYS[-1], description="extract.toml, which has the snapshot's date, and the corrections."),
+    dg.AssetSpec(
+        EXTRACT_KEYS[-1],
+        deps=["imported_extract"],
+        description="extract.toml, which has the snapshot's date, and the corrections.",
+    ),
 ]
 
 

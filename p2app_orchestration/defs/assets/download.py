@@ -1,0 +1,60 @@
+"""From the public servers to the extract, and from its new forecast to the week's diff."""
+
+from collections.abc import Iterator
+
+import dagster as dg
+
+from p2app_orchestration.analyst.weeks import write_weekly_diff
+from p2app_orchestration.defs.stage_assets import plain_failures
+from p2app_orchestration.importers.download.folder import DownloadFolder
+from p2app_orchestration.importers.download.update import download, import_download
+from p2app_orchestration.storage.code_versions import code_version
+from p2app_orchestration.storage.writer import checksum
+
+# Only a run with this tag uses the network, so that "Materialize all" never does.
+DOWNLOAD_TAG = "p2app/download"
+NO_DOWNLOAD = "The extract is not a download's. Make one with `p2app download --out DIR --run`, and open DIR/extract."
+
+# For any other extract these assets do nothing, and that is no failure.
+_asset = {"group_name": "download", "required_resource_keys": {"project"}, "output_required": False}
+
+
+@dg.asset(code_version=code_version(download), **_asset)  # type: ignore[call-overload]
+def registry_download(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult]:
+    """ClinicalTrials.gov's trials and the regulators' lists. Only the job download_and_import fetches them."""
+    if DOWNLOAD_TAG not in context.run.tags:
+        return
+    if not (folder := DownloadFolder.of_extract(context.resources.project.extract)):
+        raise dg.Failure(NO_DOWNLOAD, allow_retries=False)
+    with plain_failures():
+        done = download(folder, context.log.warning, lambda *counts: context.log.info("%s: %d of %d", *counts))
+    for warning in done.warnings:
+        context.log.warning(warning)
+    metadata = {"dagster/row_count": done.study_count, "studies fetched": done.fetched_count, **done.lists}
+    yield dg.MaterializeResult(
+        metadata=metadata | {"warnings": "\n".join(done.warnings) or "None", "path": folder.root},
+        data_version=dg.DataVersion(checksum(folder.studies)),
+    )
+
+
+@dg.asset(deps=[registry_download], code_version=code_version(import_download), **_asset)  # type: ignore[call-overload]
+def imported_extract(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult]:
+    """The download as an extract, with the user's corrections. A copy of each week's is kept."""
+    if folder := DownloadFolder.of_extract(context.resources.project.extract):
+        with plain_failures():
+            extract, summary = import_download(folder, context.log.info)
+        metadata = {"dagster/row_count": len(extract.pairs), "snapshot": str(extract.snapshot), "summary": summary}
+        yield dg.MaterializeResult(metadata=metadata | {"path": folder.extract})
+
+
+@dg.asset(deps=["results"], code_version=code_version(write_weekly_diff), **_asset)  # type: ignore[call-overload]
+def weekly_diff(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult]:
+    """The pairs that entered, left or moved between the forecasts of the last two downloads, and why."""
+    project = context.resources.project
+    folder = DownloadFolder.of_extract(project.extract)
+    with plain_failures():
+        written = write_weekly_diff(folder, project.home) if folder else None
+    if written:
+        path, table = written
+        counts = {str(change): int(count) for change, count in table["change"].value_counts().items()}
+        yield dg.MaterializeResult(metadata={"dagster/row_count": len(table), "path": path, **counts})

@@ -1,0 +1,91 @@
+"""From nothing to a forecast, and from a changed registry to the next, with Dagster's own daemon."""
+
+import json
+import time
+
+import dagster as dg
+import pandas as pd
+import pytest
+from dagster._core.scheduler.instigation import ScheduleInstigatorData
+
+from benchmarks.registry_input import API_RECORD, made_up_registry, write_lists
+from p2app_orchestration.definitions import defs
+from p2app_orchestration.defs.automation.weekly import download_weekly
+from p2app_orchestration.defs.instance import open_instance
+from p2app_orchestration.storage.home import Home
+from p2app_orchestration.tables.extract import read_extract
+from tests.command_line import p2app
+from tests.importers.download.registry_server import Registry, serving_registry
+from tests.importers.public.registry_files import as_json, trial
+from tests.processes import graphql, serving, wait_for
+
+# The second week is in a new year, and so has a cutoff that the first did not.
+FIRST_WEEK, SECOND_WEEK = "2025-12-26", "2026-01-02"
+START = """mutation { startSchedule(scheduleSelector: {
+    repositoryLocationName: "p2app", repositoryName: "__repository__", scheduleName: "download_weekly"
+}) { __typename } }"""
+
+
+@pytest.mark.slow
+def test_the_weekly_schedule_takes_a_changed_registry_to_a_new_report_and_its_diff(tmp_path):
+    out, home = tmp_path / "download", tmp_path / "home"
+    made_up = made_up_registry(6000)
+    records = [json.loads(text) for (text,) in made_up.sql(f"select {API_RECORD} from records").fetchall()]
+    out.mkdir()
+    write_lists(made_up, out / "lists")
+    with serving_registry(Registry(records, FIRST_WEEK)) as registry:
+        p2app("download", "--out", out, *registry.options(), "--run", "--home", home)
+        assert "Novelotinib" not in (home / "results" / "2025" / "report.html").read_text().title()
+
+        news = trial(1, "Novelotinib", phase="PHASE3", status="RECRUITING", start="2025-12-29", updated="2025-12-30")
+        registry.records["NCT00000001"] = as_json(news | {"end": "2028-01-01", "end_type": "ESTIMATED"})
+        registry.day = SECOND_WEEK
+        registry.requests.clear()
+        with serving(out / "extract", home) as (url, _), open_instance(Home(home)) as instance:
+            # The sensor must have seen the old extract, as it has in any UI that has been up for a minute.
+            wait_for(lambda: any(state.instigator_data.cursor for state in _states(instance, "extract_changed")))
+            assert not registry.requests and not _states(instance, "download_weekly")
+            graphql(url, START)
+            # As if it had been switched on eight days ago: by the daemon's clock, last Saturday's tick is due.
+            (state,) = _states(instance, "download_weekly")
+            since = ScheduleInstigatorData(download_weekly.cron_schedule, time.time() - 8 * 86400)
+            instance.update_instigator_state(state.with_data(since))
+            failed = dg.RunsFilter(statuses=[dg.DagsterRunStatus.FAILURE])
+            diff = out / "weeks" / SECOND_WEEK / "diff.csv"
+            wait_for(lambda: diff.exists() or instance.get_runs(failed))
+            assert not instance.get_runs(failed)
+            (run,) = instance.get_runs(dg.RunsFilter(job_name="download_and_import"))
+            assert run.tags["dagster/schedule_name"] == "download_weekly"
+
+    assert [asked["query"]["filter.ids"] for asked in registry.requests if "filter.ids" in asked["query"]] == [
+        "NCT00000001"
+    ]
+    assert "Novelotinib" in (home / "results" / "2026" / "report.html").read_text().title()
+    changes = pd.read_csv(diff)
+    assert changes[changes.drug.str.title() == "Novelotinib"].change.tolist() == ["entered"]
+    assert (changes.change == "steady").mean() > 0.8
+    assert "entered" in p2app("diff", "--home", home).lower()
+    weeks = [read_extract(out / "weeks" / week) for week in (FIRST_WEEK, SECOND_WEEK)]
+    assert ["NCT00000001" in set(week.trials.trial_id) for week in weeks] == [False, True]
+
+
+def _states(instance, name):
+    return [state for state in instance.all_instigator_state() if state.instigator_name == name]
+
+
+def test_materializing_the_assets_outside_their_job_asks_no_server(tmp_path):
+    with serving_registry(Registry([as_json(trial())], "2022-06-01")) as registry:
+        p2app("download", "--out", tmp_path, *registry.options())
+        p2app("import", "public", tmp_path, "--out", tmp_path / "extract")
+        registry.requests.clear()
+        config = {"extract": str(tmp_path / "extract"), "home": str(tmp_path / "home")}
+        result = defs.resolve_implicit_global_asset_job_def().execute_in_process(
+            {"resources": {"project": {"config": config}}},
+            asset_selection=[dg.AssetKey("registry_download"), dg.AssetKey("imported_extract")],
+        )
+    assert result.success and not result.get_asset_materialization_events() and not registry.requests
+
+
+def test_the_extracts_tables_descend_from_the_download():
+    graph = defs.resolve_asset_graph()
+    assert dg.AssetKey("registry_download") in graph.get_ancestor_asset_keys(dg.AssetKey(["extract", "trials"]))
