@@ -37,7 +37,8 @@ _PARENT_REMARK = re.compile(
 )
 _OTHER_REMARK = re.compile(r"\(.*?(?:\)|$)|[®™]")
 _LEGAL_FORM = re.compile(
-    r"[ ,.]+(?:(?:and|&) )?(?:inc|incorporated|corp|corporation|co|company|ltd|ltda|limited|l\.?l\.?c|l\.?p|plc|pty|"
+    r"[ ,.]+(?:(?:and|&) )?(?:inc|incorporated|corp|corporation|co|company|ltd|"
+    r"ltda|limited(?: liability)?|l\.?l\.?c|l\.?p|plc|pty|"
     r"pvt|pte|gmbh|ag|kg|se|s\.? ?a|s\.?a\.?[sur]|s\.?p\.?a|s\.?r\.?l|"
     r"s\.?p\.?r\.?l|s[aà]rl|s\.?l|b\.?v|n\.?v|a/s|a\.?s|"
     r"aps|asa|ab|oyj?|k\.?k|ulc)\.?(?:,.*)?$",

@@ -103,7 +103,9 @@ class Aliases:
             is_two_words = last_word.isdigit() or is_payload(last_word.lower()) or is_radical(last_word.lower())
             first, second = self._only(before if is_two_words else last_word), self._only(remark)
             # Most remarks in a title are the trial's acronym, or its disease's.
-            if first and second and first != second and (first in given or second in given):
+            is_drug = second and (second in given or second in self._listed or not second.replace(" ", "").isalpha())
+            is_drug = is_drug or (second and has_stem(second))
+            if first and second and is_drug and first != second and (first in given or second in given):
                 yield _ordered(first, second)
 
     def _is_established(self, drug: str) -> bool:

@@ -8,11 +8,12 @@ from datetime import date
 from pathlib import Path
 
 import pandas as pd
+from rapidfuzz.distance import OSA
 
 from p2app_orchestration.importers.import_report import ImportReport
 from p2app_orchestration.importers.public.dictionary import Dictionaries, Dictionary
 from p2app_orchestration.importers.public.drug_names import DrugNames
-from p2app_orchestration.importers.public.drug_words import codes_in, has_stem, name_key, plain_drug_name
+from p2app_orchestration.importers.public.drug_words import codes_in, name_key, plain_drug_name
 from p2app_orchestration.importers.public.modality import modality_of, origin_of
 from p2app_orchestration.importers.public.registry import Registry
 from p2app_orchestration.importers.public.sponsors import owner_of
@@ -34,7 +35,7 @@ DRUG_CORRECTIONS = Table(
 # Curators describe a drug once it does well. A gap this wide, and this unlikely by chance, shows it.
 _WIDEST_COVERAGE_GAP = 0.1
 _CHANCE = 0.01
-_MOST_SYNONYMS = 25
+_LONGEST_PLAIN_LIST = 12
 
 
 @dataclass(frozen=True)
@@ -67,21 +68,28 @@ def drugs_table(
     studies: dict[str, dict[str, Study]] = defaultdict(dict)
     for (drug, _), own in studies_of.items():
         studies[drug].update((study.nct_id, study) for study in own)
+    written_as = defaultdict(set)
+    for item in {item for study in registry.studies for item in study.interventions}:
+        if len(named := drugs.names.of_intervention(item)) == 1:
+            written_as[named[0]].update((item.name, *item.other_names))
+    origins = drugs.dictionary.properties.get("origins", {})
     other_names, rows = drugs.names.other_names, []
     for drug, own_studies in sorted(studies.items()):
         first = min(own_studies.values(), key=lambda study: (_known_from(study), study.nct_id))
         listed_as = [item for item in first.interventions if drugs.names.of_intervention(item) == (drug,)]
         name = _label(drug, drugs, [item.name for item in listed_as])
-        others = [_label(other, drugs, []) for other in other_names.get(drug, ())]
-        listed = [text for own in (drug, *other_names.get(drug, ())) for text in drugs.dictionary.synonyms.get(own, ())]
+        texts = sorted(written_as[drug])
+        own_names = (drug, *other_names.get(drug, ()))
+        listed = [text for own in own_names for text in drugs.dictionary.synonyms.get(own, ())]
+        others = [_label(other, drugs, texts) for other in own_names[1:] if OSA.distance(other, drug) > 1]
         launch = first_approvals.get(drug)
         rows.append(
             {
                 "drug_id": drug,
                 "name": name,
-                "synonyms": joined(_synonyms(name, [*others, *sorted(listed, key=len)])),
+                "synonyms": joined(_synonyms(name, listed, others, texts)),
                 "owner": owner_of(own_studies.values(), launch and launch.year, registry.companies, registry.snapshot),
-                "modality": modality_of([drug, *filter(has_stem, other_names.get(drug, ()))], listed_as),
+                "modality": modality_of([drug, *sorted(origins.get(drug, ()))], listed_as),
                 # With several drugs, the title may describe another.
                 "origins": origin_of(listed_as, first.title if _tests_only(drug, first, drugs.names) else ""),
             }
@@ -114,15 +122,15 @@ def _label(drug: str, drugs: KnownDrugs, texts: list[str]) -> str:
     return drug[0].upper() + drug[1:] if drug.split()[0].islower() else drug
 
 
-def _synonyms(name: str, candidates: list[str]) -> list[str]:
-    """One spelling of each, without the salts of the name itself."""
-    spellings = {name_key(name): ""}
-    for text in candidates:
-        if len(spellings) <= _MOST_SYNONYMS:
-            is_code = text.islower() and " " not in text and text[-1].isdigit()
-            spellings.setdefault(
-                name_key(plain_drug_name(text)), text.upper() if is_code else text[0].upper() + text[1:]
-            )
+def _synonyms(name: str, listed: list[str], others: list[str], texts: list[str]) -> list[str]:
+    """One spelling of each. Of a long list, which is mostly catalogue numbers, only those that trials use."""
+    used = " ".join(map(name_key, texts))
+    is_long = len(set(map(name_key, listed))) > _LONGEST_PLAIN_LIST
+    candidates = [text for text in listed if not is_long or name_key(text) in used]
+    spellings = {name_key(name): "", name_key(plain_drug_name(name)): ""}
+    for text in sorted([*candidates, *(text for text in others if name_key(text) in used)], key=len):
+        is_code = text.islower() and len(text.split()) <= 2 and text[-1].isdigit()
+        spellings.setdefault(name_key(plain_drug_name(text)), text.upper() if is_code else text[0].upper() + text[1:])
     return list(spellings.values())
 
 

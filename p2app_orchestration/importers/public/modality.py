@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from p2app_orchestration.importers.public.drug_words import has_stem
 from p2app_orchestration.importers.public.study import Intervention
 
 SMALL_MOLECULE, BIOLOGIC, GENE_THERAPY = "Small molecule", "Protein or other biologic", "Gene therapy"
@@ -15,13 +16,14 @@ _SIGNS = {
         r"177.?lu|i.?131|131.?i|225.?ac)",
         "Antibody-drug conjugate": r"(?:antibody.)?drug.conjugate|\badc\b|immunoconjugate|mab \w+(?:in|ine|can|tox)\b",
         "Vaccine": r"vaccin|meran\b|toxoid|motide\b",
-        "Cell therapy": r"\bcar.?(?:t|nk)\b|(?<!small )\bcells\b|cell therapy|"
+        "Cell therapy": r"\bcar.?(?:t|nk)\b|(?<!small )\bcells\b|cell therapy|^cell\b|"
         r"lymphocytes|\w{4}cel\b|\btcr.?t\b|stem cell",
-        GENE_THERAPY: r"gene (?:therapy|transfer)|\w{4}vec\b|\br?aav|adenovir|lentivir|oncolytic|plasmid|virus\b",
+        GENE_THERAPY: r"gene (?:therapy|transfer)|^gene$|\w{4}vec\b|\br?aav|adenovir|"
+        r"lentivir|oncolytic|plasmid|virus\b",
         "Antibody": r"antibod|mab\b|bispecific|\w{4}(?:bart|tug|mig)\b",
         "Oligonucleotide": r"oligonucleotide|antisense|sirna|rsen\b|siran\b|aptamer",
         BIOLOGIC: r"protein\b(?! kinase|.*inhibitor)|recombinant|peptide|insulin|"
-        r"interferon|interleukin|globulin|toxin|enzyme$|"
+        r"interferon|interleukin|globulin|\btoxin|botulinum|enzyme$|"
         r"\w{3}(?:cept|fusp|kin|kinra|stim|poetin|tide|tropin|relin|cog)\b|\w{5}ase(?: alfa| beta)?$| alfa\b",
     }.items()
 }
@@ -50,7 +52,7 @@ def modality_of(names: Iterable[str], first_listed_as: Iterable[Intervention]) -
         modality = next((modality for modality, pattern in _SIGNS.items() if pattern.search(name)), None)
         if modality and not (modality in (BIOLOGIC, GENE_THERAPY) and _INHIBITOR.search(name)):
             return modality
-        if name.endswith("ib") or _INHIBITOR.search(name):
+        if has_stem(name) or _INHIBITOR.search(name):
             return SMALL_MOLECULE
     kinds = {item.kind for item in items}
     return GENE_THERAPY if "genetic" in kinds else BIOLOGIC if "biological" in kinds else SMALL_MOLECULE

@@ -13,7 +13,8 @@ from p2app_orchestration.tables.reader.spelling import spelling_key, without_acc
 INDUSTRY = "industry"
 _CONTRACTOR = "Contract research organization"
 _UNCLASSED = ("", "unknown", "ambig")
-_COMPANY = re.compile(r"pharma(?!c[yo])|therapeutics|biotech|biosciences|\b(?:inc|ltd|llc|gmbh|corp|plc|ag)\b")
+_DRUG_MAKER = re.compile(r"pharma(?:ceutical)?s?\b|therapeutics|biotech|biosciences")
+_LEGAL_FORM = re.compile(r"\b(?:inc|ltd|limited|llc|gmbh|corp|plc|ag)\b")
 _NO_COMPANY = re.compile(r"univers|hospital|hopita|\bnhs\b|college|school|medical cent|foundation|society|associat")
 _TYPES_BY_NAME = {
     "Academic": re.compile(r"univers|hospital|hopita|\bnhs\b|college|school|medical cent|clinic\b"),
@@ -25,9 +26,10 @@ _TYPES_BY_NAME = {
 GENERIC_AFTER_YEARS = 20
 # Trials show who owns a drug the better, the later their phase and the more recent they are.
 _PHASE_WEIGHTS = {"1": 1, "1/2": 1, "2": 2, "2/3": 4, "3": 6, "4": 1}
-_HALF_LIFE_YEARS = 4
+_HALF_LIFE_YEARS = 5
 _COLLABORATOR_WEIGHT = 0.5
-# A company that has a hand in less of a drug's trials than this is only one of those who study it.
+# A company that has a hand in less of a drug's trials than this is only one of those who study it,
+# unless it runs a phase 3 trial.
 _LEAST_OWNER_SHARE = 0.2
 
 
@@ -61,10 +63,13 @@ class SponsorNames:
 
 @lru_cache(maxsize=1 << 17)
 def is_company(sponsor: Sponsor) -> bool:
-    if sponsor.kind not in _UNCLASSED:
+    if sponsor.kind not in (*_UNCLASSED, "other"):
         return sponsor.kind == INDUSTRY
     name = sponsor.name.casefold()
-    return bool(_COMPANY.search(name) or listed_company(name)) and not _NO_COMPANY.search(name)
+    signs = (_DRUG_MAKER.search(name), _LEGAL_FORM.search(name))
+    # Companies class themselves, and a few choose "other".
+    seems_one = all(signs) if sponsor.kind == "other" else any(signs) or listed_company(name)
+    return bool(seems_one) and not _NO_COMPANY.search(name)
 
 
 def _institution_key(name: str) -> str:
@@ -85,7 +90,7 @@ def owner_of(studies: Iterable[Study], first_approval_year: int | None, companie
     if first_approval_year and day.year - first_approval_year >= GENERIC_AFTER_YEARS:
         return None
     weights: dict[str, float] = {}
-    total = 0.0
+    total, pivotal = 0.0, set()
     for study in studies:
         age = day.year - min(study.start_date or study.study_first_posted_date or day, day).year
         weight = _PHASE_WEIGHTS[PHASES[study.phase]] * 0.5 ** (age / _HALF_LIFE_YEARS)
@@ -94,5 +99,6 @@ def owner_of(studies: Iterable[Study], first_approval_year: int | None, companie
         for place, sponsor in backers:
             parent = companies.parent(sponsor.name, day)
             weights[parent] = weights.get(parent, 0) + weight * (_COLLABORATOR_WEIGHT if place else 1)
+            pivotal.update([parent] if place == 0 and PHASES[study.phase] == "3" else [])
     owner = max(sorted(weights), key=weights.__getitem__, default=None)
-    return owner if owner and weights[owner] >= _LEAST_OWNER_SHARE * total else None
+    return owner if owner and (owner in pivotal or weights[owner] >= _LEAST_OWNER_SHARE * total) else None

@@ -8,6 +8,7 @@ LACK_OF_EFFICACY = "Terminated, Lack of efficacy"
 UNSAFE = "Terminated, Safety/adverse effects"
 POOR_ENROLMENT = "Terminated, Poor enrollment"
 OTHER = "Terminated, Other"
+_UNSAID = "efficacy, without a verdict"
 
 _WORDS = r"(?:[\w/%'-]+,? )"
 _EFFECT = (
@@ -25,9 +26,11 @@ _NO_CAUSE = [
         rf"(?:death|passing) of {_WORDS}{{0,3}}(?:investigator|pi\b|chair|researcher|director)",
         # A cause that is denied, up to the true one.
         r"(?:(?:\bnot|n't|\bneither|\bnever) (?:\w+ ){0,3}?(?:due|because|related|based|linked|driven|prompted|"
-        r"result of|for|associated|motivated|attribut\w+|connected|reflect\w*)\b|\bunrelated\b|\bindependent of)"
+        r"result of|for(?= (?:\w+ ){0,2}(?:safety|efficacy|lack|tox|reason))|associated|motivated|"
+        r"attribut\w+|connected|reflect\w*)\b|\bunrelated\b|\bindependent of)"
         r"(?:(?!\bbut\b|\brather\b|\binstead\b|, (?:due|it|the)\b)[^.;()])*",
-        rf"\b(?:no|not|non|nor|without|absence of)[ -]{_WORDS}{{0,4}}(?:safety|toxicit\w+|adverse|tolerability|"
+        rf"\b(?:no|not|non|neither|nor|without|absence of)[ -]{_WORDS}{{0,4}}(?:safety|"
+        rf"toxicit\w+|adverse|s?aes?\b|tolerability|"
         r"side.effects?)(?:(?:,| and| or| nor|/| and/or) ?(?:lack of )?(?:efficacy|tolerability|safety))*"
         r"(?: (?:concern|issue|signal|event|reason)s?)?(?: n?or \w+(?: \w+)?)?",
         r"\bno efficacy (?:concern|issue|reason)",
@@ -40,7 +43,6 @@ _NO_CAUSE = [
         r"(?:enrol\w*|recruit\w*|accrual) (?:\w+ ){0,3}(?:halted|stopped|closed|suspended|terminated|discontinued|"
         r"paused|ended|on hold)|(?:halt\w*|stop\w*|clos\w+|suspend\w*|discontinu\w+|terminat\w+) (?:to |of |further )*"
         r"(?:enrol|recruit|accru)\w*",
-        r"(?:enrol\w*|recruit\w*|accrual|operational) futility|futil\w+ (?:\w+ ){0,3}(?:enrol|recruit|accru)",
     )
 ]
 
@@ -53,14 +55,17 @@ _REASONS = {
         rf"enrol|recruit|accru|patients)){_WORDS}{{0,4}}?"
         rf"(?<!side )(?<!adverse ){_EFFECT}"
         rf"|(?:\bnot|n't|fail\w*|unable|inability) {_WORDS}{{0,3}}(?:meet|met|reach|achiev|show|demonstrat|provid|"
-        rf"observ|suggest|indicat|prov|support|confirm|detect)\w* {_WORDS}{{0,5}}?(?:{_GOAL}|{_EFFECT})"
+        rf"observ|suggest|indicat|prov|support|confirm|detect|reveal|find|warrant|"
+        rf"justify)\w* {_WORDS}{{0,5}}?(?:{_GOAL}|{_EFFECT})"
         rf"|(?:{_GOAL}|{_EFFECT}) {_WORDS}{{0,5}}(?:not (?:\w+ )?(?:met|reached|achieved|shown|demonstrated|observed|"
-        r"seen|sufficient|meet)|insufficient|too low|lower than|inferior)"
+        r"seen|detected|encouraging|sufficient|meet)|insufficient|too low|lower than|inferior)"
         rf"|(?:unlikely|not likely|(?:low|little|no) (?:\w+ )?(?:probability|likelihood|chance)) {_WORDS}{{0,8}}?"
         rf"(?:{_GOAL}|{_EFFECT}|succe|positive)"
         r"|(?:negative|disappointing|unfavou?rable|discouraging) (?:\w+ ){0,2}(?:result|"
         r"outcome|data|finding|study|trial)"
         r"|results? (?:\w+ ){0,3}negative|treatment failure|(?:not|fail\w* to) (?:improve|work\b|reduce|prolong)"
+        r"|conditional power|no (?:\w+ )?(?:significant|positive) (?:result|finding)|not (?:support|warrant|justify) "
+        r"(?:the )?(?:continu|further)|worse outcome"
         r"|\binferior(?:ity)? (?:to|of)|missed (?:\w+ ){0,2}end ?point|disease progress|progressive disease"
     ),
     EARLY_POSITIVE: (
@@ -70,21 +75,25 @@ _REASONS = {
         r"(?:efficacy|benefit|advantage|superiority)|(?:stop|terminat|halt|clos|end)\w* (?:early )?for "
         r"(?:efficacy|benefit|success|superiority)\b(?! reason| concern)|efficacy (?:stopping )?boundary"
         r"|(?:efficacy|benefit|advantage|superiority) (?:was |has been )?(?:demonstrated|shown|established|proven)"
-        r"|positive (?:interim|efficacy)"
+        r"|positive (?:interim|efficacy)|in favou?r of (?!placebo|"
+        r"(?:the )?control)\w+.* (?:arm|group|treatment)|early success"
     ),
     UNSAFE: (
         r"safety|toxic|\badverse|side.effect|tolera|\bdeaths?\b|mortality|morbidity|\b(?:s?aes?|dlts?|susar)\b|\bharm"
         r"|risk.{0,6}benefit|benefit.{0,6}risk|(?:increased|higher|excess\w*|unacceptable) (?:risk|incidence)"
-        r"|liver (?:enzyme|injury|function)|transaminase|complications"
+        r"|liver (?:enzyme|injury|function)|transaminase|complications|(?:site|"
+        r"infusion|allergic) reactions|patients? died"
     ),
     # Named without a verdict, it was found wanting.
-    f"{LACK_OF_EFFICACY} ": r"efficacy|stopping (?:rule|criteri)",
+    _UNSAID: r"efficacy|stopping (?:rule|criteri)",
     POOR_ENROLMENT: (
-        r"acc?ru[ae]|enr?oll?|recr[ui]|\binclusions?\b(?! criteri)"
+        r"acc?ru[ae]|enr?oll?|recr[ui]|\binclusions?\b(?! criteri)|to include|(?:number|"
+        r"lack) of (?:eligible )?(?:patients|subjects)"
         rf"|(?:few|no|lack of|enough|insufficient|low|find\w*|identify\w*|shortage of) {_WORDS}{{0,3}}"
         r"(?:patients?|subjects?|participa\w+|volunteers|cases|candidates)\b"
     ),
-    "Terminated, Lack of funding": r"fund|financ|budget|bankrupt|\bgrant\b|insolven|money",
+    "Terminated, Lack of funding": r"fund|financ|budget|bankrupt|\bgrant\b|insolven|money|(?:lack of|"
+    r"insufficient|loss of) (?:\w+ )?(?:support|resources)",
     "Terminated, Business decision - Pipeline reprioritization": (
         r"priorit|portfolio|pipeline"
         rf"|(?:development|program)\w* {_WORDS}{{0,5}}(?:discontinu|terminat|stop|halt|cancel|ceas|suspen|abandon)"
@@ -93,16 +102,21 @@ _REASONS = {
     ),
     "Terminated, Business decision - Drug strategy shift": r"strateg|development plan|landscape",
     "Terminated, Business decision - Other": (
-        r"business|commercial|corporate|administrative|merger|acquisition|\bcompany\b"
+        r"business|commercial|corporate|administrative|merger|acquisition|marketing|"
+        r"contract|manufacturer.{0,20}decision|\bcompany\b"
         rf"|sponsor\S* {_WORDS}{{0,3}}(?:deci|request|withdr|terminat|clos|stop|cancel|discontinu|discretion)"
         r"|(?:by|of|per) (?:the )?(?:study )?sponsor"
     ),
 }
-_PATTERNS = [(reason.strip(), re.compile(pattern)) for reason, pattern in _REASONS.items()]
-_GOAL_IN_DOUBT = re.compile(r"\b(?:not|never|before|unlikely|if|would|cannot)\b|n't")
+_PATTERNS = [(LACK_OF_EFFICACY if reason == _UNSAID else reason, re.compile(text)) for reason, text in _REASONS.items()]
+_GOAL_IN_DOUBT = re.compile(r"\b(?:not|never|neither|lack|before|unlikely|if|would|cannot)\b|n't")
+# Too few patients came for the trial to tell anything, whatever words of failure are used.
 _TOO_FEW_TO_TELL = re.compile(
     r"(?:slow|poor|low|insufficient|lack of|difficult\w*) (?:\w+ ){0,2}(?:accru|enrol|recruit)"
     r".*\b(?:unable|not|unlikely|inability)\b.*\b(?:meet|reach|achieve)"
+    r"|(?:enrol\w*|recruit\w*|accrual|operational) futility|futil\w+ (?:of|"
+    r"in|due to) (?:\w+ ){0,3}(?:enrol|recruit|accru)"
+    r"|(?:ineffective|futile) (?:enrol|recruit|accru)"
 )
 
 
@@ -115,10 +129,10 @@ def stop_reason(why_stopped: str) -> str:
     text = " ".join(why_stopped.casefold().replace("’", "'").replace("~", " ").split())
     if not text:
         return "Terminated, Unknown"
-    for pattern in _NO_CAUSE:
-        text = pattern.sub(lambda match: "recruit" if "futil" in match[0] and match.re is _NO_CAUSE[-1] else ";", text)
     if _TOO_FEW_TO_TELL.search(text):
         return POOR_ENROLMENT
+    for pattern in _NO_CAUSE:
+        text = pattern.sub(";", text)
     for reason, pattern in _PATTERNS:
         if pattern.search(text) and not (reason == EARLY_POSITIVE and _GOAL_IN_DOUBT.search(text)):
             return reason
