@@ -17,3 +17,48 @@ create macro log_size(amount) as ln(amount + 0.5);
 
 -- Numbers sort and join several times faster than names.
 create macro holder_id_of(kind, holder) as pair_id_of(kind, holder);
+
+-- A cell in lower case, without what it denies: "unblinded" and "not randomized" mention neither design.
+create macro affirmed(cell) as regexp_replace(
+    regexp_replace(lower(cell), '\bnon[ -]?inferiority', 'non_inferiority', 'g'),
+    '\b(not|no|non|without|never)[ -](an? |double[ -]|single[ -])?\w+([ -]control\w*)?'
+    || '|\b(un-?|non)(randomi|blind|mask|control|industr)\w*',
+    '',
+    'g'
+);
+
+-- The weight of something that happened so many years ago. Nothing jumps as time passes.
+create macro faded(years, lifetime) as exp(-years / lifetime);
+
+-- 1 at so many years, and falling smoothly on both sides.
+create macro around(years, centre, width) as exp(-0.5 * ((years - centre) / width) ** 2);
+
+-- The log odds of `part` in `whole`, pulled toward `usual` as if by `weight` further cases, less that of `usual`.
+create macro above_usual(part, whole, usual, weight) as
+    ln((part + usual * weight) / (greatest(whole - part, 0) + (1 - usual) * weight)) - ln(usual / (1 - usual));
+
+-- The last day on which a trial was under way, as far as could be told on `day`. Many trials never report their end,
+-- so one without an end counts as under way for eight years.
+create macro last_day_under_way(start_date, end_date, day) as
+    if(end_date <= day, end_date, least(day, start_date + interval 8 year))::date;
+
+-- "1 trial", "2 trials".
+create macro counted(amount, noun) as format('{:,} {}{}', round(amount)::bigint, noun, if(round(amount) = 1, '', 's'));
+
+create macro results_in_words(ended, positive, negative, stopped) as if(
+    ended = 0,
+    'no trial has ended',
+    'of ' || counted(ended, 'ended trial') || ', ' || concat_ws(
+        ', ',
+        nullif(positive, 0) || ' positive',
+        nullif(negative, 0) || ' negative',
+        nullif(stopped, 0) || ' stopped',
+        nullif(ended - positive - negative - stopped, 0) || ' with no clear result known'
+    )
+);
+
+create macro record_in_words(approvals, pairs, noun) as if(
+    round(greatest(pairs, approvals)) = 0,
+    'no ' || noun || ' recorded',
+    format('{:,} approved so far, of {}', round(approvals)::bigint, counted(greatest(pairs, approvals), noun))
+);

@@ -21,13 +21,47 @@ def known_at(industry: Tables, cutoff: Cutoff) -> Tables:
         "pairs": pairs.reset_index(drop=True),
         "trials": trials,
         "trial_pairs": links,
-        "trial_results": _up_to(industry["trial_results"], "end_date", day),
+        "trial_results": _results_up_to(industry["trial_results"], day),
         "usable_trials": _up_to(industry["usable_trials"], "end_date", day),
         "supplied_histories": _among(industry["supplied_histories"], trials, "trial_id"),
         "pair_outcomes": outcomes,
     }
     known_pairs = run_sql("cohort/known_pairs", tables=known)
-    return {"known_pairs": known_pairs, "indication_classes": classify_indications(known), **known}
+    return {"known_pairs": known_pairs, "indication_classes": classify_indications(known), **known} | _pipeline_at(
+        industry, known["pairs"], day
+    )
+
+
+def _pipeline_at(industry: Tables, pairs: pd.DataFrame, day: pd.Timestamp) -> Tables:
+    """The forecast's tables. A trial or pair that was known by then keeps only the facts that were known too."""
+    trials = _up_to(industry["trial_facts"], "public_date", day)
+    trials = _without_later(trials, "end_date", day, is_stopped=False, patients=None)
+    pairs = _without_later(
+        _among(industry["pipeline_pairs"], pairs, "pair_id"), "outcome_date", day, is_approved=None, outcome_basis=None
+    )
+    for column in ("orphan_date", "filing_date", "expanded_access_date"):
+        pairs = _without_later(pairs, column, day)
+    links = _among(_among(industry["trial_pairs"], trials, "trial_id"), pairs, "pair_id")
+    return {
+        "trial_facts": _without_later(trials, "results_date", day, result=None),
+        "pipeline_pairs": pairs,
+        "pipeline_trials": links[["trial_id", "pair_id"]],
+    }
+
+
+def _results_up_to(results: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
+    """A trial that had ended, but whose result was not out yet, has none recorded."""
+    shares = {f"score{score}_share": float(score == 1) for score in range(5)}
+    flags = dict.fromkeys(("is_positive", "is_negative", "has_safety_problem"), False)
+    unrecorded = {"outcomes": None, "outcome_score_mean": 1, "outcome_score_worst": 1} | shares | flags
+    return _without_later(_up_to(results, "end_date", day), "results_date", day, **unrecorded)
+
+
+def _without_later(table: pd.DataFrame, dated_by: str, day: pd.Timestamp, **blanks: object) -> pd.DataFrame:
+    is_later = table[dated_by] > day
+    return table.assign(
+        **{name: table[name].mask(is_later, blank) for name, blank in (blanks | {dated_by: None}).items()}
+    )
 
 
 def holdout_rows_at(industry: Tables, cutoff: Cutoff) -> pd.DataFrame:
@@ -64,6 +98,13 @@ def later_outcomes_at(industry: Tables, cutoff: Cutoff) -> pd.DataFrame:
     """Outcomes after the cutoff, for evaluation alone. `is_approved` is missing where it is withheld."""
     outcomes = industry["pair_outcomes"]
     later = outcomes[outcomes.known_date > pd.Timestamp(cutoff.date)]
+    return later[["pair_id", "is_approved", "outcome_date"]].reset_index(drop=True)
+
+
+def later_pipeline_outcomes_at(industry: Tables, cutoff: Cutoff) -> pd.DataFrame:
+    """The same for the forecast: pairs of every phase, and no failure that is only inferred from silence."""
+    pairs = industry["pipeline_pairs"]
+    later = pairs[pairs.outcome_date > pd.Timestamp(cutoff.date)]
     return later[["pair_id", "is_approved", "outcome_date"]].reset_index(drop=True)
 
 

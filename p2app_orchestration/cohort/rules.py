@@ -9,7 +9,15 @@ from p2app_orchestration.storage.sql import Tables, run_sql_steps
 
 COHORT_SQL = tuple(
     f"cohort/{name}"
-    for name in ("pair_outcomes", "row_verdicts", "usable_trials", "dropped", "attrition", "training_counts")
+    for name in (
+        "pair_outcomes",
+        "row_verdicts",
+        "usable_trials",
+        "dropped",
+        "attrition",
+        "training_counts",
+        "pipeline_pairs",
+    )
 )
 
 DROP_REASONS = pd.DataFrame(

@@ -24,6 +24,7 @@ STAGING_SQL = tuple(
         "trials",
         "trial_results",
         "supplied_histories",
+        "trial_facts",
     )
 )
 

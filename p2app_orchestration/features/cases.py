@@ -1,14 +1,9 @@
-"""Describes cases: pairs on an as-of date. Training, holdout, open and users' own pairs all come through here."""
+"""Describes cases: pairs on an as-of date. The challenge's training, holdout and open pairs come through here."""
 
 import pandas as pd
 
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.storage.sql import Tables, run_sql, run_sql_steps
-
-# The oldest anniversary of the cutoff at which open pairs are described.
-MAX_YEARS_BACK = 25
-# A dated failure stands in for at most this many undated ones, so that a few cannot sway the forecast.
-MAX_STAND_INS = 4
 
 PAIR_SQL = (
     "history/pair_holders",
@@ -21,7 +16,6 @@ PAIR_SQL = (
     "features/drug_records",
     "features/pair_features",
 )
-LANDMARK_SQL = ("features/courses", "features/failure_weights", "features/landmarks")
 TRIAL_SQL = ("features/trial_rows", "features/mechanism_counts")
 
 
@@ -60,16 +54,3 @@ def describe_known_pairs(known: Tables, histories: Tables, cutoff: Cutoff) -> Ta
 
 def describe_holdout_pairs(holdout: Tables, histories: Tables, cutoff: Cutoff) -> Tables:
     return describe_cases(holdout_cases(holdout["holdout_rows"]), holdout, histories, cutoff, with_trials=True)
-
-
-def describe_landmarks(known: Tables, histories: Tables, cutoff: Cutoff) -> pd.DataFrame:
-    """Every pair on each anniversary of the cutoff on which it was open; `years_back` 0 is the cutoff itself."""
-    cases = run_sql(
-        *LANDMARK_SQL,
-        tables=known,
-        cutoff_date=cutoff.date,
-        is_live=cutoff.is_live,
-        max_years_back=MAX_YEARS_BACK,
-        max_stand_ins=MAX_STAND_INS,
-    )
-    return describe_cases(cases, known, histories, cutoff)["pair_features"]

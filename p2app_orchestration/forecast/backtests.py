@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from p2app_orchestration.schema.published_rates import ALL_AREAS
 from p2app_orchestration.stats import bootstrap
 from p2app_orchestration.stats.scores import score
 from p2app_orchestration.storage.sql import Tables
 
-ALL_AREAS = "All areas"
 ALL_CUTOFFS = "all"
 # These are scored on pairs resolved before the cutoff, so they are no backtest.
 VALIDATION_TASKS = ("cross_validation", "rehearsal")
@@ -46,16 +46,17 @@ def compare_tasks(labelled: pd.DataFrame, seed: int) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True).infer_objects()
 
 
-def gather_backtests(by_cutoff: Mapping[int, Tables], seed: int) -> Tables:
-    """Every cutoff's `scores`, `differences` and conformal `coverage`, and the first two over all cutoffs pooled."""
-    gathered = {
-        name: pd.concat({str(year): tables[name] for year, tables in sorted(by_cutoff.items())}, names=["cutoff", None])
-        .reset_index("cutoff")
-        .reset_index(drop=True)
-        for name in ("labelled", "scores", "differences", "coverage")
-    }
-    labelled = gathered.pop("labelled").loc[lambda rows: ~rows.task.isin(VALIDATION_TASKS)]
-    gathered["scores"] = gathered["scores"].loc[lambda rows: ~rows.task.isin(VALIDATION_TASKS)]
+def gather_backtests(forecasts: Mapping[int, Tables], holdouts: Mapping[int, Tables], seed: int) -> Tables:
+    """Every cutoff's tables in one, and the `scores` and `differences` over all cutoffs pooled."""
+    parts = [(str(year), tables) for by_year in (forecasts, holdouts) for year, tables in sorted(by_year.items())]
+    gathered = {}
+    for name in ("labelled", "scores", "differences", "coverage", "calls", "unforeseen"):
+        tables = [tables[name].assign(cutoff=year) for year, tables in parts if name in tables]
+        blank = tables[:1] or [pd.DataFrame(columns=["cutoff"])]
+        table = pd.concat([table for table in tables if len(table)] or blank, ignore_index=True)
+        is_backtest = ~table.task.isin(VALIDATION_TASKS) if "task" in table else slice(None)
+        gathered[name] = table.loc[is_backtest, ["cutoff", *table.columns.drop("cutoff")]].reset_index(drop=True)
+    labelled = gathered.pop("labelled")
     repeated = labelled[labelled.groupby("task").cutoff.transform("nunique") > 1]
     if len(repeated):
         for name, pooled in (("scores", score_tasks(repeated)), ("differences", compare_tasks(repeated, seed))):

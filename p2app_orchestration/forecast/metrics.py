@@ -1,7 +1,7 @@
 """The contents of metrics.json."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -10,12 +10,14 @@ from p2app_orchestration.forecast.backtests import ALL_AREAS
 
 HINDSIGHT_NOTE = (
     "Holdout, rehearsal and cross-validation scores use the drug's name, countries and media as of the snapshot, "
-    "as the challenge's teams did, and so flatter every model but base_rate. Forecast scores do not."
+    "as the challenge's teams did, and so flatter every model but base_rate. Forecast scores do not. Where failures "
+    "are inferred from silence, the rule that dates them also gives most of the holdout's labels away."
 )
 
 
-def metrics_json(scores: pd.DataFrame, weights: pd.DataFrame, provenance: Mapping[str, Any]) -> bytes:
+def metrics_json(score_tables: Sequence[pd.DataFrame], weights: pd.DataFrame, provenance: Mapping[str, Any]) -> bytes:
     """`models.MODEL.TASK.per_row` and `.per_pair` hold the measures; one that cannot be had is null."""
+    scores = pd.concat([table for table in score_tables if len(table)])
     models: dict[str, Any] = {model: {} for model in ["prob_approval", *weights.model]}
     for row in json.loads(scores[scores.therapeutic_area == ALL_AREAS].to_json(orient="records", double_precision=6)):
         model, task, level, _ = (row.pop(key) for key in ("model", "task", "level", "therapeutic_area"))

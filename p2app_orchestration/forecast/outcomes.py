@@ -2,7 +2,9 @@
 
 import pandas as pd
 
-from p2app_orchestration.schema.cutoff import FORECAST_HORIZONS, Cutoff
+from p2app_orchestration.forecast.calls import CONFORMAL_LEVEL
+from p2app_orchestration.schema.cutoff import FORECAST_HORIZONS
+from p2app_orchestration.storage.sql import Tables
 
 COLUMNS = ["task", "model", "pair_id", "drug_id", "therapeutic_area", "row_count", "outcome", "probability"]
 
@@ -14,31 +16,48 @@ def label_predictions(task: str, predictions: pd.DataFrame, pairs: pd.DataFrame)
     return stacked.merge(facts[COLUMNS[2:-1]], on="pair_id", validate="many_to_one").assign(task=task)[COLUMNS]
 
 
-def label_forecast(
-    forecast: pd.DataFrame, base_rates: pd.DataFrame, later_outcomes: pd.DataFrame, cutoff: Cutoff
-) -> list[pd.DataFrame]:
-    """One table per horizon that the snapshot has seen to its end. By then a pair still open is a plain "no"."""
-    later = forecast.merge(later_outcomes, on="pair_id", how="left", validate="one_to_one")
-    tables = []
+def judge_forecast(
+    forecast: pd.DataFrame, baselines: pd.DataFrame, later: pd.DataFrame, day: pd.Timestamp, seen_until: pd.Timestamp
+) -> Tables:
+    """The forecast of `day` against the `later` outcomes, on each horizon that has been seen to its end.
+
+    By then a pair still open is a plain "no". `unforeseen` counts the approvals of pairs that had no number.
+    """
+    pairs = forecast.merge(later[["pair_id", "is_approved", "outcome_date"]], how="left", validate="one_to_one")
+    labelled, unforeseen = [], []
     for years in FORECAST_HORIZONS:
-        end = pd.Timestamp(cutoff.date) + pd.DateOffset(years=years)
-        if end <= pd.Timestamp(cutoff.snapshot):
-            is_approved = (later.is_approved == 1) & (later.outcome_date <= end)
-            models = later[["pair_id"]].assign(
-                prob_approval=later[f"prob_approval_{years}y"], base_rate=base_rates.set_index("years").rate[years]
+        end = day + pd.DateOffset(years=years)
+        if end > seen_until:
+            continue
+        approved = later.pair_id[(later.is_approved == 1) & (later.outcome_date <= end)]
+        models = pairs[["pair_id", f"prob_approval_{years}y"]].merge(baselines.filter(regex=f"pair_id|_{years}y"))
+        models.columns = models.columns.str.removesuffix(f"_{years}y")
+        answers = pairs.assign(is_approved=pairs.pair_id.isin(approved).astype(float), trial_count=1)
+        labelled.append(label_predictions(f"forecast_{years}y", models, answers))
+        unforeseen.append((years, len(approved), (~approved.isin(pairs.pair_id)).sum()))
+    return {
+        "labelled": pd.concat(labelled, ignore_index=True) if labelled else pd.DataFrame(columns=COLUMNS),
+        "unforeseen": pd.DataFrame(unforeseen, columns=["years", "approval_count", "without_number_count"], dtype=int),
+        **_sets_and_calls(pairs),
+    }
+
+
+def _sets_and_calls(pairs: pd.DataFrame) -> Tables:
+    """Among the pairs resolved since, by outcome: how many sets held it, and how many calls were right.
+
+    `promised` is the share of right calls that the forecast's own chances implied.
+    """
+    coverage, calls = [], []
+    for outcome, label, call in (("approved", 1, "go"), ("failed", 0, "no-go")):
+        resolved = pairs[pairs.is_approved == label]
+        if len(resolved):
+            chances = pairs.prob_approval if label else 1 - pairs.prob_approval
+            promised = chances[pairs.decision == call].sum() / chances.sum()
+            coverage.append(
+                (outcome, len(resolved), resolved.conformal_set.str.contains(outcome).sum(), CONFORMAL_LEVEL)
             )
-            pairs = later.assign(is_approved=is_approved.astype(float), trial_count=1)
-            tables.append(label_predictions(f"forecast_{years}y", models, pairs))
-    return tables
-
-
-def conformal_coverage(forecast: pd.DataFrame, later_outcomes: pd.DataFrame) -> pd.DataFrame:
-    """Bounds on the share of sets that hold the eventual outcome: pairs still open count against, then for."""
-    outcome = forecast.pair_id.map(later_outcomes.set_index("pair_id").is_approved)
-    has_approved, has_failed = (
-        forecast.conformal_set.astype("str").str.contains(word) for word in ("approved", "failed")
-    )
-    is_sure = (has_approved & has_failed) | (has_approved & (outcome == 1)) | (has_failed & (outcome == 0))
-    is_possible = is_sure | (outcome.isna() & (has_approved | has_failed))
-    bounds = {"lower": is_sure.mean(), "upper": is_possible.mean(), "single_share": (has_approved ^ has_failed).mean()}
-    return pd.DataFrame([{"pair_count": len(forecast), "resolved_count": outcome.count(), **bounds}])
+            calls.append((outcome, len(resolved), (resolved.decision == call).sum(), promised))
+    return {
+        "coverage": pd.DataFrame(coverage, columns=["outcome", "count", "covered", "level"]),
+        "calls": pd.DataFrame(calls, columns=["outcome", "count", "right", "promised"]),
+    }

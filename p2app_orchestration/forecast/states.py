@@ -1,71 +1,92 @@
-"""Where an open pair's development stands on a date."""
+"""Describes pairs on a day. Past anniversaries, the cutoff and users' own assets all come through here."""
 
 import numpy as np
 import pandas as pd
 
-from p2app_orchestration.challenge.cure.terms import Terms
+from p2app_orchestration.forecast.terms import TERMS
+from p2app_orchestration.forecast.undated_failures import chance_still_open
+from p2app_orchestration.schema.cutoff import Cutoff
+from p2app_orchestration.schema.errors import TooLittleDataError
+from p2app_orchestration.storage.sql import Tables, run_sql, run_sql_steps
 
-STATES = {
-    "in_phase2": "More phase 2 under way",
-    "waiting": "Phase 2 ended",
-    "in_phase3": "Phase 3 under way",
-    "after_phase3": "Phase 3 ended",
-}
-# Of the phase 3 trials, and of the phase 2 trials that are still running.
-PLAN_FEATURES = [
-    f"{trials}_{measure}"
-    for trials in ("phase3", "running")
-    for measure in ("log_target", "log_sites", "biomarker_share")
-]
-# Half-lives, in years, of the curves from which the effect of time passing is built.
-_CLOCK_YEARS = (0.25, 1.0, 3.0)
+# The oldest anniversary of the cutoff from which the model learns.
+MAX_YEARS_BACK = 20
+# A group's recent events fade with this lifetime.
+MEMORY_YEARS = 2.0
+# Beyond this many past cases, those that led to no approval are sampled and weighed up. They add little each.
+MAX_PAST_CASES = 40_000
+# A company's phase 3 is this much likelier to be kept.
+LATE_CASE_PREFERENCE = 5.0
+
+RECORD_SQL = ("forecast/drug_companies", "forecast/pair_groups", "forecast/pair_events", "forecast/group_records")
+STATE_SQL = ("forecast/case_trials", "forecast/programmes", "forecast/records", "forecast/states")
 
 
-def states_of(pairs: pd.DataFrame) -> pd.DataFrame:
-    """One true column per pair: the furthest of STATES that it has reached."""
-    state = np.select(
-        [pairs.phase3_ongoing_count > 0, pairs.phase3_count > 0, pairs.phase2_ongoing_count > 0],
-        ["in_phase3", "after_phase3", "in_phase2"],
-        default="waiting",
+def build_records(known: Tables, cutoff: Cutoff) -> Tables:
+    """What the states of all pairs draw on: each drug's companies, and each group's members and running record."""
+    return run_sql_steps(
+        RECORD_SQL,
+        keep=[name for name in RECORD_SQL if name != "forecast/pair_events"],
+        tables=known,
+        cutoff_date=cutoff.date,
+        max_years_back=MAX_YEARS_BACK,
+        memory_years=MEMORY_YEARS,
     )
-    return pd.DataFrame({name: state == name for name in STATES}, index=pairs.index)
 
 
-def state_terms(pairs: pd.DataFrame) -> Terms:
-    states = states_of(pairs)
-    reached_phase3 = pairs.phase3_count > 0
-    has_positive = pairs.phase3_positive_count > 0
-    return {
-        "Stage of development": {
-            **dict(states.items()),
-            "phase3_trials": np.log1p(pairs.phase3_count),
-            "phase2_trials_running": np.log1p(pairs.phase2_ongoing_count),
-            "phase2_running_in_phase3": reached_phase3 & (pairs.phase2_ongoing_count > 0),
-            "in_phase4": pairs.phase4_count > 0,
-        },
-        "Phase 3 results": {
-            "has_positive_phase3": has_positive,
-            "has_negative_phase3": pairs.phase3_negative_count > 0,
-            "has_inconclusive_phase3": pairs.phase3_inconclusive_count > 0,
-            "has_terminated_phase3": pairs.phase3_terminated_count > 0,
-            "phase3_positive_share": pairs.phase3_positive_count / pairs.phase3_count.clip(lower=1),
-            "phase3_negative_share": pairs.phase3_negative_count / pairs.phase3_count.clip(lower=1),
-        },
-        "Plan of the later trials": {name: pairs[name] for name in PLAN_FEATURES},
-        "Recency of trial news": {
-            **_clock("waiting", states.waiting, pairs.years_since_phase2),
-            **_clock("phase2_running", states.in_phase2, pairs.years_since_phase2_start),
-            **_clock("in_phase3", states.in_phase3, pairs.years_since_phase3_start),
-            **_clock("after_phase3", states.after_phase3, pairs.years_since_phase3_end),
-            **_clock("after_positive_phase3", states.after_phase3 & has_positive, pairs.years_since_phase3_end),
-            "years_since_phase2": np.log1p(pairs.years_since_phase2),
-            "years_since_activity": np.log1p(pairs.years_since_activity),
-            "long_silence": (pairs.years_since_activity - 2).clip(0, 6) * (pairs.ongoing_count == 0),
-        },
-    }
+def list_cases(known: Tables, cutoff: Cutoff) -> pd.DataFrame:
+    """Every pair on each anniversary of the cutoff on which it was open, or a weighted sample of the past ones."""
+    cases = run_sql(
+        "forecast/cases",
+        tables=known,
+        cutoff_date=cutoff.date,
+        max_years_back=MAX_YEARS_BACK,
+        quiet_years=cutoff.quiet_years,
+    )
+    cases = cases.assign(weight=chance_still_open(cases)).query("weight > 0")
+    if not (cases.years_back == 0).any():
+        raise TooLittleDataError(
+            f"Cutoff {cutoff.year} cannot be run: no pair was in phase 1, 2 or 3 on {cutoff.date}."
+        )
+    preference = np.select([cases.approval_date.notna(), cases.is_late], [np.inf, LATE_CASE_PREFERENCE], 1)
+    return thinned(cases, MAX_PAST_CASES, preference)[
+        ["pair_id", "years_back", "as_of_date", "approval_date", "weight"]
+    ]
 
 
-def _clock(name: str, applies: pd.Series, years: pd.Series) -> dict[str, pd.Series]:
-    return {
-        f"{name}_clock_{half_life}": (1 - 0.5 ** (years / half_life)).where(applies, 0) for half_life in _CLOCK_YEARS
-    }
+def thinned(cases: pd.DataFrame, limit: int, preference: np.ndarray | float = 1.0) -> pd.DataFrame:
+    """Today's cases, and about `limit` of the past ones, weighed up. Those of infinite preference all stay besides.
+
+    A case's draw comes from its pair and year, so that a small change to the extract changes the sample little.
+    """
+    wanted = np.where(cases.years_back > 0, preference * cases.weight, np.inf)
+    is_optional = np.isfinite(wanted)
+    if is_optional.sum() <= limit:
+        return cases.reset_index(drop=True)
+    chance = np.minimum(wanted * limit / wanted[is_optional].sum(), 1)
+    # Steps of the golden ratio spread a pair's years evenly between kept and left. Each limit has its own draw.
+    draw = (cases.pair_id % (limit + 1) / (limit + 1) + cases.as_of_date.dt.year * (5**0.5 - 1) / 2) % 1
+    return cases.assign(weight=cases.weight / chance)[draw < chance].reset_index(drop=True)
+
+
+def phase_spells_at(known: Tables, cutoff: Cutoff) -> pd.DataFrame:
+    return run_sql("forecast/spells", tables=known, cutoff_date=cutoff.date, quiet_years=cutoff.quiet_years)
+
+
+def facts_of(states: pd.DataFrame) -> pd.DataFrame:
+    """Per state and reason: the facts behind it, in words."""
+    return run_sql("forecast/facts", tables={"states": states.assign(case_id=range(len(states)))})
+
+
+def describe(cases: pd.DataFrame, own: Tables, records: Tables, groups: pd.DataFrame | None = None) -> pd.DataFrame:
+    """The state of each of `cases` (pair_id, as_of_date, years_back and any columns to carry along), in their order.
+
+    A pair's own trials are read from `own` up to its as-of date. Other pairs are read from `records`, as they stood
+    `years_back` years before the cutoff. `groups` replaces the records' `pair_groups`, for pairs that differ from
+    the extract's.
+    """
+    tables = own | records | {"cases": cases.reset_index(drop=True).reset_index(names="case_id")}
+    tables["case_groups"] = records["pair_groups"] if groups is None else groups
+    states = run_sql(*STATE_SQL, tables=tables, memory_years=MEMORY_YEARS)
+    # Single precision halves the cost of storing them, and hides the order in which the sums were taken.
+    return pd.concat([states.drop(columns=TERMS), states[TERMS].astype(np.float32)], axis=1)

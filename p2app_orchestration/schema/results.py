@@ -9,8 +9,10 @@ from p2app_orchestration.schema.cutoff import FORECAST_HORIZONS
 PROBABILITY = "probability"
 PROBABILITY_CHANGE = "change in probability"
 
-# The step from the benchmark that is the same for every open pair, and so tells none apart.
-COMMON_REASON = "Common to all open pairs"
+# The step from the benchmark, which is a mean, to a pair that is average in every term. It tells no pairs apart.
+COMMON_REASON = "A typical pair of its phase"
+# The step up to a published rate, where the extract knows too few cases to go below it.
+PUBLISHED_REASON = "Published rates"
 
 SIMULATED_NOTICE = (
     "These results come from a simulated extract. Its drugs, trials and outcomes are made up, "
@@ -45,6 +47,8 @@ _PAIR = (
 _AREA = _column("therapeutic_area", "text", "Therapeutic area", "The indication's therapeutic area.")
 _DATA = _column("data", "text", "Data", "Says simulated. Present only if an extract was simulated.")
 
+_PHASES = (("phase1", "phase 1"), ("phase2", "phase 2"), ("phase3", "phase 3"), ("review", "review"))
+
 FORECAST_COLUMNS = _by_name(
     *_PAIR,
     _probability("prob_approval", "Chance of approval", "The probability that the pair is ever approved."),
@@ -61,7 +65,7 @@ FORECAST_COLUMNS = _by_name(
     _probability(
         "benchmark_rate",
         "Benchmark",
-        "The rate from phase 2 to approval in the pair's disease group, allowing for pairs still open.",
+        "The rate from the pair's phase to approval in its disease group, allowing for pairs still open.",
     ),
     _column(
         "likely_approval_year", "year", "Year, if approved", "The median year of approval, if the pair is approved."
@@ -71,13 +75,15 @@ FORECAST_COLUMNS = _by_name(
         "conformal_set",
         "list",
         "Outcomes not ruled out",
-        "The conformal set: approved, failed, both or neither. Such sets aim to hold the outcome of 90% of all pairs.",
+        "The conformal set: approved, failed or both. In each phase, such sets aim to hold the outcome of 90% of "
+        "the pairs that are approved, and of 90% of those that are not.",
     ),
     _column(
         "decision",
         "choice",
         "Call",
-        "go or no-go, at the threshold that gets equal shares of approvals and of failures right. It ignores costs.",
+        "go if the pair is as likely as the average company programme of its phase, and has not failed phase 3; "
+        "else no-go. It ignores costs.",
     ),
     *(
         _column(
@@ -94,9 +100,35 @@ FORECAST_COLUMNS = _by_name(
     ),
     _AREA,
     _column("disease_group", "text", "Disease group", "The group of diseases that gives the benchmark."),
-    _column("sponsors", "list", "Sponsors", "The sponsors of the pair's phase 2 trials."),
+    _column("sponsors", "list", "Sponsors", "The sponsors of the pair's trials."),
     _column("mechanisms", "list", "Mechanisms", "The drug's mechanisms of action."),
     _column("phase2_end_date", "date", "Phase 2 ended", "The end of the last usable phase 2 trial by the cutoff."),
+    _column("phase", "choice", "Phase", "The furthest phase begun: Phase 1, Phase 2, Phase 3 or Review."),
+    _column("is_past_phase2", "choice", "Past phase 2", "Whether a usable phase 2 trial had ended by the cutoff."),
+    *(
+        _probability(f"prob_reach_{name}", f"Reaches {words}", f"The probability of reaching {words}; 1 once reached.")
+        for name, words in _PHASES[1:]
+    ),
+    *(
+        _probability(
+            f"prob_pass_{name}",
+            f"Passes {words}",
+            f"The probability of passing {words}, if it is reached; 1 once passed. The four multiply to prob_approval.",
+        )
+        for name, words in _PHASES
+    ),
+    *(
+        _column(
+            f"likely_{name}_year", "year", f"Year of {words}", f"The likely year of {words}, if it is still to come."
+        )
+        for name, words in (("phase2", "phase 2"), ("phase3", "phase 3"), ("filing", "filing"))
+    ),
+    _column("peer_rank", "count", "Rank among peers", "The pair's place by prob_approval among its peers; 1 is best."),
+    _column("peer_count", "count", "Peers", "The open pairs of the same phase and disease group, this one included."),
+    _column("owner", "text", "Owner", "The drug's owner; if the extract names none, who leads most of its trials."),
+    _column("modality", "text", "Modality", "The kind of drug."),
+    _column("basis", "choice", "Rests on", "Whether the number comes from the extract, published rates or both."),
+    _probability("plain_3y", "Plain model, 3 years", "prob_approval_3y by a plain regression on counts of trials."),
     _DATA,
 )
 

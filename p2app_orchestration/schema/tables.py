@@ -22,7 +22,9 @@ DRUGS = Table(
         Column("name", "text", "Non-proprietary name, brand or company code", hindsight=True),
         Column("synonyms", "list", "Its other names, codes and brands", hindsight=True),
         Column("owner", "text", "The company that has it on the snapshot date", hindsight=True),
-        Column("modality", "text", "The kind of drug, such as Small molecule; else derived from origins"),
+        Column(
+            "modality", "text", "The kind of drug, such as Small molecule; else derived from origins", hindsight=True
+        ),
         Column("origins", "list", "What the drug is made of, such as an antibody"),
         Column("mechanisms", "list", "Mechanisms of action"),
         Column("targets", "list", "Biological targets"),

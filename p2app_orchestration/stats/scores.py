@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import entr, logit
 
 from p2app_orchestration.stats.regression.penalized_logistic import fit_penalized_logistic, log_losses
 
@@ -33,15 +33,21 @@ def score(outcomes: np.ndarray, probabilities: np.ndarray, weights: np.ndarray) 
     """Every measure; one that the rows cannot give, such as the AUC of one class, is NaN. F1 is at a threshold of ½."""
     is_called = probabilities >= 0.5
     calls_and_approvals = weights @ (is_called + outcomes)
+    rate = float(np.average(outcomes, weights=weights))
+    log_loss = float(np.average(row_log_losses(outcomes, probabilities), weights=weights))
     return {
         "count": float(weights.sum()),
-        "approval_rate": float(np.average(outcomes, weights=weights)),
+        "approval_rate": rate,
         "mean_probability": float(np.average(probabilities, weights=weights)),
-        "log_loss": float(np.average(row_log_losses(outcomes, probabilities), weights=weights)),
+        "log_loss": log_loss,
         "auc": float(auc(outcomes, probabilities, weights)),
         "brier": float(np.average((probabilities - outcomes) ** 2, weights=weights)),
         "f1": float(2 * weights @ (is_called * outcomes) / calls_and_approvals) if calls_and_approvals else np.nan,
         **_calibration(outcomes, _logits(probabilities), weights),
+        # The share that is saved of the log-loss of the best constant, which is the observed rate.
+        "skill": float(1 - log_loss / (entr(rate) + entr(1 - rate))) if 0 < rate < 1 else np.nan,
+        "expected": float(weights @ probabilities),
+        "observed": float(weights @ outcomes),
     }
 
 

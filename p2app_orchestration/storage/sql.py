@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from p2app_orchestration.storage.sql_files import sql_text
+from p2app_orchestration.storage.usage import SQL_FILES_RUN
 
 Tables = dict[str, pd.DataFrame]
 
@@ -33,6 +34,7 @@ def run_sql_steps(
     names: Sequence[str], *, keep: Sequence[str], tables: Mapping[str, pd.DataFrame], **parameters: Any
 ) -> Tables:
     """Runs files in order and returns the results of those in `keep`, by file name."""
+    SQL_FILES_RUN.extend(names)
     with _database().cursor() as connection:
         for table in _words_in(names) & set(tables):
             connection.register(table, pa.Table.from_pandas(tables[table], preserve_index=False))

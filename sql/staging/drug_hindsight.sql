@@ -4,6 +4,8 @@ with named as (
     select
         drug_id,
         name,
+        synonyms,
+        owner,
         countries,
         media,
         -- Citeline writes the company after a comma.
@@ -24,6 +26,8 @@ spelling as (
 select
     drug_id,
     name,
+    synonyms,
+    owner,
     countries,
     media,
     case

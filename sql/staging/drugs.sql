@@ -1,6 +1,20 @@
 -- One row per drug: what it is, from the columns that carry no hindsight.
 select
     drug_id,
+    coalesce(
+        modality,
+        case
+            when mentions(origins, 'conjugate') then 'Antibody-drug conjugate'
+            when mentions(origins, 'antibody') or mentions(therapeutic_classes, 'monoclonal antibod') then 'Antibody'
+            when mentions(therapeutic_classes, 'vaccine') then 'Vaccine'
+            when mentions(origins, 'cell') then 'Cell therapy'
+            when mentions(origins, 'oligo|nucleic') then 'Nucleic acid'
+            when mentions(origins, 'gene|virus') or mentions(therapeutic_classes, 'gene therapy') then 'Gene therapy'
+            when mentions(origins, 'protein|peptide') then 'Protein or peptide'
+            when mentions(origins, 'biolog') then 'Other biological'
+            when mentions(origins, 'chemical|small molecule|natural') then 'Small molecule'
+        end
+    ) as modality,
     origins,
     mechanisms,
     targets,

@@ -1,8 +1,19 @@
 -- One row per ended trial: all that is known only from its end date.
 -- Each recorded result has a score from 0 (positive) to 4 (negative). A trial with none scores 1, "not recorded",
 -- and so does one whose results are outside the vocabulary, which the reader reports.
-with results as (
-    select trial_id, unnest(members(outcomes)) as outcome from source_trials
+-- A result that came out over 13 months after the end is left out: sponsors may wait for the drug's approval, and the
+-- challenge describes a pair on the day that its trial ended.
+with timely as (
+    select
+        * replace (
+            if(results_date > end_date + interval 13 month, null, outcomes) as outcomes,
+            if(results_date > end_date + interval 13 month, null, results_date::date) as results_date
+        )
+    from source_trials
+),
+
+results as (
+    select trial_id, unnest(members(outcomes)) as outcome from timely
 ),
 
 scored as (
@@ -23,6 +34,7 @@ scored as (
 select
     trial_id,
     trial_ends.end_date,
+    results_date,
     status,
     outcomes,
     actual_accrual,
@@ -37,7 +49,7 @@ select
     coalesce(score0_share > 0, false) as is_positive,
     mentions(outcomes, 'negative outcome|lack of efficacy|safety/adverse') as is_negative,
     mentions(outcomes, 'safety/adverse') as has_safety_problem
-from source_trials
+from timely
 inner join trial_ends using (trial_id)
 left join scored using (trial_id)
 order by trial_id

@@ -4,7 +4,7 @@ with planned as (
     select
         source_trials.*,
         least(source_trials.start_date::date, trial_ends.end_date) as known_date,
-        replace(replace(lower(design_keywords), 'non-randomi', ''), 'nonrandomi', '') as keywords,
+        affirmed(design_keywords) as keywords,
         min_age * coalesce(min_units.years, 1) as min_age_years,
         max_age * coalesce(max_units.years, 1) as max_age_years
     from source_trials
@@ -42,9 +42,9 @@ select
     exclusion_criteria,
     primary_endpoint,
     mentions(sponsor_types, 'top 20') as has_top20_sponsor,
-    mentions(sponsor_types, 'industry') as has_industry_sponsor,
+    mentions(affirmed(sponsor_types), 'industry') as has_industry_sponsor,
     mentions(sponsor_types, 'academic') as has_academic_sponsor,
-    mentions(attributes, 'biomarker|pharmacogenomic') as uses_biomarker,
+    mentions(affirmed(attributes), 'biomarker|pharmacogenomic') as uses_biomarker,
     mentions(keywords, 'efficacy') as tests_efficacy,
     mentions(keywords, 'randomi[sz]ed') as is_randomized,
     mentions(keywords, 'blind') as is_blinded,
@@ -53,7 +53,7 @@ select
     mentions(concat_ws(' ', keywords, attributes, design), 'basket|umbrella|adaptive') as is_innovative_design,
     len(regexp_extract_all(
         coalesce(keywords, ''),
-        'efficacy|randomi[sz]ed|double blind|placebo|active comparator|multiple arm|superiority|non-inferiority'
+        'efficacy|randomi[sz]ed|double blind|placebo|active comparator|multiple arm|superiority|non_inferiority'
     )) - len(regexp_extract_all(
         coalesce(keywords, ''),
         'open label|single arm|pharmacokinetic|pharmacodynamic|dose response|ascending dose|bioavailability'

@@ -14,33 +14,8 @@ from sklearn.model_selection import train_test_split
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from p2app_orchestration.stats.conformal.label_sets import label_scores, prediction_sets
+from p2app_orchestration.stats.conformal.label_sets import conformal_threshold, label_scores, prediction_sets
 from p2app_orchestration.stats.two_classes import TwoClassEstimator, both_columns, encode_classes
-
-
-def conformal_threshold(scores: ArrayLike, level: float = 0.9, weights: ArrayLike | None = None) -> float:
-    """The score that a new row stays at or under with probability `level`; infinite if rows are too few.
-
-    Weights count rows, and the new row counts as one more, so do not rescale them. A row whose label is unknown may
-    enter once per label, with that label's probability as its weight.
-
-    >>> conformal_threshold(range(1, 20), level=0.9)
-    18.0
-    >>> conformal_threshold([1, 2, 3], level=0.9)
-    inf
-    """
-    if not 0 < level < 1:
-        raise ValueError(f"Expected a level between 0 and 1, got {level}.")
-    values = np.asarray(scores, dtype=float)
-    counts = np.ones_like(values) if weights is None else np.asarray(weights, dtype=float)
-    if values.ndim != 1 or counts.shape != values.shape:
-        raise ValueError(f"Expected a vector of scores and a weight for each, got {values.shape} and {counts.shape}.")
-    if np.isnan(values).any() or not (np.isfinite(counts) & (counts >= 0)).all():
-        raise ValueError("Expected scores without missing values, and finite weights of at least 0.")
-    order = np.argsort(values)
-    needed = level * (counts.sum() + 1) * (1 - 1e-12)  # a whole number of rows must not round up to the next
-    position = np.searchsorted(np.cumsum(counts[order]), needed)
-    return float(values[order[position]]) if position < len(values) else np.inf
 
 
 def group_thresholds(

@@ -1,0 +1,31 @@
+"""Conformal sets and go/no-go calls. A set is never empty, and always holds the outcome that the call expects."""
+
+import numpy as np
+import pandas as pd
+
+from p2app_orchestration.forecast.priors import published_chances
+
+CONFORMAL_LEVEL = 0.9
+# No "go" asks for more than an even chance, and no outcome that is the likelier one is ruled out.
+EVEN = 0.5
+
+
+def sets_and_calls(states: pd.DataFrame, chances: np.ndarray, calibration: pd.DataFrame) -> pd.DataFrame:
+    """A pair is "go" if it is as likely as the average programme of its phase, in the extract and as published."""
+    limits = calibration.iloc[states.phase_number.to_numpy() - 1]
+    bar = np.minimum(np.maximum(published_chances(states), limits.go_from.to_numpy()), EVEN)
+    has_failed_phase3 = (
+        (states.late_negative_count >= states.late_positive_count.clip(lower=1))
+        & (states.late_running_count == 0)
+        & states.years_since_filing.isna()
+    )
+    is_go = (chances >= bar) & ~has_failed_phase3.to_numpy()
+    # Adding an outcome to a set can only raise its coverage.
+    may_pass = is_go | (chances >= np.minimum(limits.approved_from.to_numpy(), EVEN))
+    may_fail = ~is_go | (chances <= np.maximum(limits.failed_to.to_numpy(), EVEN))
+    return pd.DataFrame(
+        {
+            "conformal_set": np.select([may_pass & may_fail, may_pass], ["approved|failed", "approved"], "failed"),
+            "decision": np.where(is_go, "go", "no-go"),
+        }
+    )

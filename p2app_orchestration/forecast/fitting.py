@@ -1,0 +1,148 @@
+"""Fits an odds model on every pair as it stood on each past anniversary of the cutoff.
+
+Only the event and its date are read. A pair that has failed is one to which the event never comes, so the fit is the
+same whether failures are dated, undated or never recorded. A pair that is still open is censored, and what is known of
+it today says more than what was known then: its future is filled in from today's forecast, as in Efron's
+redistribution to the right. So there are two fits: one on what was observed, and one with the futures that the
+first gives. Repeating that until nothing moves gains little, and lets an error in the level feed on itself.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from p2app_orchestration.forecast import priors
+from p2app_orchestration.forecast.odds_model import LEVELS, OddsModel, by_year
+from p2app_orchestration.forecast.priors import PERIOD_ENDS, SET_YEARS
+from p2app_orchestration.forecast.terms import NEWS_TERMS, SIGN_OF_TERM
+from p2app_orchestration.schema.cutoff import DAYS_PER_YEAR
+from p2app_orchestration.schema.published_rates import PIPELINE_PHASES
+from p2app_orchestration.stats.regression.cumulative_odds import CumulativeOdds, FollowUp, Prior
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    # Of the flattened sets of coefficients.
+    covariance: np.ndarray
+    # A row per past case: its eventual label, and its odds by a model that has not seen its drug.
+    labels: np.ndarray
+    left_out_odds: np.ndarray
+
+
+class Fitting:
+    """`states` holds past cases and today's. `event_dates` is empty where the event had not come by the cutoff."""
+
+    def __init__(self, states: pd.DataFrame, event_dates: pd.Series, terms: list[str], *, to_approval: bool) -> None:
+        is_past = (states.years_back > 0).to_numpy()
+        self._past, self._today = states[is_past], states[~is_past]
+        self._blank = OddsModel(_averages(states, terms), to_approval)
+        years_back = self._past.years_back.to_numpy()
+        waits = (event_dates[is_past] - self._past.as_of_date).dt.days.to_numpy(dtype=float) / DAYS_PER_YEAR
+        # Leap days must not push an event that was seen past the end of its follow-up.
+        period = np.searchsorted(PERIOD_ENDS, np.where(np.isnan(waits), np.inf, np.minimum(waits, years_back)))
+        self._events = (np.arange(len(PERIOD_ENDS))[:, None] == period).astype(float)
+        design = self._blank.design(self._past)
+        # The past's own levels are no part of a forecast, which stands at today's.
+        calendar = np.column_stack([years_back, years_back[:, None] > np.arange(priors.STEP_YEARS)])
+        self._odds = CumulativeOdds(
+            np.hstack([design, calendar]),
+            priors.published_offsets(self._past, to_approval=to_approval),
+            priors.period_basis(),
+            _prior(terms, _spreads(design[:, len(LEVELS) :], self._past.weight.to_numpy(), self._events.sum(axis=0))),
+        )
+        self._today_design = self._blank.design(self._today)
+        self._today_offset = priors.published_offsets(self._today, to_approval=to_approval)
+        today_row = pd.Index(self._today.pair_id).get_indexer(self._past.pair_id)
+        is_open = (today_row >= 0) & np.isnan(waits)
+        self._open, self._today_row = np.flatnonzero(is_open), today_row[is_open]
+        # Per period's end and open case: the year of today's forecast in which it falls.
+        self._years_ahead = np.maximum(PERIOD_ENDS[:, None] - years_back[is_open], 0)
+
+    def solve(self, *, fills_futures: bool = True) -> OddsModel:
+        self.fit = self._odds.fit(self._observed())
+        if fills_futures:
+            self.fit = self._odds.fit(self._completed(self.fit.sets), start=self.fit.sets)
+        coefficients = self._blank.coefficients.copy()
+        coefficients[list(SET_YEARS)] = self.fit.sets[:, : len(coefficients)].T
+        return OddsModel(coefficients, self._blank.to_approval)
+
+    def uncertainty(self) -> Uncertainty:
+        """The sandwich covariance, clustered by drug. Only what was observed counts as information."""
+        sets, design, observed = self.fit.sets, self._odds.design, self._observed()
+        increments, completed = self._odds.increments(sets), self._completed(sets)
+        inverse = np.linalg.inv(self._odds.information(increments, observed))
+        drug, scores = self._scores_by_drug(self._odds.residuals(increments, observed))
+        covariance = inverse @ (scores.T @ scores + self._odds.prior.precision) @ inverse
+        # One Newton step from the fit to a fit without the drug.
+        without = (-scores @ inverse).reshape(len(scores), *sets.shape)
+        shifts = np.array([np.einsum("ij,ij->i", design, without[drug, index]) for index in range(len(sets))])
+        is_today = np.tile(np.arange(sets.shape[1]) < len(self._blank.coefficients), len(sets))
+        return Uncertainty(
+            covariance[np.ix_(is_today, is_today)],
+            completed.events.sum(axis=0) / self._past.weight.to_numpy(),
+            (increments * np.exp(self._odds.basis @ shifts)).sum(axis=0),
+        )
+
+    def _scores_by_drug(self, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        from scipy import sparse
+
+        drug, drugs = pd.factorize(self._past.drug_id, sort=True)
+        places, shape = (drug, np.arange(len(drug))), (len(drugs), len(drug))
+        return drug, np.hstack([sparse.csr_array((row, places), shape) @ self._odds.design for row in residuals])
+
+    def _observed(self) -> FollowUp:
+        """The periods that have passed whole."""
+        has_passed = PERIOD_ENDS[:, None] <= self._past.years_back.to_numpy()
+        events, weights = self._events * has_passed, self._past.weight.to_numpy()
+        is_last = has_passed & ~np.pad(has_passed[1:], ((0, 1), (0, 0)))
+        return FollowUp(events * weights, is_last * (1 - events.sum(axis=0)) * weights)
+
+    def _completed(self, sets: np.ndarray) -> FollowUp:
+        predictors = sets[:, : self._today_design.shape[1]] @ self._today_design.T
+        odds = np.pad(by_year(np.exp(self._today_offset + self._odds.basis @ predictors)), ((1, 0), (0, 0)))
+        come_by = (odds / (1 + odds))[self._years_ahead, self._today_row]
+        events, weights = self._events.copy(), self._past.weight.to_numpy()
+        events[:, self._open] = np.diff(come_by, axis=0, prepend=0)
+        survivals = np.zeros_like(events)
+        survivals[-1] = (1 - events.sum(axis=0)) * weights
+        return FollowUp(events * weights, survivals)
+
+
+def _averages(states: pd.DataFrame, terms: list[str]) -> pd.DataFrame:
+    """A phase that the extract has no case of takes the averages of the phase before."""
+    values, phase = states[terms].to_numpy(dtype=float, na_value=np.nan), states.phase_number.to_numpy()
+    weights = (phase == np.arange(1, len(PIPELINE_PHASES) + 1)[:, None]) * states.weight.to_numpy()
+    sums, counts = pd.DataFrame(weights @ np.nan_to_num(values)), pd.DataFrame(weights @ ~np.isnan(values))
+    averages = (sums / counts).ffill().bfill().set_axis(PIPELINE_PHASES).set_axis(terms, axis=1)
+    averages.loc[:, averages.columns.isin(NEWS_TERMS)] = 0.0
+    return averages.T.reindex([*LEVELS, *terms]).rename_axis("term")
+
+
+def _spreads(design: np.ndarray, weights: np.ndarray, has_event: np.ndarray) -> np.ndarray:
+    """Each term's standard deviation, with the cases that had the event weighing as much as all cases together."""
+    weights = weights / max(weights.sum(), 1) + has_event / max(has_event.sum(), 1)
+    return np.maximum(np.sqrt(weights @ design**2 / 2 - (weights @ design / 2) ** 2), priors.LEAST_TERM_SPREAD)
+
+
+def _prior(terms: list[str], spreads: np.ndarray) -> Prior:
+    shared, own = np.vstack(
+        [
+            priors.LEVEL_SD,
+            *[priors.PHASE_SD] * len(PIPELINE_PHASES),
+            priors.TERM_SD / spreads[:, None],
+            priors.DRIFT_SD,
+            *[priors.STEP_SD] * priors.STEP_YEARS,
+        ]
+    ).T
+    # Neighbouring sets are more alike than the nearest and the farthest.
+    positions = np.arange(len(SET_YEARS))
+    likeness = len(SET_YEARS) - 1 - np.abs(positions[:, None] - positions)
+    blocks = np.linalg.inv(shared[:, None, None] ** 2 + own[:, None, None] ** 2 * likeness)
+    precision = np.einsum("tab,tu->atbu", blocks, np.eye(len(shared))).reshape(len(positions) * len(shared), -1)
+
+    def padded(values: list[float]) -> np.ndarray:
+        return np.pad(np.array(values, dtype=float), (len(LEVELS), 1 + priors.STEP_YEARS))
+
+    means = padded([priors.TERM_MEANS.get(term, 0) for term in terms])
+    return Prior(np.tile(means, (len(positions), 1)), precision, padded([SIGN_OF_TERM[term] for term in terms]))

@@ -1,0 +1,134 @@
+"""The time to an event that may never come, as odds that grow period by period.
+
+The odds of the event by the end of period k are the sum over j <= k of `exp(offset[j] + design @ (basis[j] @ sets))`.
+The basis mixes a few sets of coefficients with weights that are not negative. So a coefficient that is held to a sign
+in every set moves the chance in that direction at every horizon. With one set this is the proportional-odds model.
+The log likelihood is concave. No kept library takes offsets, priors, signs and censoring together.
+"""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from p2app_orchestration.stats.convergence import ConvergenceWarning
+
+MAX_STEPS = 100
+# The fit stops when a further step would gain less log posterior than this.
+TOLERANCE = 1e-3
+# Below this gain the curvature hardly changes, and computing it is most of a step's cost.
+SETTLED_GAIN = 20.0
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """Per period and row, weighted: the events in the period, and the rows last seen at its end without one."""
+
+    events: np.ndarray
+    survivals: np.ndarray
+
+    @property
+    def mentions(self) -> np.ndarray:
+        """How often `1 + odds` at each period's end divides the likelihood: an event has it before and after."""
+        mentions = self.events + self.survivals
+        mentions[:-1] += self.events[1:]
+        return mentions
+
+
+@dataclass(frozen=True)
+class Prior:
+    """`mean` has a row per set and a column per term, `precision` is over it flattened, and `signs` are 1, -1 or 0."""
+
+    mean: np.ndarray
+    precision: np.ndarray
+    signs: np.ndarray
+
+
+@dataclass(frozen=True)
+class Fit:
+    sets: np.ndarray
+    step_count: int
+    has_converged: bool
+
+
+@dataclass(frozen=True)
+class CumulativeOdds:
+    """`design` has a row per case, `offset` a row per period, and `basis` a row per period and a column per set."""
+
+    design: np.ndarray
+    offset: np.ndarray
+    basis: np.ndarray
+    prior: Prior
+
+    def fit(self, seen: FollowUp, start: np.ndarray | None = None) -> Fit:
+        """The posterior mode within the signs, by Newton's method. It warns if it does not reach the tolerance."""
+        signs = np.tile(self.prior.signs, len(self.prior.mean))
+        sets, gain = self.prior.mean if start is None else start, np.inf
+        increments = self.increments(sets)
+        for step_count in range(1, MAX_STEPS + 1):
+            gradient = (self.residuals(increments, seen) @ self.design).ravel() - self._pull(sets)
+            if gain > SETTLED_GAIN:
+                information = self.information(increments, seen)
+            step = _signed_step(information, gradient, sets.ravel(), signs)
+            gain = step @ gradient - step @ information @ step / 2
+            if gain < TOLERANCE:
+                return Fit(sets, step_count, has_converged=True)
+            # Far from the optimum a whole step can overshoot.
+            loss, step = self._loss(sets, increments, seen), step.reshape(sets.shape)
+            while self._loss(sets + step, increments := self.increments(sets + step), seen) > loss and step.any():
+                step = step / 2
+            sets = sets + step
+        message = f"The odds did not converge in {MAX_STEPS} steps: the last gained {gain:.2g}, not under {TOLERANCE}."
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return Fit(sets, MAX_STEPS, has_converged=False)
+
+    def increments(self, sets: np.ndarray) -> np.ndarray:
+        """Per period and row: what the period adds to the odds."""
+        return np.exp(np.clip(self.offset + self.basis @ (sets @ self.design.T), -100, 100))
+
+    def residuals(self, increments: np.ndarray, seen: FollowUp) -> np.ndarray:
+        """Per set and row: the slope of the row's log likelihood in that set's linear predictor."""
+        return self.basis.T @ (seen.events - _expected(increments, seen))
+
+    def information(self, increments: np.ndarray, seen: FollowUp) -> np.ndarray:
+        """The negative Hessian of the log posterior, over the flattened sets."""
+        (set_count, term_count), design = self.prior.mean.shape, self.design.astype(np.float32)
+        expected, totals = _expected(increments, seen), 1 + _running(increments)
+        shares = [_running(increments * weights[:, None]) / totals for weights in self.basis.T]
+        blocks, mentions = np.zeros((set_count, term_count, set_count, term_count)), seen.mentions
+        for first, second in zip(*np.triu_indices(set_count), strict=True):
+            curvature = (self.basis[:, first] * self.basis[:, second]) @ expected
+            curvature -= (mentions * shares[first] * shares[second]).sum(axis=0)
+            blocks[first, :, second] = blocks[second, :, first] = (design.T * curvature.astype(np.float32)) @ design
+        return blocks.reshape(set_count * term_count, -1) + self.prior.precision
+
+    def _pull(self, sets: np.ndarray) -> np.ndarray:
+        return self.prior.precision @ (sets - self.prior.mean).ravel()
+
+    def _loss(self, sets: np.ndarray, increments: np.ndarray, seen: FollowUp) -> float:
+        misfit = np.vdot(seen.mentions, np.log1p(_running(increments))) - np.vdot(seen.events, np.log(increments))
+        return misfit + (sets - self.prior.mean).ravel() @ self._pull(sets) / 2
+
+
+def _running(periods: np.ndarray) -> np.ndarray:
+    """`cumsum` down a few long rows, where NumPy's own is several times slower."""
+    return np.tri(len(periods)) @ periods
+
+
+def _expected(increments: np.ndarray, seen: FollowUp) -> np.ndarray:
+    return increments * (np.tri(len(increments)).T @ (seen.mentions / (1 + _running(increments))))
+
+
+def _signed_step(information: np.ndarray, gradient: np.ndarray, flat: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    """The best step of the quadratic approximation that keeps every sign, by the primal-dual active-set method."""
+    is_held = (signs != 0) & (flat == 0) & (signs * gradient <= 0)
+    for _ in range(len(flat)):
+        step, is_free = np.where(is_held, -flat, 0), ~is_held
+        factor = cho_factor(information[np.ix_(is_free, is_free)], check_finite=False)
+        step[is_free] = cho_solve(factor, (gradient - information @ step)[is_free], check_finite=False)
+        must_hold = np.where(is_held, signs * (gradient - information @ step) <= 0, signs * (flat + step) < 0)
+        if (must_hold == is_held).all():
+            break
+        is_held = must_hold
+    return np.where(signs * (flat + step) < 0, -flat, step)

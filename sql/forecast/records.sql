@@ -1,0 +1,99 @@
+-- One row per case: the records of its drug, mechanisms, disease and lead sponsor on the as-of date. They are of the
+-- other pairs alone, so nothing that happens in the pair's own trials moves them. Several mechanisms are averaged.
+-- A rate is given as its log odds above the rate of all pairs, and a short record says little.
+with wanted as (
+    select case_id, pair_id, years_back, kind, group_id from cases inner join case_groups using (pair_id)
+    where kind <> 'sponsor'
+    union all
+    select case_id, pair_id, years_back, 'sponsor', holder_id_of('sponsor', lower(lead_sponsor))
+    from cases
+    inner join programmes using (case_id)
+    where lead_sponsor is not null
+),
+
+looked_up as (
+    select
+        case_id,
+        wanted.kind,
+        pair_groups.pair_id is not null as is_member,
+        exp(wanted.years_back / $memory_years::double) as to_date,
+        coalesce(columns(group_records.* exclude (group_id, years_back)), 0)
+    from wanted
+    asof left join group_records on wanted.group_id = group_records.group_id and wanted.years_back <= group_records.years_back
+    left join pair_groups on wanted.pair_id = pair_groups.pair_id and wanted.group_id = pair_groups.group_id
+),
+
+own as (select * from looked_up where kind = 'pair'),
+
+usual as (
+    select
+        case_id,
+        (approvals + 1) / (company_pairs + 10) as approval_rate,
+        (approvals + 1) / (tested + approvals + 5) as success_rate,
+        (advanced + 1) / (tested + advanced + 3) as advance_rate,
+        (positives + 1) / (ends + 4) as positive_rate,
+        (setbacks + 1) / (ends + 4) as setback_rate
+    from looked_up
+    where kind = 'all'
+),
+
+others as (
+    select
+        case_id,
+        theirs.kind,
+        theirs.is_member::int as m,
+        theirs.pairs - m * own.pairs as pairs,
+        theirs.company_pairs - m * own.company_pairs as company_pairs,
+        theirs.tested - m * own.tested as tested,
+        theirs.advanced - m * own.advanced as advanced,
+        theirs.approvals - m * own.approvals as approvals,
+        theirs.designations - m * own.designations as designations,
+        theirs.company_trials - m * own.company_trials as company_trials,
+        theirs.academic_trials - m * own.academic_trials as academic_trials,
+        theirs.ends - m * own.ends as ends,
+        theirs.positives - m * own.positives as positives,
+        theirs.setbacks - m * own.setbacks as setbacks,
+        greatest(theirs.recent_company_trials - m * own.recent_company_trials, 0) * own.to_date as recent_company_trials,
+        greatest(theirs.recent_academic_trials - m * own.recent_academic_trials, 0) * own.to_date as recent_academic_trials,
+        greatest(theirs.recent_late_trials - m * own.recent_late_trials, 0) * own.to_date as recent_late_trials,
+        theirs.recent_approvals * own.to_date as recent_approvals,
+        theirs.recent_pharmacology * own.to_date as recent_pharmacology
+    from looked_up as theirs
+    inner join own using (case_id)
+    where theirs.kind not in ('pair', 'all')
+),
+
+rated as (
+    select
+        case_id,
+        kind,
+        pairs as pair_count,
+        approvals as approval_count,
+        ln(1 + pairs) as pairs,
+        ln(1 + approvals) as approvals,
+        ln(1 + recent_approvals) as recent_approvals,
+        ln(1 + recent_company_trials) as recent_company_trials,
+        ln(1 + recent_academic_trials) as recent_academic_trials,
+        ln(1 + recent_late_trials) as recent_late_trials,
+        ln(1 + recent_pharmacology) as recent_pharmacology,
+        ln(1 + designations) as designations,
+        (academic_trials + 0.5) / (company_trials + academic_trials + 2) as academic_share,
+        above_usual(others.approvals, others.company_pairs, approval_rate, 20) as approval_rate,
+        above_usual(others.approvals, others.tested + others.approvals, success_rate, 8) as success_rate,
+        above_usual(advanced, tested + advanced, advance_rate, 8) as advance_rate,
+        above_usual(positives, ends, positive_rate, 15) as positive_rate,
+        above_usual(setbacks, ends, setback_rate, 15) as setback_rate
+    from others
+    inner join usual using (case_id)
+)
+
+select
+    case_id,
+    avg(if(kind = 'drug', columns(* exclude (case_id, kind)), null)) as 'drug_\0',
+    avg(if(kind = 'mechanism', columns('_count$|_rate$|^pairs$'), null)) as 'mechanism_\0',
+    avg(if(kind = 'target_fit', columns('_rate$'), null)) as 'target_fit_\0',
+    avg(if(kind = 'indication', columns('_count$|_rate$|^pairs$|^recent_approvals$'), null)) as 'indication_\0',
+    avg(if(kind = 'group', columns('_rate$'), null)) as 'group_\0',
+    avg(if(kind = 'sponsor', columns('_count$|_rate$|^pairs$|approvals$'), null)) as 'sponsor_\0'
+from rated
+group by case_id
