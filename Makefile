@@ -32,7 +32,7 @@ bench: .venv/installed-bench
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(INSTALL) '.[dev,cluster]'
+	$(INSTALL) '.[dev,cluster,images]'
 	touch $@
 
 .venv/installed-bench: .venv/installed-dev
