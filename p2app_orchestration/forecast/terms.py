@@ -39,20 +39,20 @@ TERMS_OF_REASON = {
     "The drug in other indications": """
         is_marketed marketed_by_owner +marketed_late_standing drug_pairs drug_approvals drug_recent_approvals
         drug_recent_company_trials drug_recent_academic_trials drug_recent_late_trials drug_academic_share
-        drug_designations +drug_approval_rate +drug_success_rate +drug_advance_rate
-        +drug_positive_rate -drug_setback_rate
+        drug_designations +drug_approval_lift +drug_success_lift +drug_advance_lift
+        +drug_positive_lift -drug_setback_lift
     """,
     "Mechanism's record": """
-        mechanism_pairs +mechanism_approval_rate +mechanism_success_rate +mechanism_advance_rate
-        +mechanism_positive_rate -mechanism_setback_rate +target_fit_success_rate +target_fit_advance_rate
+        mechanism_pairs +mechanism_approval_lift +mechanism_success_lift +mechanism_advance_lift
+        +mechanism_positive_lift -mechanism_setback_lift +target_fit_success_lift +target_fit_advance_lift
     """,
     "Sponsor's record": """
-        sponsor_pairs +sponsor_approvals +sponsor_recent_approvals +sponsor_approval_rate +sponsor_success_rate
-        +sponsor_advance_rate +sponsor_positive_rate -sponsor_setback_rate
+        sponsor_pairs +sponsor_approvals +sponsor_recent_approvals +sponsor_approval_lift +sponsor_success_lift
+        +sponsor_advance_lift +sponsor_positive_lift -sponsor_setback_lift
     """,
     "Indication's record": """
-        is_oncology indication_pairs indication_recent_approvals +indication_approval_rate +indication_success_rate
-        +indication_advance_rate +indication_positive_rate +group_approval_rate +group_success_rate +group_advance_rate
+        is_oncology indication_pairs indication_recent_approvals +indication_approval_lift +indication_success_lift
+        +indication_advance_lift +indication_positive_lift +group_approval_lift +group_success_lift +group_advance_lift
     """,
 }
 
@@ -94,5 +94,5 @@ PLAIN_TERMS = [
     "drug_recent_company_trials",
     "drug_recent_late_trials",
     "drug_academic_share",
-    "indication_approval_rate",
+    "indication_approval_lift",
 ]

@@ -1,6 +1,6 @@
 -- One row per case: the records of its drug, mechanisms, disease and lead sponsor on the as-of date. They are of the
 -- other pairs alone, so nothing that happens in the pair's own trials moves them. Several mechanisms are averaged.
--- A rate is given as its log odds above the rate of all pairs, and a short record says little.
+-- A lift is the log odds of a rate above the rate of all pairs, and a short record says little.
 with wanted as (
     select case_id, pair_id, years_back, kind, group_id from cases inner join case_groups using (pair_id)
     where kind <> 'sponsor'
@@ -78,11 +78,11 @@ rated as (
         ln(1 + recent_pharmacology) as recent_pharmacology,
         ln(1 + designations) as designations,
         (academic_trials + 0.5) / (company_trials + academic_trials + 2) as academic_share,
-        above_usual(others.approvals, others.company_pairs, approval_rate, 20) as approval_rate,
-        above_usual(others.approvals, others.tested + others.approvals, success_rate, 8) as success_rate,
-        above_usual(advanced, tested + advanced, advance_rate, 8) as advance_rate,
-        above_usual(positives, ends, positive_rate, 15) as positive_rate,
-        above_usual(setbacks, ends, setback_rate, 15) as setback_rate
+        above_usual(others.approvals, others.company_pairs, approval_rate, 20) as approval_lift,
+        above_usual(others.approvals, others.tested + others.approvals, success_rate, 8) as success_lift,
+        above_usual(advanced, tested + advanced, advance_rate, 8) as advance_lift,
+        above_usual(positives, ends, positive_rate, 15) as positive_lift,
+        above_usual(setbacks, ends, setback_rate, 15) as setback_lift
     from others
     inner join usual using (case_id)
 )
@@ -90,10 +90,10 @@ rated as (
 select
     case_id,
     avg(if(kind = 'drug', columns(* exclude (case_id, kind)), null)) as 'drug_\0',
-    avg(if(kind = 'mechanism', columns('_count$|_rate$|^pairs$'), null)) as 'mechanism_\0',
-    avg(if(kind = 'target_fit', columns('_rate$'), null)) as 'target_fit_\0',
-    avg(if(kind = 'indication', columns('_count$|_rate$|^pairs$|^recent_approvals$'), null)) as 'indication_\0',
-    avg(if(kind = 'group', columns('_rate$'), null)) as 'group_\0',
-    avg(if(kind = 'sponsor', columns('_count$|_rate$|^pairs$|approvals$'), null)) as 'sponsor_\0'
+    avg(if(kind = 'mechanism', columns('_count$|_lift$|^pairs$'), null)) as 'mechanism_\0',
+    avg(if(kind = 'target_fit', columns('_lift$'), null)) as 'target_fit_\0',
+    avg(if(kind = 'indication', columns('_count$|_lift$|^pairs$|^recent_approvals$'), null)) as 'indication_\0',
+    avg(if(kind = 'group', columns('_lift$'), null)) as 'group_\0',
+    avg(if(kind = 'sponsor', columns('_count$|_lift$|^pairs$|approvals$'), null)) as 'sponsor_\0'
 from rated
 group by case_id

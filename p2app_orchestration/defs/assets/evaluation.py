@@ -17,12 +17,14 @@ from p2app_orchestration.forecast.outcomes import judge_forecast, label_predicti
 from p2app_orchestration.project import Provenance
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.schema.published_rates import ALL_AREAS
 from p2app_orchestration.storage.sql import Tables
 from p2app_orchestration.storage.store import Outputs
 
 
 def _headline(output: Tables) -> dict[str, Any]:
-    rows = output["scores"].query("therapeutic_area == @ALL_AREAS and model != 'base_rate'")
+    scores = output["scores"]
+    rows = scores[(scores.therapeutic_area == ALL_AREAS) & (scores.model != "base_rate")]
     names = {"prob_approval": "p2app", "plain": "plain model"}
     return {
         f"{row.task.removeprefix('forecast_')} {measure}, {names[row.model]}": round(getattr(row, measure), 3)
@@ -33,7 +35,8 @@ def _headline(output: Tables) -> dict[str, Any]:
 
 
 def _holdout_figures(output: Tables) -> dict[str, Any]:
-    rows = output["scores"].query("task == 'holdout' and level == 'row' and therapeutic_area == @ALL_AREAS")
+    scores = output["scores"]
+    rows = scores[(scores.task == "holdout") & (scores.level == "row") & (scores.therapeutic_area == ALL_AREAS)]
     return {f"challenge's holdout log-loss of {row.model}": round(row.log_loss, 4) for row in rows.itertuples()}
 
 
