@@ -50,7 +50,10 @@ def benchmark_table(spells: pd.DataFrame, cutoff_date: date) -> pd.DataFrame:
     segments = {SPLITS[name]: _coded(values) for name, values in labels.items() if values.notna().any()}
     everything = (np.zeros(len(spells), int), np.array([ALL], object))
     phases, areas = _coded(spells.phase), _coded(spells.therapeutic_area)
-    sponsors = {ALL: np.arange(len(spells)), COMPANIES: np.flatnonzero(spells.is_company.to_numpy(bool))}
+    sponsors = {
+        ALL: np.arange(len(spells)),
+        COMPANIES: np.flatnonzero(spells.is_company.to_numpy(bool, na_value=False)),
+    }
 
     keys, tables = [], []
     for area, (sponsor, rows), (split, segment) in product(

@@ -4,16 +4,13 @@ from p2app_orchestration.analyst.provenance import describe_provenance
 from p2app_orchestration.defs.stages import EveryCutoff, stage
 from p2app_orchestration.project import Provenance
 from p2app_orchestration.schema.cutoff import Cutoff
-from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.results import FORECAST_COLUMNS, SIMULATED_NOTICE
 from p2app_orchestration.storage.sql import Tables
 from p2app_orchestration.storage.store import Outputs
 
 
 @stage("reporting")
-def report(
-    forecast: EveryCutoff,
-    landmark_model: Tables,
+def challenge_report(
     filtered_pairs: Tables,
     known_features: Tables,
     success_rates: Tables,
@@ -22,30 +19,59 @@ def report(
     xgboost_2: Tables,
     super_learner: Tables,
     metrics: EveryCutoff,
-    backtests: Tables,
-    provenance: Provenance,
+    is_simulated: bool,
     cutoff: Cutoff,
 ) -> Outputs:
-    """report.html: the forecast, how far it can be trusted, the cohort and the models. It opens offline."""
+    """The report's sections on the 2019 challenge: the models' scores, what they learned, and the cohort."""
     # The code location must load quickly.
-    from p2app_orchestration.pages.report.build import report_files
-    from p2app_orchestration.pages.report.inputs import ReportInputs
+    from p2app_orchestration.pages.report.challenge.build import challenge_outputs
+    from p2app_orchestration.pages.report.challenge.inputs import ChallengeInputs
 
-    if cutoff.year not in metrics or cutoff.year not in forecast:
-        raise InputError(f"The report needs the forecast and metrics of cutoff {cutoff.year}. Materialize them too.")
-    inputs = ReportInputs(
+    inputs = ChallengeInputs(
         cutoff=cutoff,
-        provenance=provenance.as_dict(cutoff),
-        forecasts={year: tables["forecast"] for year, tables in forecast.items() if tables},
-        calibration=landmark_model.get("calibration"),
+        is_simulated=is_simulated,
         attrition=filtered_pairs["attrition"],
         known_pairs=known_features["pair_features"],
-        success_rates=success_rates,
+        expanding_rates=success_rates["expanding"],
         odds_ratios=bayesian_regression["odds_ratios"],
         importances={"xgboost_1": xgboost_1["importance"], "xgboost_2": xgboost_2["importance"]},
         super_learner=super_learner,
         metrics=metrics,
+    )
+    return challenge_outputs(inputs)
+
+
+@stage("reporting")
+def report(
+    forecast: Tables,
+    filtered_pairs: Tables,
+    known_extract: Tables,
+    drug_hindsight: Tables,
+    phase_spells: Tables,
+    later_approvals: Tables,
+    forecast_backtest: EveryCutoff,
+    backtests: Tables,
+    challenge_report: EveryCutoff,
+    provenance: Provenance,
+    cutoff: Cutoff,
+) -> Outputs:
+    """report.html: the pipeline, a page for each pair, landscapes, benchmarks, and how far to trust them all."""
+    from p2app_orchestration.pages.report.build import report_files
+    from p2app_orchestration.pages.report.inputs import ReportInputs
+
+    challenge = challenge_report.get(cutoff.year)
+    inputs = ReportInputs(
+        cutoff=cutoff,
+        provenance=provenance.as_dict(cutoff),
+        forecast=forecast,
+        known_extract=known_extract,
+        drug_hindsight=drug_hindsight,
+        phase_spells=phase_spells,
+        later_approvals=later_approvals,
+        forecast_backtest=forecast_backtest,
         backtests=backtests,
+        doubts=filtered_pairs["doubts"].text.tolist(),
+        challenge_sections=challenge["sections"].html.tolist() if challenge else [],
     )
     # submission.csv has fixed columns, and so cannot say this itself.
     notice = {"SIMULATED.txt": f"{SIMULATED_NOTICE}\n".encode()} if provenance.is_simulated else {}

@@ -1,69 +1,79 @@
-"""Predictions against outcomes: calibration and the ROC curve."""
+"""Predictions against outcomes: calibration and the ROC curve.
+
+Each function takes a table per model, with a row per pair: `probability`, `outcome`, and `row_count` as its weight.
+"""
 
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
-from p2app_orchestration.pages.figures.chart import Axis, Chart, Series
-from p2app_orchestration.pages.figures.colours import GREY, PALETTE
+from p2app_orchestration.pages.figures.canvas import canvas
+from p2app_orchestration.pages.figures.colours import GREY
+from p2app_orchestration.stats.competing_risks import wilson_interval
 
-MAX_BINS = 8
-# A group that expects fewer approvals shows mostly noise.
-MIN_BIN_APPROVALS = 5
-Z_95 = 1.96
-
-
-def backtest_charts(predictions: Mapping[str, pd.DataFrame], subject: str) -> list[Chart]:
-    """Up to three tables with a row per pair: `probability`, `outcome`, and `row_count` as its weight.
-
-    The first leads. Where all pairs had the same outcome there is no ROC curve.
-    """
-    charts = [_calibration(predictions, f"Calibration: {subject}")]
-    if all(rows.outcome.nunique() == 2 for rows in predictions.values()):
-        charts.append(_roc(predictions, f"ROC: {subject}"))
-    return charts
+BAND_EDGES = np.array([0, 0.003, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1])
+# A point for fewer pairs would be all noise.
+LEAST_DRAWN_PAIRS = 5
+_TICKS = (0, 0.01, 0.05, 0.1, 0.25, 0.5, 1)
+_SIZE = {"width": 4.5, "height": 3.6}
 
 
-def calibration_bins(rows: pd.DataFrame) -> pd.DataFrame:
-    """Groups by prediction: the mean predicted, and the share approved with Wilson's interval.
-
-    Each expects about as many approvals. Groups of equal size would crowd near zero, where most pairs are.
-    """
-    expected = rows.probability.groupby(rows.probability).sum()
-    bin_count = int(np.clip(expected.sum() // MIN_BIN_APPROVALS, 1, MAX_BINS))
-    bins = rows.probability.map(np.floor(bin_count * (expected.cumsum() - expected / 2) / expected.sum()))
+def calibration_bands(rows: pd.DataFrame) -> pd.DataFrame:
+    """Per band of predictions: its pairs, the approvals expected and seen, and the share seen with its 95% interval."""
     weight = rows.row_count.astype(float)
-    terms = {"weight": weight, "square": weight**2, "p": weight * rows.probability, "y": weight * rows.outcome}
-    sums = pd.DataFrame(terms).groupby(bins).sum()
-    # A pair's rows share one outcome, so a weighted group holds fewer independent pairs than rows.
-    size, observed = sums.weight**2 / sums.square, sums.y / sums.weight
-    centre = (size * observed + Z_95**2 / 2) / (size + Z_95**2)
-    margin = Z_95 * np.sqrt(size * observed * (1 - observed) + Z_95**2 / 4) / (size + Z_95**2)
-    return pd.DataFrame(
-        {"predicted": sums.p / sums.weight, "observed": observed, "lower": centre - margin, "upper": centre + margin}
+    terms = {"count": weight, "square": weight**2, "expected": weight * rows.probability, "came": weight * rows.outcome}
+    sums = pd.DataFrame(terms).groupby(np.digitize(rows.probability, BAND_EDGES[1:-1])).sum()
+    # A pair's rows share one outcome, so a weighted band holds fewer independent pairs than rows.
+    pair_count, observed = sums["count"] ** 2 / sums.square, sums.came / sums["count"]
+    lower, upper = wilson_interval(observed.to_numpy(), pair_count.to_numpy())
+    return sums.drop(columns="square").assign(
+        band=[f"{100 * BAND_EDGES[at]:g}% to {100 * BAND_EDGES[at + 1]:g}%" for at in sums.index],
+        predicted=sums.expected / sums["count"],
+        observed=observed,
+        lower=lower,
+        upper=upper,
     )
 
 
-def _calibration(predictions: Mapping[str, pd.DataFrame], title: str) -> Chart:
-    series: list[Series] = []
-    top = 0.05
-    for (label, rows), colour in zip(predictions.items(), PALETTE, strict=False):
-        bins = calibration_bins(rows)
-        intervals = None if series else (bins.lower, bins.upper)
-        series.append(Series(bins.predicted, bins.observed, colour, label, has_dots=True, intervals=intervals))
-        top = max(top, bins.predicted.max(), (bins.upper if intervals else bins.observed).max())
-    top = min(1, 1.05 * top)
-    series.append(Series([0, top], [0, top], GREY, "Exactly right", width=1))
-    return Chart(title, Axis("Predicted chance", 0, top), Axis("Share approved", 0, top), series)
+def backtest_figures(predictions: Mapping[str, pd.DataFrame], subject: str) -> dict[str, Figure]:
+    """The first model leads. Where all pairs had the same outcome there is no ROC curve."""
+    figures = {"calibration": _calibration(predictions, f"Calibration: {subject}")}
+    if all(rows.outcome.nunique() == 2 for rows in predictions.values()):
+        figures["roc"] = _roc(predictions, f"ROC: {subject}")
+    return figures
 
 
-def _roc(predictions: Mapping[str, pd.DataFrame], title: str) -> Chart:
-    from sklearn.metrics import roc_curve
+def _calibration(predictions: Mapping[str, pd.DataFrame], title: str) -> Figure:
+    with canvas(**_SIZE) as (figure, axes):
+        for position, (label, rows) in enumerate(predictions.items()):
+            bands = calibration_bands(rows).loc[lambda bands: bands["count"] >= LEAST_DRAWN_PAIRS]
+            (line,) = axes.plot(bands.predicted, bands.observed, "o-", label=label, zorder=9 - position, clip_on=False)
+            if position == 0:
+                axes.vlines(bands.predicted, bands.lower, bands.upper, color=line.get_color(), linewidth=1)
+        axes.plot([0, 1], [0, 1], color=GREY, linewidth=1, label="Exactly right")
+        # Most chances are small, and square roots spread them out.
+        for set_scale, axis in ((axes.set_xscale, axes.xaxis), (axes.set_yscale, axes.yaxis)):
+            set_scale("function", functions=(lambda share: np.sqrt(np.maximum(share, 0)), np.square))
+            axis.set_ticks(_TICKS, [f"{tick:.0%}" for tick in _TICKS])
+        axes.set(title=title, xlabel="Predicted chance", ylabel="Share approved", xlim=(0, 1), ylim=(0, 1))
+        axes.legend(loc="upper left")
+    return figure
 
-    series = []
-    for (label, rows), colour in zip(predictions.items(), PALETTE, strict=False):
-        false_rate, true_rate, _ = roc_curve(rows.outcome, rows.probability, sample_weight=rows.row_count)
-        series.append(Series(false_rate, true_rate, colour, f"{label}, AUC {np.trapezoid(true_rate, false_rate):.2f}"))
-    series.append(Series([0, 1], [0, 1], GREY, "Guessing", width=1))
-    return Chart(title, Axis("Other pairs picked", 0, 1), Axis("Approved pairs picked", 0, 1), series)
+
+def _roc(predictions: Mapping[str, pd.DataFrame], title: str) -> Figure:
+    with canvas(**_SIZE) as (figure, axes):
+        for position, (label, rows) in enumerate(predictions.items()):
+            weights = pd.DataFrame({"other": 1 - rows.outcome, "approved": rows.outcome}).mul(rows.row_count, axis=0)
+            picked = weights.groupby(-rows.probability).sum().cumsum()
+            others, approved = (np.append(0, picked[name] / picked[name].iloc[-1]) for name in picked)
+            area = np.trapezoid(approved, others)
+            axes.plot(others, approved, label=f"{label}, AUC {area:.2f}", zorder=9 - position, clip_on=False)
+        axes.plot([0, 1], [0, 1], color=GREY, linewidth=1, label="Guessing")
+        axes.set(title=title, xlabel="Other pairs picked", ylabel="Approved pairs picked", xlim=(0, 1), ylim=(0, 1))
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.legend(loc="lower right")
+    return figure

@@ -89,6 +89,11 @@ def shorten(label: object, length: int = 40) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
+def titled(title: str, is_simulated: bool) -> str:
+    """A figure may be shown without its page, so it says for itself that it is simulated."""
+    return f"{title} (simulated)" if is_simulated else title
+
+
 def to_svg(figure: Figure, description: str = "") -> Markup:
     """Markup to place in a page, the same on every call. `description` is for screen readers."""
     buffer = io.StringIO()

@@ -1,6 +1,7 @@
 """What a cutoff's report is drawn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -11,41 +12,44 @@ from p2app_orchestration.storage.sql import Tables
 
 @dataclass(frozen=True)
 class ReportInputs:
+    """The stages' tables, under their stages' names. A pre-split extract has only the challenge's sections."""
+
     cutoff: Cutoff
     provenance: dict[str, Any]
-    # By cutoff year. A pre-split extract has none, and no calibration.
-    forecasts: dict[int, pd.DataFrame]
-    calibration: pd.DataFrame | None
-    attrition: pd.DataFrame
-    known_pairs: pd.DataFrame
-    success_rates: Tables
-    odds_ratios: pd.DataFrame
-    # By model.
-    importances: Tables
-    super_learner: Tables
-    # By cutoff year, this one included.
-    metrics: dict[int, Tables]
+    forecast: Tables
+    known_extract: Tables
+    drug_hindsight: Tables
+    phase_spells: Tables
+    later_approvals: Tables
+    # By cutoff year.
+    forecast_backtest: dict[int, Tables]
     backtests: Tables
+    doubts: list[str] = field(default_factory=list)
+    # As HTML. A run of only the forecast has none.
+    challenge_sections: list[str] = field(default_factory=list)
 
     @property
-    def forecast(self) -> pd.DataFrame | None:
-        return self.forecasts.get(self.cutoff.year)
+    def pairs(self) -> pd.DataFrame:
+        """The open pairs, likeliest first."""
+        return self.forecast["forecast"]
 
-    def later_outcomes(self, year: int) -> pd.Series:
-        """For each row of that cutoff's forecast: 1 if approved by the snapshot, 0 if failed, else missing."""
-        labelled = self.metrics[year]["labelled"]
-        outcomes = labelled[labelled.task == "holdout"].drop_duplicates("pair_id").set_index("pair_id").outcome
-        return self.forecasts[year].pair_id.map(outcomes)
+    @property
+    def spells(self) -> pd.DataFrame:
+        return self.phase_spells["spells"]
 
-    def nearest_labelled(self, task_prefix: str) -> tuple[int, pd.DataFrame] | None:
-        """Predictions beside outcomes: this cutoff's if it has such a task, else the nearest cutoff's that has."""
-        for year in sorted(self.metrics, key=lambda year: (abs(year - self.cutoff.year), year)):
-            labelled = self.metrics[year]["labelled"]
-            rows = labelled[labelled.task.str.startswith(task_prefix)]
-            if len(rows):
-                return year, rows
-        return None
+    @cached_property
+    def failures(self) -> pd.Series:
+        """For each pair that had failed by the cutoff, whether that is only inferred from silence."""
+        failed_ids = self.spells.pair_id[self.spells.ending == "failed"].unique()
+        stated = self.known_extract["pipeline_pairs"].set_index("pair_id").is_approved
+        return stated.reindex(failed_ids).isna()
 
-    def titled(self, title: str) -> str:
-        """A figure may be shown without the page, so it says for itself that it is simulated."""
-        return f"{title} (simulated)" if self.provenance["is_simulated"] else title
+    def drug_names(self, ids: pd.Series) -> pd.Series:
+        return ids.map(self.drug_hindsight["drugs"].set_index("drug_id").name).fillna(ids)
+
+    def indication_names(self, ids: pd.Series) -> pd.Series:
+        return ids.map(self.known_extract["indications"].set_index("indication_id").name).fillna(ids)
+
+    def of_each_pair(self, name: str) -> pd.DataFrame:
+        """One of the forecast's tables, in the order of `pairs`."""
+        return self.forecast[name].set_index("pair_id").reindex(self.pairs.pair_id).reset_index(drop=True)

@@ -1,65 +1,86 @@
-"""How far the forecast can be trusted: what happened in the backtests."""
+"""How far the forecast can be trusted: what happened in the backtests, pooled, as tables."""
 
-from typing import Any
+from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
-from p2app_orchestration.forecast.backtests import ALL_AREAS, ALL_CUTOFFS
-from p2app_orchestration.pages.figures.backtests import backtest_charts
+from p2app_orchestration.forecast.backtests import ALL_CUTOFFS
 from p2app_orchestration.pages.report.inputs import ReportInputs
+from p2app_orchestration.schema.cutoff import FORECAST_HORIZONS
+from p2app_orchestration.schema.published_rates import ALL_AREAS
+from p2app_orchestration.stats.competing_risks import wilson_interval
 
-FORECAST_TASK = "forecast_"
-# With fewer approvals, an AUC is uncertain by about 0.1 either way.
-FEW_APPROVALS = 30
-
-
-def trust_section(inputs: ReportInputs) -> dict[str, Any]:
-    coverage = inputs.backtests["coverage"]
-    section = {"coverage": coverage[coverage.pair_count > 0], "calls": _calls(inputs), "lead": None, "charts": []}
-    nearest = inputs.nearest_labelled(FORECAST_TASK)
-    if nearest is None:
-        return section
-    year, labelled = nearest
-    tests = _forecast_tests(inputs.backtests["scores"], inputs.backtests["differences"])
-    lead = tests[tests.cutoff == str(year)].iloc[-1]
-    rows = labelled[(labelled.task == lead.task) & (labelled.model == "prob_approval")]
-    title = inputs.titled(f"{lead.years} years on from {year}")
-    return section | {
-        "tests": tests.assign(cutoff=tests.cutoff.replace(ALL_CUTOFFS, "All together")),
-        "lead": lead.to_dict() | {"is_own": year == inputs.cutoff.year, "is_thin": lead.approved < FEW_APPROVALS},
-        "charts": backtest_charts({"Forecast": rows}, title),
-    }
+TASK_YEARS = {f"forecast_{years}y": years for years in FORECAST_HORIZONS}
+FORECAST, PLAIN = "prob_approval", "plain"
+MET, SHORT, MISSED = "met", "short, but within chance", "missed"
 
 
-def _forecast_tests(scores: pd.DataFrame, differences: pd.DataFrame) -> pd.DataFrame:
-    """One row per cutoff and horizon that has passed: the forecast against one rate for all pairs."""
-    keys = ["cutoff", "task"]
-    overall = scores[scores.task.str.startswith(FORECAST_TASK) & (scores.therapeutic_area == ALL_AREAS)]
-    own, base = (overall[overall.model == model].set_index(keys) for model in ("prob_approval", "base_rate"))
-    gains = differences[(differences.model == "base_rate") & (differences.measure == "log_loss")].set_index(keys)
-    tests = own.assign(base_log_loss=base.log_loss).join(gains[["lower", "upper"]]).sort_index().reset_index()
-    return tests.assign(
-        years=tests.task.str.extract(r"(\d+)", expand=False).astype(int),
-        expected=tests["count"] * tests.mean_probability,
-        approved=(tests["count"] * tests.approval_rate).round(),
-        verdict=[_verdict(row.lower, row.upper) for row in tests.itertuples()],
+@dataclass(frozen=True)
+class Checks:
+    # A row per horizon and cutoff, the pooled one first.
+    tests: pd.DataFrame
+    # A row per rate that the calls and the conformal sets promise.
+    promises: pd.DataFrame
+    # Of all cutoffs, at the shortest horizon: a row per model and pair.
+    labelled: pd.DataFrame
+
+    @property
+    def pooled(self) -> pd.DataFrame:
+        return self.tests.drop_duplicates("years")
+
+    def of_model(self, model: str) -> pd.DataFrame:
+        return self.labelled[self.labelled.model == model]
+
+
+def checks_of(inputs: ReportInputs) -> Checks | None:
+    """None if no backtest has seen a horizon pass."""
+    scores = inputs.backtests.get("scores")
+    if scores is None or not scores.task.isin(TASK_YEARS).any():
+        return None
+    tests = _tests(scores, inputs.backtests["differences"])
+    labelled = pd.concat(
+        [tables["labelled"] for tables in inputs.forecast_backtest.values() if tables], ignore_index=True
     )
+    return Checks(tests, _promises(inputs), labelled[labelled.task == tests.task.iloc[0]].infer_objects())
 
 
-def _calls(inputs: ReportInputs) -> list[dict[str, Any]]:
-    """Per backtest, how its calls stand on the snapshot date."""
-    rows = []
-    for year in sorted(inputs.forecasts.keys() & inputs.metrics.keys()):
-        outcomes, is_go = inputs.later_outcomes(year), inputs.forecasts[year].decision == "go"
-        if outcomes.notna().any():
-            counted = {
-                "approved": is_go[outcomes == 1],
-                "failed": ~is_go[outcomes == 0],
-                "open": is_go[outcomes.isna()],
-            }
-            rows.append({"cutoff": year} | {name: (int(calls.sum()), len(calls)) for name, calls in counted.items()})
-    return rows
+def _tests(scores: pd.DataFrame, differences: pd.DataFrame) -> pd.DataFrame:
+    keys = ["task", "cutoff"]
+    overall = scores[scores.task.isin(TASK_YEARS) & (scores.therapeutic_area == ALL_AREAS)]
+    own, plain = (overall[overall.model == model].set_index(keys) for model in (FORECAST, PLAIN))
+    gains = differences[(differences.model == PLAIN) & (differences.measure == "log_loss")].set_index(keys)
+    tests = own.join(plain[["expected", "skill"]].add_prefix("plain_")).join(gains[["lower", "upper"]]).reset_index()
+    tests = tests.assign(
+        years=tests.task.map(TASK_YEARS),
+        is_single=tests.cutoff != ALL_CUTOFFS,
+        against_plain=np.select(
+            [tests.lower > 0, tests.upper < 0, tests.skill > tests.plain_skill],
+            ["better", "worse", "not clearly better"],
+            "no better",
+        ),
+    )
+    return tests.sort_values(["years", "is_single", "cutoff"], ignore_index=True)
 
 
-def _verdict(lower: float, upper: float) -> str:
-    return "better" if lower > 0 else "worse" if upper < 0 else "not clearly better"
+def _promises(inputs: ReportInputs) -> pd.DataFrame:
+    if inputs.backtests["calls"].empty:
+        return pd.DataFrame()
+    calls = inputs.backtests["calls"].assign(kind="call")
+    sets = inputs.backtests["coverage"].rename(columns={"covered": "right", "level": "promised"}).assign(kind="set")
+    rows = (
+        pd.concat([calls, sets])
+        .loc[lambda rows: (rows.cutoff != ALL_CUTOFFS) & (rows["count"] > 0)]
+        .dropna(subset="promised")
+    )
+    sums = rows.assign(due=rows.promised * rows["count"]).groupby(["kind", "outcome"])[["count", "right", "due"]].sum()
+    observed, promised = sums.right / sums["count"], sums.due / sums["count"]
+    _, upper = wilson_interval(observed.to_numpy(float), sums["count"].to_numpy(float))
+    status = np.select([observed.round(2) >= promised.round(2), upper >= promised], [MET, SHORT], MISSED)
+    words = {
+        ("call", "approved"): "approvals had been called “go”",
+        ("call", "failed"): "failures had been called “no-go”",
+        ("set", "approved"): "approvals had not been ruled out",
+        ("set", "failed"): "failures had not been ruled out",
+    }
+    return sums.assign(words=[words[key] for key in sums.index], observed=observed, promised=promised, status=status)

@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from p2app_orchestration.forecast.backtests import ALL_AREAS
-from p2app_orchestration.pages.figures.backtests import backtest_charts
-from p2app_orchestration.pages.report.feature_names import feature_in_words
-from p2app_orchestration.pages.report.inputs import ReportInputs
+from p2app_orchestration.pages.figures.backtests import backtest_figures
+from p2app_orchestration.pages.figures.canvas import titled
+from p2app_orchestration.pages.report.challenge.feature_names import feature_in_words
+from p2app_orchestration.pages.report.challenge.inputs import ChallengeInputs
+from p2app_orchestration.schema.published_rates import ALL_AREAS
 from p2app_orchestration.stats.ensemble.operating_point import balanced_operating_point, rates_at
+from p2app_orchestration.storage.sql import Tables
 
 BLEND = "prob_approval"
 TOP_FEATURE_COUNT = 12
@@ -28,24 +30,24 @@ def label_of(model: str) -> str:
     return MODEL_LABELS.get(model, model.replace("_", " ").capitalize())
 
 
-def models_section(inputs: ReportInputs) -> dict[str, Any]:
+def models_section(inputs: ChallengeInputs) -> dict[str, Any]:
     """Scores are of the nearest holdout with outcomes; with none, of this cutoff's cross-validation."""
     holdout = inputs.nearest_labelled("holdout")
     year, labelled = holdout or inputs.nearest_labelled("cross_validation") or (inputs.cutoff.year, None)
     task = "holdout" if holdout else "cross_validation"
-    charts = []
+    figures = {}
     if labelled is not None:
         recipes = (BLEND, "top_team", "second_team")
-        title = inputs.titled(f"holdout of {year}" if holdout else "cross-validation")
-        charts = backtest_charts({label_of(name): labelled[labelled.model == name] for name in recipes}, title)
+        title = titled(f"holdout of {year}" if holdout else "cross-validation", inputs.is_simulated)
+        figures = backtest_figures({label_of(name): labelled[labelled.model == name] for name in recipes}, title)
     weights = inputs.super_learner["weights"].sort_values("weight", ascending=False, kind="stable")
     is_holdout_compared = len(inputs.super_learner["holdout"]) > 2
     return {
         "year": year,
         "has_holdout": holdout is not None,
         "scores": _scores(inputs.metrics[year], task),
-        "over_cutoffs": _over_cutoffs(inputs.backtests["scores"]),
-        "charts": charts,
+        "over_cutoffs": _over_cutoffs(inputs.metrics),
+        "figures": figures,
         "point": blend_operating_point(inputs.metrics[year]["labelled"]),
         "weights": weights.assign(model=weights.model.map(label_of)),
         "was_rehearsed": (inputs.metrics[inputs.cutoff.year]["scores"].task == "rehearsal").any(),
@@ -77,7 +79,7 @@ def blend_operating_point(labelled: pd.DataFrame) -> dict[str, Any] | None:
     return {"threshold": threshold, "rates": pd.DataFrame(rates)}
 
 
-def _scores(metrics: dict[str, pd.DataFrame], task: str) -> pd.DataFrame:
+def _scores(metrics: Tables, task: str) -> pd.DataFrame:
     scores, differences = metrics["scores"], metrics["differences"]
     overall = scores[(scores.task == task) & (scores.therapeutic_area == ALL_AREAS)]
     rows, pairs = (overall[overall.level == level].set_index("model") for level in ("row", "pair"))
@@ -87,7 +89,8 @@ def _scores(metrics: dict[str, pd.DataFrame], task: str) -> pd.DataFrame:
     return table.assign(model=table.model.map(label_of)).sort_values("log_loss", kind="stable")
 
 
-def _over_cutoffs(scores: pd.DataFrame) -> pd.DataFrame:
+def _over_cutoffs(metrics: dict[int, Tables]) -> pd.DataFrame:
+    scores = pd.concat(tables["scores"].assign(cutoff=str(year)) for year, tables in metrics.items())
     rows = scores[(scores.task == "holdout") & (scores.level == "row") & (scores.therapeutic_area == ALL_AREAS)]
     wide = rows.pivot(index="cutoff", columns="model", values="log_loss")[rows.model.unique()]
     return wide.rename(columns=label_of).rename_axis(index="Cutoff").reset_index()

@@ -1,0 +1,65 @@
+"""Times report.html at the size of the whole registry: building it, opening it, and using it in Chromium.
+
+python -m benchmarks.report              # made-up inputs: 100,000 open pairs and 300,000 trials
+python -m benchmarks.report report.html  # a report of your own
+"""
+
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from p2app_orchestration.pages.report.build import report_files
+from tests.browser import browser_page
+from tests.pages.made_up import made_up_inputs
+
+PAIR_COUNT = 100_000
+# Each does what a reader's click or key does. Its time runs until the page is laid out again.
+ACTIONS = {
+    "Opening a filter's menu": "document.querySelector('#filter-owner summary').click()",
+    "Changing a filter": "document.querySelectorAll('#filter-owner [type=checkbox]')[turn].click()",
+    "Clearing the filters": "document.querySelector('#chosen .plain')?.click()",
+    "Searching": "search.value = ['lung', 'breast of', 'ba', 'type 2', 'inc'][turn]; search.oninput({target: search})",
+    "Clearing the search": "search.value = ''; search.oninput({target: search})",
+    "Sorting": "document.querySelectorAll('#pairs th button')[turn].click()",
+}
+TURNS = 5
+
+
+def measure(path: Path) -> None:
+    print(f"Size: {path.stat().st_size / 1e6:.1f} MB")
+    with browser_page(offline=True) as (page, errors):
+        page.goto(path.resolve().as_uri())
+        page.wait_for_selector("#pairs td")
+        print(f"Opening: {page.evaluate('performance.now()') / 1000:.2f} s")
+        page.wait_for_timeout(2000)
+        seconds: dict[str, list[float]] = {name: [] for name in ACTIONS}
+        for turn in range(TURNS):
+            for name, action in ACTIONS.items():
+                timed = f"const start = performance.now(); {action}; document.body.offsetHeight;"
+                seconds[name].append(
+                    page.evaluate(f"turn => {{ {timed} return performance.now() - start }}", turn) / 1000
+                )
+        for name, times in seconds.items():
+            print(f"{name}: {statistics.median(times):.3f} s, at worst {max(times):.3f} s")
+        start = time.perf_counter()
+        page.click("#pairs td.drug a")
+        page.wait_for_selector(".path")
+        print(f"The first pair's page: {time.perf_counter() - start:.2f} s")
+        assert not errors, errors
+
+
+def main() -> None:
+    if sys.argv[1:]:
+        return measure(Path(sys.argv[1]))
+    inputs, start = made_up_inputs(PAIR_COUNT), time.process_time()
+    page = report_files(inputs)["report.html"]
+    print(f"Building: {time.process_time() - start:.1f} CPU s")
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / "report.html").write_bytes(page)
+        return measure(Path(folder) / "report.html")
+
+
+if __name__ == "__main__":
+    main()
