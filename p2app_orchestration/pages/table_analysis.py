@@ -7,7 +7,7 @@ import pandas as pd
 from p2app_orchestration.analyst.table_analysis.analysis import Analysis
 from p2app_orchestration.analyst.table_analysis.learner import NETWORK
 from p2app_orchestration.analyst.table_analysis.predictors import MIN_VALUE_ROWS
-from p2app_orchestration.pages.figures import learner, row_map, screening, subgroups
+from p2app_orchestration.pages.figures import learner, maps, screening, subgroups
 from p2app_orchestration.pages.figures.images import images_figure
 from p2app_orchestration.pages.page import render
 from p2app_orchestration.storage.writer import write_folder
@@ -30,7 +30,7 @@ def write_analysis(analysis: Analysis, folder: Path) -> Path:
         min_value_rows=MIN_VALUE_ROWS,
         screening_figure=screening.learn_and_confirm_figure(analysis.screening),
         learner_figure=learner.learner_figure(analysis.assessment),
-        map_figure=row_map.map_figure(
+        map_figure=maps.map_figure(
             analysis.rows[["map_x", "map_y"]].to_numpy(), analysis.rows.outcome, study.outcome.name, labels
         ),
         leaves_figure=found and subgroups.leaves_figure(found),

@@ -1,1 +1,1 @@
-"""The two teams' analyses."""
+"""The analyses that are made on demand. Each returns its findings, which `pages.analyses` shows."""

@@ -6,8 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from p2app_orchestration.challenge.rehearsal.fresh_fits import RehearsedRecipes
-from p2app_orchestration.challenge.second_team.features.candidates import build_candidates
+from p2app_orchestration.challenge.rehearsal.fresh_fits import RehearsedRecipes, enough_folds
 from p2app_orchestration.challenge.second_team.features.selection import kept_features, with_features
 from p2app_orchestration.challenge.second_team.folds import assign_second_team_folds
 from p2app_orchestration.challenge.second_team.model import DeepBooster
@@ -18,12 +17,14 @@ from p2app_orchestration.schema.settings.run import Settings
 
 Predict = Callable[[RehearsedRecipes, Settings], pd.DataFrame]
 TOP, SECOND = "top_team", "second_team"
-HELPED, NO_DIFFERENCE, UNTESTED = "helped", "made little difference", "was not tested alone"
+HELPED, NO_DIFFERENCE, UNTESTED = "helped", "little difference", "not tested alone"
 
 
 @dataclass(frozen=True)
 class Variant:
     recipe: str
+    # What the team did, and what is tried in its place.
+    choice: str
     alternative: str
     # What the team's own choice did, by the paper.
     paper: str
@@ -33,7 +34,7 @@ class Variant:
     setting: str = ""
 
 
-def _setting(alternative: str, paper: str, path: str, value: Any) -> Variant:
+def _setting(choice: str, alternative: str, paper: str, path: str, value: Any) -> Variant:
     """Sets the team's value, which is the default, against another. All else stays as the user has it."""
     section, _, name = path.rpartition(".")
     recipe = section.partition(".")[0]
@@ -45,7 +46,7 @@ def _setting(alternative: str, paper: str, path: str, value: Any) -> Variant:
 
     spelled = str(value).lower() if not isinstance(value, str) else f'"{value}"'
     published = section_values(Settings(), section)[name]
-    return Variant(recipe, alternative, paper, at(published), at(value), f"{path} = {spelled}")
+    return Variant(recipe, choice, alternative, paper, at(published), at(value), f"{path} = {spelled}")
 
 
 def _top_team(recipes: RehearsedRecipes, settings: Settings) -> pd.DataFrame:
@@ -68,7 +69,9 @@ def _trees_chosen_by(scheme: str) -> Predict:
 
     def predict(recipes: RehearsedRecipes, settings: Settings) -> pd.DataFrame:
         features = recipes.second_team_features(settings.second_team.features)
-        folds = assign_second_team_folds(features["rows"], scheme, recipes.rehearsal.cutoff.year, recipes.seed)
+        folds = enough_folds(
+            assign_second_team_folds(features["rows"], scheme, recipes.rehearsal.cutoff.year, recipes.seed)
+        )
         trees = DeepBooster(features, settings.second_team.model, recipes.seed).best_trees(folds)
         return _second_team(recipes, changed(settings, "second_team.model", {"trees": trees}))
 
@@ -82,7 +85,7 @@ def _on_features(choose: Callable[[pd.DataFrame], pd.Series]) -> Predict:
         recipe, rehearsal = settings.second_team, recipes.rehearsal
         catalogue = recipes.second_team_features(recipe.features)["catalogue"]
         names = choose(catalogue[catalogue.feature.isin(kept_features(catalogue))]).tolist()
-        features = with_features(build_candidates(rehearsal.recipe_table, recipe.features.imputation), names)
+        features = with_features(recipes.candidates(recipe.features.imputation), names)
         trials = DeepBooster(features, recipe.model, recipes.seed).predict_holdout()
         return finish_holdout(trials, rehearsal.cutoff, recipe.post_processing)
 
@@ -90,32 +93,72 @@ def _on_features(choose: Callable[[pd.DataFrame], pd.Series]) -> Predict:
 
 
 VARIANTS = (
-    _setting("Keep the early years", HELPED, "top_team.training.discard_early_years", False),
-    _setting("No CBPS weights", UNTESTED, "top_team.training.use_cbps_weights", False),
-    Variant(TOP, "No Bayesian model", HELPED, _top_team, _boosters_alone),
-    _setting("No cap on the last two years", HELPED, "top_team.post_processing.cap_last_years", False),
-    _setting("No lift for pairs in phase 3", UNTESTED, "top_team.post_processing.lift_phase3_pairs", False),
-    _setting("No damping above one half", UNTESTED, "top_team.post_processing.damp_high", False),
-    _setting("No floor of 0.1%", UNTESTED, "top_team.post_processing.raise_low", False),
+    _setting("Discarding the early years", "keeping them", HELPED, "top_team.training.discard_early_years", False),
+    _setting(
+        "Weighting pairs like the holdout (CBPS)",
+        "equal weights",
+        UNTESTED,
+        "top_team.training.use_cbps_weights",
+        False,
+    ),
+    Variant(TOP, "Adding the Bayesian model", "the boosters alone", HELPED, _top_team, _boosters_alone),
+    _setting("Capping the last two years", "no cap", HELPED, "top_team.post_processing.cap_last_years", False),
+    _setting("Lifting pairs in phase 3", "no lift", UNTESTED, "top_team.post_processing.lift_phase3_pairs", False),
+    _setting("Damping chances above one half", "no damping", UNTESTED, "top_team.post_processing.damp_high", False),
+    _setting("A floor of 0.1%", "no floor", UNTESTED, "top_team.post_processing.raise_low", False),
     Variant(
         SECOND,
-        "Validate on the future, not five folds",
+        "Validating on random folds",
+        "validating on the latest years",
         HELPED,
         _trees_chosen_by("five_fold"),
         _trees_chosen_by("past_against_future"),
     ),
-    _setting("Weigh a pair's m trials 1, not 1/m", NO_DIFFERENCE, "second_team.model.trial_weights", "equal"),
-    _setting("Weigh them 1/√m, not 1/m", NO_DIFFERENCE, "second_team.model.trial_weights", "inverse_sqrt"),
-    _setting("Impute by XGBoost, not the mean", NO_DIFFERENCE, "second_team.features.imputation", "xgboost"),
-    Variant(SECOND, "No normalization by year", UNTESTED, _second_team, _on_features(lambda kept: kept.family)),
+    _setting(
+        "Weights of 1/m for a pair's m trials",
+        "weights of 1",
+        NO_DIFFERENCE,
+        "second_team.model.trial_weights",
+        "equal",
+    ),
+    _setting(
+        "Weights of 1/m for a pair's m trials",
+        "weights of 1/√m",
+        NO_DIFFERENCE,
+        "second_team.model.trial_weights",
+        "inverse_sqrt",
+    ),
+    _setting(
+        "Filling gaps with the mean",
+        "filling them by XGBoost",
+        NO_DIFFERENCE,
+        "second_team.features.imputation",
+        "xgboost",
+    ),
+    Variant(
+        SECOND, "Normalizing by year", "raw numbers", UNTESTED, _second_team, _on_features(lambda kept: kept.family)
+    ),
     Variant(
         SECOND,
-        "No text features",
+        "Using words of the texts",
+        "no words",
         NO_DIFFERENCE,
         _second_team,
         _on_features(lambda kept: kept.feature[kept.source != "text"]),
     ),
-    _setting("Mean of a pair's trials, not maximum", UNTESTED, "second_team.post_processing.over_trials", "mean"),
-    _setting("No clipping to 1–99%", HELPED, "second_team.post_processing.clip", 0),
-    _setting("No late-year correction", HELPED, "second_team.post_processing.correct_late_years", False),
+    _setting(
+        "Taking a pair's best trial",
+        "the mean of its trials",
+        UNTESTED,
+        "second_team.post_processing.over_trials",
+        "mean",
+    ),
+    _setting("Clipping to 1–99%", "no clipping", HELPED, "second_team.post_processing.clip", 0),
+    _setting(
+        "Correcting the last two years",
+        "no correction",
+        HELPED,
+        "second_team.post_processing.correct_late_years",
+        False,
+    ),
 )

@@ -4,14 +4,15 @@ The rehearsal of a run borrows rounds, pooling and features from the true cutoff
 is borrowed has seen the answers and would favour the settings that it was fitted with.
 """
 
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from p2app_orchestration.challenge.rehearsal.borrowed_fits import rehearse_own_models
 from p2app_orchestration.challenge.rehearsal.task import BOOSTERS, Rehearsal
-from p2app_orchestration.challenge.second_team.features.selection import build_second_team_features
+from p2app_orchestration.challenge.second_team.features.candidates import build_candidates
+from p2app_orchestration.challenge.second_team.features.selection import select_features
 from p2app_orchestration.challenge.second_team.model import DeepBooster
 from p2app_orchestration.challenge.second_team.post_processing import finish_holdout
 from p2app_orchestration.challenge.top_team.bayesian import PairRegression
@@ -34,6 +35,15 @@ from p2app_orchestration.schema.settings.top_team import (
 from p2app_orchestration.stats.scores import row_log_losses
 from p2app_orchestration.storage.sql import Tables
 
+# Validating on more pairs than this hardly changes the number of trees that is chosen.
+ENOUGH_VALIDATION_PAIRS = 5000
+
+
+def enough_folds(folds: pd.DataFrame) -> pd.DataFrame:
+    """The first folds that together validate on enough pairs: all of them, unless the extract is large."""
+    sizes = folds.groupby("fold").is_validation.sum()
+    return folds[folds.fold.isin(sizes.index[sizes.cumsum() - sizes < ENOUGH_VALIDATION_PAIRS])]
+
 
 def log_loss_per_trial(answers: pd.DataFrame, pairs: pd.DataFrame) -> float:
     """The challenge's score of pairs' probabilities. `answers` has `is_approved` and `trial_count`."""
@@ -47,6 +57,7 @@ class RehearsedRecipes:
 
     def __init__(self, rehearsal: Rehearsal, seed: int) -> None:
         self.rehearsal, self.seed = rehearsal, seed
+        self.candidates = cache(partial(build_candidates, rehearsal.recipe_table))
         self.second_team_features = cache(self._select_features)
         self._booster = cache(self._fit_booster)
         self._bayesian = cache(self._fit_bayesian)
@@ -79,9 +90,9 @@ class RehearsedRecipes:
 
     @cached_property
     def _folds(self) -> pd.DataFrame:
-        """The five that span all years: a fifth of the cost of all 26, and they only set rounds and pooling."""
+        """Only those that span all years. They cost a fifth of all 26 at most, and only set rounds and pooling."""
         pairs = self._top_team_features["pairs"]
-        return last_split(assign_folds(pairs[~pairs.is_holdout], self.rehearsal.cutoff.year, self.seed))
+        return enough_folds(last_split(assign_folds(pairs[~pairs.is_holdout], self.rehearsal.cutoff.year, self.seed)))
 
     def _fit_booster(self, booster: BoosterSettings, training: TrainingSettings) -> pd.DataFrame:
         model = TrialBooster(self._top_team_features, booster, self.rehearsal.cutoff.year, training, self.seed)
@@ -92,7 +103,7 @@ class RehearsedRecipes:
         return PairRegression(pairs, self.rehearsal.cutoff, training, self.seed).rehearse()
 
     def _select_features(self, settings: SecondTeamFeatureSettings) -> Tables:
-        return build_second_team_features(self.rehearsal.recipe_table, settings, self.seed)
+        return select_features(self.candidates(settings.imputation), settings, self.seed)
 
     def _fit_deep_booster(self, features: SecondTeamFeatureSettings, model: SecondTeamModelSettings) -> pd.DataFrame:
         return DeepBooster(self.second_team_features(features), model, self.seed).predict_holdout()

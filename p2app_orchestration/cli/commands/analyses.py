@@ -19,7 +19,10 @@ from p2app_orchestration.schema.on_demand import ANALYSES, DEFAULT_TRIAL_FEATURE
     help=f"A trial feature for the subgroups; may be repeated. By default: {', '.join(DEFAULT_TRIAL_FEATURES)}.",
 )
 @click.option(
-    "--chips", type=click.Path(path_type=Path, exists=True, dir_okay=False), help="A table of experts' roulette chips."
+    "--chips",
+    "opinions",
+    type=click.Path(path_type=Path, exists=True, dir_okay=False),
+    help="A table of experts' opinions, as chips on bins.",
 )
 @home_option
 @config_option
@@ -28,7 +31,7 @@ def command(
     year: int | None,
     only: tuple[str, ...],
     features: tuple[str, ...],
-    chips: Path | None,
+    opinions: Path | None,
     home: Path,
     config: Path | None,
 ) -> None:
@@ -36,7 +39,7 @@ def command(
 
     For a table that is not an extract, see `p2app analyse`.
     """
-    from p2app_orchestration.challenge.analyses.expert_opinions import read_chips
+    from p2app_orchestration.challenge.analyses.expert_opinions import read_opinions
     from p2app_orchestration.cli.on_demand import run_on_demand
     from p2app_orchestration.project import Project
     from p2app_orchestration.schema.settings.run import read_settings
@@ -46,11 +49,13 @@ def command(
     ops: dict[str, dict] = {}
     if features:
         ops["subgroups"] = {"config": {"features": list(features)}}
-    if chips:
+    if opinions:
         # A mistake in the table should not wait for the models.
-        read_chips(chips, project.cutoff(year))
-        ops["elicitation"] = {"config": {"chips": str(chips.resolve())}}
-    page = Path(run_on_demand(project, "analyses", year, [*(only or ANALYSES), *ops], "analyses_page", ops)["path"])
+        read_opinions(opinions, project.cutoff(year))
+        ops["elicitation"] = {"config": {"chips": str(opinions.resolve())}}
+    # Without opinions there is nothing to elicit: the page poses the question, which needs only the holdout's pairs.
+    needs = [*(name for name in only or ANALYSES if name != "elicitation"), "holdout_pairs", *ops]
+    page = Path(run_on_demand(project, "analyses", year, needs, "analyses_page", ops)["path"])
     click.echo(f"Analyses of cutoff {year}{' (simulated data)' if project.provenance.is_simulated else ''}: {page}")
-    if chips:
+    if opinions:
         click.echo(f"Settings for `p2app run --config`: {page.with_name('elicited.toml')}")

@@ -9,6 +9,7 @@ import dagster as dg
 import pandas as pd
 from pydantic import Field
 
+from p2app_orchestration.challenge.analyses.findings import Findings, RuledOut
 from p2app_orchestration.challenge.rehearsal.task import prepare_rehearsal, years_back_for
 from p2app_orchestration.defs.partitions import CUTOFFS
 from p2app_orchestration.defs.stage_assets import plain_failures, plan_of
@@ -21,7 +22,7 @@ from p2app_orchestration.storage.fingerprints import fingerprint
 from p2app_orchestration.storage.sql import Tables
 from p2app_orchestration.storage.store import Entry, Outputs
 
-# Each analysis is imported late: they all draw, Matplotlib is slow to import, and the code location must load quickly.
+# Each analysis is imported late: the code location must load quickly, and Matplotlib is slow to import.
 GROUP = "analyses"
 ASSET: dict[str, Any] = {"partitions_def": CUTOFFS, "group_name": GROUP, "required_resource_keys": {"project"}}
 # These take options of their own, which must not make a cutoff's results stale. So they are not stages.
@@ -36,15 +37,15 @@ class SubgroupsConfig(dg.Config):
 
 
 class ElicitationConfig(dg.Config):
-    chips: str = Field("", description="A table of experts' chips; empty to see the question to ask them")
+    chips: str = Field("", description="A table of experts' opinions; empty to see the question to ask them")
 
 
 @stage(GROUP)
 def insights(known_features: Tables, drug_hindsight: Tables, settings: SecondTeamFeatureSettings, seed: int) -> Outputs:
     """What a random forest relies on, alone and in pairs; drift over the years; and the sponsor clusters."""
-    from p2app_orchestration.pages.analyses.insights import run_insights
+    from p2app_orchestration.challenge.analyses.insights import find_insights
 
-    return run_insights(known_features, drug_hindsight["drugs"], settings, seed)
+    return _outputs(find_insights(known_features, drug_hindsight["drugs"], settings, seed))
 
 
 @stage(GROUP)
@@ -57,19 +58,19 @@ def screening(
     settings: Settings,
 ) -> Outputs:
     """Terms tied to approval, learned on earlier years and confirmed on later ones, and their model's weight."""
-    from p2app_orchestration.pages.analyses.screening import run_screening
+    from p2app_orchestration.challenge.analyses.screening import find_terms
 
     hindsight = drug_hindsight["drugs"]
     rehearsal = prepare_rehearsal(known_extract, known_features, histories, hindsight, cutoff, years_back_for(cutoff))
-    return run_screening(known_features, rehearsal, cutoff, settings)
+    return _outputs(find_terms(known_features, rehearsal, cutoff, settings))
 
 
 @stage(GROUP)
-def pair_map(known_features: Tables, cutoff: Cutoff, seed: int) -> Outputs:
+def pair_map(known_features: Tables, seed: int) -> Outputs:
     """An unsupervised forest's map of the resolved pairs, with the open ones placed on it."""
-    from p2app_orchestration.pages.analyses.pair_map import run_pair_map
+    from p2app_orchestration.challenge.analyses.pair_map import map_pairs
 
-    return run_pair_map(known_features["pair_features"], cutoff, seed)
+    return _outputs(map_pairs(known_features["pair_features"], seed))
 
 
 @stage(GROUP)
@@ -82,52 +83,71 @@ def ablations(
     settings: Settings,
 ) -> Outputs:
     """The change in log-loss from swapping each of the teams' choices, across rehearsals."""
-    from p2app_orchestration.pages.analyses.ablations import run_ablations
+    from p2app_orchestration.challenge.analyses.ablations import run_ablations
 
-    report = dg.get_dagster_logger().info
-    return run_ablations(known_extract, known_features, histories, drug_hindsight["drugs"], cutoff, settings, report)
+    hindsight, report = drug_hindsight["drugs"], dg.get_dagster_logger().info
+    return _outputs(run_ablations(known_extract, known_features, histories, hindsight, cutoff, settings, report))
 
 
 @dg.asset(deps=["known_features"], kinds={"python"}, **ASSET)
 def subgroups(context: dg.AssetExecutionContext, config: SubgroupsConfig) -> dg.MaterializeResult:
     """Where a trial feature goes with more approvals. This is association."""
-    from p2app_orchestration.pages.analyses.subgroups import run_subgroups
+    from p2app_orchestration.challenge.analyses.subgroups import compare_features
 
     plan = plan_of(context)
     seed = plan.project.settings.seed
     return _store(
-        plan, "subgroups", lambda: run_subgroups(plan.stored("known_features").tables(), config.features, seed)
+        plan, "subgroups", lambda: compare_features(plan.stored("known_features").tables(), config.features, seed)
     )
 
 
-@dg.asset(deps=["top_team_ensemble", "top_team_features"], kinds={"python"}, **ASSET)
+@dg.asset(deps=["holdout_pairs", "top_team_ensemble", "top_team_features"], kinds={"python"}, **ASSET)
 def elicitation(context: dg.AssetExecutionContext, config: ElicitationConfig) -> dg.MaterializeResult:
-    """The top team's limits for the last two years, from experts' roulette chips."""
-    from p2app_orchestration.pages.analyses.elicitation import run_elicitation
+    """The top team's limits for the last two years, from experts' opinions on the number of approvals."""
+    from p2app_orchestration.challenge.analyses.elicitation import elicit_limits
+    from p2app_orchestration.pages.analyses.page import write_elicited_settings
 
-    plan = plan_of(context)
+    plan, path = plan_of(context), Path(config.chips).expanduser()
+    project, year = plan.project, int(context.partition_key)
 
-    def compute() -> Outputs:
-        return run_elicitation(
-            Path(config.chips).expanduser() if config.chips else None,
-            plan.stored("top_team_ensemble").tables()["holdout"],
-            plan.stored("top_team_features").tables()["pairs"],
-            plan.project.cutoff(int(context.partition_key)),
-            plan.project.settings,
-        )
+    def compute() -> Findings | RuledOut:
+        if not config.chips:
+            return _question(plan, year)
+        ensemble, pairs = plan.stored("top_team_ensemble").tables(), plan.stored("top_team_features").tables()
+        found = elicit_limits(path, ensemble["holdout"], pairs["pairs"], project.cutoff(year), project.settings)
+        write_elicited_settings(project.home, year, found.settings_file, path)
+        return found
 
     return _store(plan, "elicitation", compute)
 
 
-@dg.asset(deps=list(ANALYSES), kinds={"file"}, **ASSET)
+@dg.asset(deps=[*ANALYSES, "holdout_pairs"], kinds={"file"}, **ASSET)
 def analyses_page(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
     """analyses.html and its tables, in HOME/analyses/CUTOFF, from the analyses that are current."""
     from p2app_orchestration.pages.analyses.page import write_page
 
-    plan = plan_of(context)
+    plan, year = plan_of(context), int(context.partition_key)
+    # The question to the experts needs none of the models that their answers need.
+    if not entry_of(plan, "elicitation").exists():
+        _store(plan, "elicitation", lambda: _question(plan, year))
     current = {name: entry for name in ANALYSES if (entry := entry_of(plan, name)).exists()}
-    path = write_page(plan.project, int(context.partition_key), current)
+    with plain_failures():
+        path = write_page(plan.project, year, current)
     return _result(path, len(current), dict.fromkeys(current, "section"))
+
+
+def _question(plan: Plan, year: int) -> Findings | RuledOut:
+    from p2app_orchestration.challenge.analyses.elicitation import pose_question
+
+    return pose_question(plan.stored("holdout_pairs").tables()["holdout_rows"], plan.project.cutoff(year))
+
+
+def _outputs(found: Findings | RuledOut) -> Outputs:
+    """An analysis's tables, and its section of the page."""
+    from p2app_orchestration.pages.analyses.page import SECTION_FILE
+    from p2app_orchestration.pages.analyses.sections import section
+
+    return {**(found.tables if isinstance(found, Findings) else {}), SECTION_FILE: section(found).encode()}
 
 
 def entry_of(plan: Plan, analysis: str) -> Entry:
@@ -137,10 +157,10 @@ def entry_of(plan: Plan, analysis: str) -> Entry:
     return Entry(plan.project.home, analysis, str(plan.year), fingerprint(plan.project.inputs))
 
 
-def _store(plan: Plan, analysis: str, compute: Callable[[], Outputs]) -> dg.MaterializeResult:
+def _store(plan: Plan, analysis: str, compute: Callable[[], Findings | RuledOut]) -> dg.MaterializeResult:
     entry, started = entry_of(plan, analysis), time.process_time()
     with plain_failures(), entry.lock():
-        outputs = compute()
+        outputs = _outputs(compute())
         entry.write(outputs, {"cpu_seconds": round(time.process_time() - started, 3)})
     table = next((output for output in outputs.values() if isinstance(output, pd.DataFrame)), pd.DataFrame())
     return _result(entry.folder, len(table), table.dtypes.astype(str).to_dict())

@@ -1,1 +1,1 @@
-"""The analyses that are made on demand. Each gives its tables and its section of analyses.html."""
+"""analyses.html: the findings of `challenge.analyses`, in words and pictures."""

@@ -1,34 +1,35 @@
 """analyses.html and its tables. They stand outside the cutoff's results, which each run swaps as one whole."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from markupsafe import Markup
 
 from p2app_orchestration.analyst.provenance import describe_provenance, flat_settings
+from p2app_orchestration.challenge.analyses.elicitation import SETTINGS_FILE
 from p2app_orchestration.pages.page import render
 from p2app_orchestration.project import Project
+from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.on_demand import ANALYSES
 from p2app_orchestration.schema.results import SIMULATED_NOTICE
-from p2app_orchestration.storage.home import Home, write_aside
+from p2app_orchestration.storage.home import Home
 from p2app_orchestration.storage.store import Entry
-from p2app_orchestration.tables.spreadsheet_text import write_csv
+from p2app_orchestration.storage.writer import RECEIPT_NAME, check_folder, write_folder
+from p2app_orchestration.tables.spreadsheet_text import csv_bytes
 
 SECTION_FILE = "section.html"
-
-
-def section(analysis: str, **context: Any) -> dict[str, bytes]:
-    """An analysis's part of the page, as a file to store with its tables."""
-    return {SECTION_FILE: render(f"analyses/{analysis}.html", **context).encode()}
-
-
-def ruled_out(cause: str) -> dict[str, bytes]:
-    return section("ruled_out", cause=cause)
+COMMAND = "analyses"
 
 
 def page_path(home: Home, year: int) -> Path:
     return home.root / "analyses" / str(year) / "analyses.html"
+
+
+def write_elicited_settings(home: Home, year: int, content: bytes, opinions_path: Path) -> None:
+    with home.lock(f"analyses-page-{year}"):
+        folder = page_path(home, year).parent
+        write_folder(folder, {SETTINGS_FILE: content}, command=COMMAND, sources=[home.root, opinions_path])
 
 
 def write_page(project: Project, year: int, entries: Mapping[str, Entry]) -> Path:
@@ -45,16 +46,27 @@ def write_page(project: Project, year: int, entries: Mapping[str, Entry]) -> Pat
         simulated_notice=SIMULATED_NOTICE,
         about=describe_provenance(provenance) | flat_settings(provenance["settings"]),
     )
+    mark = {"data": "simulated"} if project.provenance.is_simulated else {}
+    tables = {
+        f"{name}-{title}.csv": csv_bytes(table.assign(**mark), float_format="%.6g")
+        for name, entry in entries.items()
+        for title, table in entry.tables().items()
+    }
     with project.home.lock(f"analyses-page-{year}"):
-        (tables := path.parent / "tables").mkdir(parents=True, exist_ok=True)
-        for outdated in [file for name in ANALYSES for file in tables.glob(f"{name}-*.csv")]:
-            outdated.unlink()
-        for name, entry in entries.items():
-            for title, table in entry.tables().items():
-                marked = table.assign(data="simulated") if project.provenance.is_simulated else table
-                write_csv(marked, tables / f"{name}-{title}.csv", float_format="%.6g")
-            for file in entry.files():
-                if file.suffix == ".toml":
-                    write_aside(path.parent / file.name, file.read_bytes())
-        write_aside(path, page.encode())
+        _publish(path, page.encode(), tables, project.home)
     return path
+
+
+def _publish(path: Path, page: bytes, tables: Mapping[str, bytes], home: Home) -> None:
+    folder = path.with_name("tables")
+    if path.exists() and folder.is_dir() and not (folder / RECEIPT_NAME).exists():
+        # Homes of the first release have no receipts, so there the names must tell which files are ours.
+        for file in (path, *(folder / name for name in tables)):
+            file.unlink(missing_ok=True)
+    check_folder(path.parent, [path.name], command=COMMAND)
+    write_folder(folder, tables, command=COMMAND, sources=[home.root])
+    write_folder(path.parent, {path.name: page}, command=COMMAND, sources=[home.root])
+    for outdated in [file for file in folder.glob("*.csv") if file.name not in tables]:
+        with suppress(InputError):  # the user's own file, or one that was edited, stays
+            check_folder(folder, [outdated.name], command=COMMAND)
+            outdated.unlink()

@@ -28,6 +28,6 @@ def learn_and_confirm_figure(screening: Screening) -> Figure:
         top = table.head(STRONGEST_COUNT).dropna(subset="z")
         strongest.barh(range(len(top)), top.z, color=colours[top.index].tolist(), height=0.65)
         strongest.set_yticks(range(len(top)), [shorten(name, 32) for name in top.name])
-        strongest.set(title="The strongest", xlabel="z on all rows", ylim=(max(len(top), 6) - 0.5, -0.6))
+        strongest.set(title="The strongest", xlabel="z on all the data", ylim=(max(len(top), 6) - 0.5, -0.6))
         strongest.grid(visible=False, axis="y")
     return figure

@@ -21,11 +21,11 @@ def _effect_label(found: Subgroups) -> str:
     return f"Difference in {shorten(found.comparison.outcomes.columns[0], 30)}" + (", points" * found.is_binary)
 
 
-def leaves_figure(found: Subgroups) -> Figure:
+def leaves_figure(found: Subgroups, noun: str = "rows") -> Figure:
     """The effect over all rows and in each leaf, with intervals. Claimed leaves are blue."""
     leaves = found.leaves if len(found.leaves) > 1 else found.leaves[:0]
     overall = found.average.iloc[0]
-    rows = [("All rows", overall, INK)]
+    rows = [(f"All {noun}", overall, INK)]
     rows += [
         (f"{leaf.rule} ({leaf.share:.0%})", leaf, BLUE if leaf.is_claimed else GREY) for leaf in leaves.itertuples()
     ]
@@ -34,7 +34,7 @@ def leaves_figure(found: Subgroups) -> Figure:
             axes.plot([row.low, row.high], [position, position], color=colour)
             axes.plot(row.effect, position, "o", color=colour)
             if np.isnan(row.effect):
-                axes.text(overall.effect, position, " too few rows to measure", color=GREY, va="center")
+                axes.text(overall.effect, position, " too few to measure", color=GREY, va="center")
         axes.axvline(0, color=INK, linewidth=0.8)
         axes.axvline(overall.effect, color=INK, linewidth=0.8, linestyle=":")
         axes.set_yticks(range(len(rows)), [textwrap.fill(shorten(label, 100), 55) for label, *_ in rows])
@@ -61,7 +61,9 @@ def credible_figure(found: Subgroups) -> Figure:
         band.plot(ranks, effect[shown], color=INK)
         band.axhline(0, color=INK, linewidth=0.8)
         band.set(
-            title="Each row's estimate and band", xlabel="Rows, from lowest to highest", ylabel=_effect_label(found)
+            title="Estimates and their band",
+            xlabel="From the lowest estimate to the highest",
+            ylabel=_effect_label(found),
         )
         if len(shown):  # a few outlying rows have very wide bands
             bottom, top = min(low.quantile(0.03), 0), max(high.quantile(0.97), 0)

@@ -9,12 +9,16 @@ from numpy.typing import ArrayLike
 from sklearn.ensemble import RandomForestClassifier
 
 MOST_THRESHOLDS = 200
+# More rows for each tree hardly change what the forest as a whole relies on.
+MAX_ROWS_PER_TREE = 8000
 
 
 def fit_forest(X: pd.DataFrame, y: ArrayLike, n_estimators: int = 200, random_state: int = 0) -> RandomForestClassifier:
     """A forest to read rather than to predict with: its leaves are large enough that few splits are noise."""
     leaf = int(np.clip(len(X) // 100, 1, 20))
-    return RandomForestClassifier(n_estimators, min_samples_leaf=leaf, random_state=random_state).fit(X, y)
+    rows = MAX_ROWS_PER_TREE if len(X) > MAX_ROWS_PER_TREE else None
+    forest = RandomForestClassifier(n_estimators, min_samples_leaf=leaf, max_samples=rows, random_state=random_state)
+    return forest.fit(X, y)
 
 
 def feature_importances(forest: RandomForestClassifier) -> pd.DataFrame:
@@ -60,10 +64,11 @@ def feature_pairs(forest: RandomForestClassifier) -> pd.DataFrame:
     return pairs.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
 
 
-def split_rates(X: pd.DataFrame, y: ArrayLike, features: Sequence[str]) -> pd.DataFrame:
+def split_rates(X: pd.DataFrame, y: ArrayLike, features: Sequence[str], min_rows: int = 1) -> pd.DataFrame:
     """The rate of a 0/1 outcome on each side of one feature's best split, or in the four cells of two features'.
 
-    Two features' thresholds are chosen together, by Gini impurity. Rows that lack a value are left out. Columns:
+    Two features' thresholds are chosen together, by Gini impurity, among those that leave the fewest cells under
+    `min_rows`. Rows that lack a value are left out. Columns:
     `first_threshold` and `first_is_above` (likewise `second_`), `rows`, `share`, and `rate` (NaN in an empty cell).
 
     >>> split_rates(pd.DataFrame({"age": [1, 2, 3, 5]}), [0, 0, 0, 1], ["age"])
@@ -82,7 +87,8 @@ def split_rates(X: pd.DataFrame, y: ArrayLike, features: Sequence[str]) -> pd.Da
     rows, positives = (_cell_totals(values, thresholds, weights) for weights in (np.ones(len(outcome)), outcome))
     # The larger this sum over the cells, the lower their Gini impurity.
     purity = (positives**2 / np.maximum(rows, 1)).sum(axis=0)
-    best = np.unravel_index(purity.argmax(), purity.shape)
+    small_cells = (rows < min_rows).sum(axis=0)
+    best = np.unravel_index(np.where(small_cells == small_cells.min(), purity, -1).argmax(), purity.shape)
 
     table = pd.DataFrame(index=range(len(rows)))
     sides = np.array(list(itertools.product([False, True], repeat=len(features)))).T

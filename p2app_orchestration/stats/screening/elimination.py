@@ -63,6 +63,10 @@ class GainElimination(SelectorMixin, BaseEstimator):
         X, y = validate_data(self, X, y, dtype=np.float32, order="F", ensure_all_finite="allow-nan")
         groups = self._group_positions()
         weights = None if sample_weight is None else _check_sample_weight(sample_weight, X, ensure_non_negative=True)
+        if len(X) > (enough := self.n_estimators * self.rows_per_tree):
+            # A round's trees draw no more rows than this, so the rest would only cost time.
+            rows = np.sort(check_random_state(self.random_state).permutation(len(X))[:enough])
+            X, y, weights = np.asfortranarray(X[rows]), y[rows], None if weights is None else weights[rows]
         varies = np.fmin.reduce(X) < np.fmax.reduce(X)
         if np.isnan(X).any():
             X = SimpleImputer(keep_empty_features=True).set_output(transform="default").fit_transform(X)

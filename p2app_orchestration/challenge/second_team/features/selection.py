@@ -14,8 +14,11 @@ TREES_PER_ROUND = 10
 
 
 def build_second_team_features(table: pd.DataFrame, settings: SecondTeamFeatureSettings, seed: int) -> Tables:
+    return select_features(build_candidates(table, settings.imputation), settings, seed)
+
+
+def select_features(candidates: Tables, settings: SecondTeamFeatureSettings, seed: int) -> Tables:
     """`rows`, the `matrix` of kept features, and the `catalogue` of all, best first, with `rank` and `verdict`."""
-    candidates = build_candidates(table, settings.imputation)
     rows, catalogue = candidates["rows"], candidates["catalogue"]
     elimination = GainElimination(
         settings.drop_share,

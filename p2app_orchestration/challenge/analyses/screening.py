@@ -1,21 +1,22 @@
 """Which mechanisms, targets, keywords and words go with approval, and whether a model of them adds to the others."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from p2app_orchestration.challenge.analyses.resolved import resolved_pairs
+from p2app_orchestration.challenge.analyses.findings import Findings, RuledOut, resolved_pairs
 from p2app_orchestration.challenge.blend import blend, fit_weights, side_by_side
 from p2app_orchestration.challenge.rehearsal.fresh_fits import RehearsedRecipes, log_loss_per_trial
-from p2app_orchestration.challenge.rehearsal.task import Rehearsal, why_no_rehearsal
-from p2app_orchestration.features.pair_terms import first_trials, term_indicators
-from p2app_orchestration.pages.analyses.page import ruled_out, section
-from p2app_orchestration.pages.figures.screening import learn_and_confirm_figure
+from p2app_orchestration.challenge.rehearsal.task import Rehearsal
+from p2app_orchestration.features.pair_terms import TERM_LISTS, first_trials, term_indicators
+from p2app_orchestration.features.word_counts import TEXT_COLUMNS
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.settings.run import Settings
 from p2app_orchestration.stats.screening.screened_models import ScreenedClassifier
 from p2app_orchestration.stats.screening.selection import Screening, learn_and_confirm
 from p2app_orchestration.storage.sql import Tables
-from p2app_orchestration.storage.store import Outputs
 
 # A term on fewer pairs could not be significant, and would only dilute the others.
 MIN_TERM_PAIRS = 5
@@ -26,30 +27,39 @@ MIN_WEIGHT = 0.05
 SCREENED = "screened_terms"
 
 
-def run_screening(known: Tables, rehearsal: Rehearsal | None, cutoff: Cutoff, settings: Settings) -> Outputs:
+@dataclass(frozen=True)
+class ScreenedTerms(Findings):
+    screening: Screening
+    # A row for every kind of term, tested or not.
+    kinds: pd.DataFrame
+    last_discovery_year: int
+    rehearsal: Rehearsal | None
+    cutoff: Cutoff
+
+
+def find_terms(
+    known: Tables, rehearsal: Rehearsal | None, cutoff: Cutoff, settings: Settings
+) -> ScreenedTerms | RuledOut:
     pairs = resolved_pairs(known)
     if (year := last_discovery_year(pairs)) is None:
-        return ruled_out(
+        return RuledOut(
             f"Screening needs {MIN_PERIOD_OUTCOMES} approved and {MIN_PERIOD_OUTCOMES} failed pairs in the earlier "
             "years, and as many of other drugs in the later ones. No year divides these pairs so."
         )
     if (found := screen_terms(pairs, year)) is None:
-        return ruled_out(f"No mechanism, target, keyword or word occurs on {MIN_TERM_PAIRS} resolved pairs or more.")
+        return RuledOut(f"No mechanism, target, keyword or word occurs on {MIN_TERM_PAIRS} resolved pairs or more.")
     weights = None if rehearsal is None else weigh_screened_model(rehearsal, settings)
     tables = {"terms": found.table} | ({} if weights is None else {"weights": weights})
-    kinds = found.table.groupby(found.table.name.str.partition(":")[0].rename("kind"))
-    return tables | section(
-        "screening",
-        found=found,
-        figure=learn_and_confirm_figure(found),
-        kinds=kinds.agg(tested=("name", "size"), learned=("is_learned", "sum"), confirmed=("is_confirmed", "sum")),
-        year=year,
-        min_pairs=MIN_TERM_PAIRS,
-        weights=weights,
-        min_weight=MIN_WEIGHT,
-        rehearsal=rehearsal,
-        no_rehearsal=why_no_rehearsal(cutoff),
-    )
+    return ScreenedTerms(tables, found, count_kinds(found, pairs), year, rehearsal, cutoff)
+
+
+def count_kinds(found: Screening, pairs: pd.DataFrame) -> pd.DataFrame:
+    """Per `kind` of term: the pairs that record any, and the terms `tested`, `learned` and `confirmed`."""
+    kinds = TERM_LISTS | TEXT_COLUMNS
+    terms = found.table.groupby(found.table.name.str.partition(":")[0])
+    counts = terms.agg(tested=("name", "size"), learned=("is_learned", "sum"), confirmed=("is_confirmed", "sum"))
+    counts = counts.reindex(list(kinds.values()), fill_value=0).rename_axis("kind").reset_index()
+    return counts.assign(pair_count=pairs[list(kinds)].count().to_numpy())
 
 
 def last_discovery_year(pairs: pd.DataFrame) -> int | None:
@@ -69,11 +79,20 @@ def screen_terms(pairs: pd.DataFrame, last_year: int) -> Screening | None:
     matrix, names = term_indicators(pairs)
     counts = matrix.getnnz(axis=0)
     is_tested = (counts >= MIN_TERM_PAIRS) & (counts < len(pairs))
+    is_tested[is_tested] = ~_repeats_a_term(matrix[:, is_tested], names[is_tested])
     if not is_tested.any():
         return None
     return learn_and_confirm(
         matrix[:, is_tested], pairs.is_approved, names[is_tested], pairs.year <= last_year, pairs.drug_id
     )
+
+
+def _repeats_a_term(matrix: sparse.csr_matrix, names: np.ndarray) -> np.ndarray:
+    """Words that are on exactly the pairs of an earlier term, as when a design's text only lists its keywords."""
+    columns = matrix.tocsc()
+    pairs_of = pd.Series([rows.tobytes() for rows in np.split(columns.indices, columns.indptr[1:])[:-1]])
+    is_word = np.array([name.partition(":")[0] in TEXT_COLUMNS.values() for name in names], dtype=bool)
+    return pairs_of.duplicated().to_numpy() & is_word
 
 
 def weigh_screened_model(rehearsal: Rehearsal, settings: Settings) -> pd.DataFrame:

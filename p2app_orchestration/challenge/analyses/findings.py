@@ -1,9 +1,25 @@
-"""The pairs that screening and subgroups study."""
+"""What the analyses share: the pairs that they study, and the form of their findings."""
+
+from dataclasses import dataclass
 
 import pandas as pd
 
 from p2app_orchestration.features.pair_terms import first_trials
 from p2app_orchestration.storage.sql import Tables
+
+
+@dataclass(frozen=True)
+class Findings:
+    """`tables` are saved beside the page. Each analysis adds whatever else its section needs."""
+
+    tables: Tables
+
+
+@dataclass(frozen=True)
+class RuledOut:
+    """Why the data do not allow an analysis."""
+
+    cause: str
 
 
 def resolved_pairs(known: Tables) -> pd.DataFrame:

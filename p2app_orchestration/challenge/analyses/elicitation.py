@@ -1,49 +1,72 @@
 """The top team's limits for the last two years, set anew from experts' opinions on the number of approvals."""
 
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from p2app_orchestration.challenge.analyses.expert_opinions import check_group_sizes, read_chips
+from p2app_orchestration.challenge.analyses.expert_opinions import check_group_sizes, read_opinions
+from p2app_orchestration.challenge.analyses.findings import Findings, RuledOut
 from p2app_orchestration.challenge.top_team.post_processing import FLOOR, post_process
-from p2app_orchestration.pages.analyses.page import ruled_out, section
-from p2app_orchestration.pages.figures.elicitation import opinions_figure
 from p2app_orchestration.schema.cutoff import Cutoff
-from p2app_orchestration.schema.settings.changes import changed, settings_file
+from p2app_orchestration.schema.settings.changes import changed, fitted_at, settings_file
 from p2app_orchestration.schema.settings.run import Settings
 from p2app_orchestration.schema.settings.top_team import PostProcessingSettings
 from p2app_orchestration.stats.bayesian.elicitation import best_limits, expert_distributions, pool_chips
-from p2app_orchestration.storage.store import Outputs
 
 SETTINGS_FILE = "elicited.toml"
 # The settings take neither 0 nor 1.
 LOWEST_LIMIT, HIGHEST_LIMIT = 0.0001, 0.999
 
 
-def run_elicitation(
-    chips_path: Path | None, ensemble: pd.DataFrame, pairs: pd.DataFrame, cutoff: Cutoff, settings: Settings
-) -> Outputs:
-    """`ensemble` is the top team's holdout before post-processing, and `pairs` gives each pair's year."""
-    chips = read_chips(chips_path, cutoff) if chips_path else None
-    if cutoff.is_live:
-        return ruled_out("The limits apply to the holdout, and the live cutoff has none. An earlier cutoff has.")
-    years, last = ensemble.pair_id.map(pairs.set_index("pair_id").year), cutoff.snapshot.year
-    sizes = years.value_counts().reindex([last - 1, last], fill_value=0)
-    if chips_path is None or chips is None:
-        return section("elicitation_request", sizes=sizes, cutoff=cutoff)
-    check_group_sizes(chips_path, chips, sizes)
+@dataclass(frozen=True)
+class Question(Findings):
+    """What to ask the experts. `sizes` has the number of holdout pairs in each of the last two years."""
 
-    rules, groups, opinions = settings.top_team.post_processing, [], {}
+    sizes: pd.Series
+    cutoff: Cutoff
+
+
+@dataclass(frozen=True)
+class Elicitation(Question):
+    source_name: str
+    # Per year, each expert's (column) probability of each number of approvals (row).
+    distributions: dict[int, pd.DataFrame]
+    settings_file: bytes
+
+
+def pose_question(holdout_rows: pd.DataFrame, cutoff: Cutoff) -> Question | RuledOut:
+    if cutoff.is_live:
+        return RuledOut(
+            "The limits apply to the holdout, and the live cutoff has none. Name an earlier one with --cutoff."
+        )
+    return Question({}, _group_sizes(holdout_rows.drop_duplicates("pair_id").prediction_date.dt.year, cutoff), cutoff)
+
+
+def _group_sizes(years: pd.Series, cutoff: Cutoff) -> pd.Series:
+    return years.value_counts().reindex([cutoff.snapshot.year - 1, cutoff.snapshot.year], fill_value=0)
+
+
+def elicit_limits(
+    opinions_path: Path, ensemble: pd.DataFrame, pairs: pd.DataFrame, cutoff: Cutoff, settings: Settings
+) -> Elicitation:
+    """`ensemble` is the top team's holdout before post-processing, and `pairs` gives each pair's year."""
+    opinions = read_opinions(opinions_path, cutoff)
+    years = ensemble.pair_id.map(pairs.set_index("pair_id").year)
+    sizes = _group_sizes(years, cutoff)
+    check_group_sizes(opinions_path, opinions, sizes)
+
+    rules, groups, distributions = settings.top_team.post_processing, [], {}
     elicited: dict[str, float] = {}
-    for year, stacks in chips.groupby("year"):
+    for year, bins in opinions.groupby("year"):
         group = ensemble[years == year]
-        opinions[year], pooled = expert_distributions(stacks, len(group)), pool_chips(stacks, len(group))
+        distributions[year], pooled = expert_distributions(bins, len(group)), pool_chips(bins, len(group))
         limits, before, after = limits_for(group, pairs, pooled, cutoff, rules)
         elicited |= limits
         groups.append(
-            (year, len(group), stacks.expert.nunique(), pooled @ pooled.index, group.probability.sum(), before, after)
+            (year, len(group), bins.expert.nunique(), pooled @ pooled.index, group.probability.sum(), before, after)
         )
     columns = ["year", "pair_count", "expert_count", "experts_expect", "model_expects", "loss_before", "loss_after"]
     tables = {
@@ -54,11 +77,9 @@ def run_elicitation(
         ),
     }
     new = changed(settings, "top_team.post_processing", elicited | {"cap_last_years": True})
-    remark = (
-        f"{', '.join(elicited)}: from experts' chips on the holdout of cutoff {cutoff.year}, as of {cutoff.snapshot}."
-    )
-    body = section("elicitation", **tables, figure=opinions_figure(opinions), source=chips_path.name, cutoff=cutoff)
-    return {**tables, **body, SETTINGS_FILE: settings_file(new, [remark])}
+    remark = f"{', '.join(elicited)}: from experts' opinions on the holdout of cutoff {cutoff.year}, as of {cutoff.snapshot}."
+    content = settings_file(fitted_at(new, cutoff.year), [remark])
+    return Elicitation(tables, sizes, cutoff, opinions_path.name, distributions, content)
 
 
 def limits_for(

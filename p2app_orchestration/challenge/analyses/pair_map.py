@@ -1,12 +1,11 @@
 """A map of the resolved pairs by an unsupervised forest, with the open pairs placed on it."""
 
+from dataclasses import dataclass
+
 import pandas as pd
 
-from p2app_orchestration.pages.analyses.page import ruled_out, section
-from p2app_orchestration.pages.figures.pair_map import pair_map_figure
-from p2app_orchestration.schema.cutoff import Cutoff
+from p2app_orchestration.challenge.analyses.findings import Findings, RuledOut
 from p2app_orchestration.stats.forests.forest_map import ForestMap
-from p2app_orchestration.storage.store import Outputs
 
 # The drug and its phase 2 programme. Counts that grow with the years would only set the open pairs apart.
 FEATURES = {
@@ -34,24 +33,38 @@ FEATURES = {
     "industry_share": "industry sponsors",
 }
 NAMED_PER_AXIS = 3
+# A weaker rank correlation with an axis says little about its ends.
+MIN_CORRELATION = 0.3
+SIDES = {"Left": ("x", -1), "Right": ("x", 1), "Top": ("y", 1), "Bottom": ("y", -1)}
 
 
-def run_pair_map(pairs: pd.DataFrame, cutoff: Cutoff, seed: int) -> Outputs:
+@dataclass(frozen=True)
+class PairMap(Findings):
+    features: list[str]
+
+
+def map_pairs(pairs: pd.DataFrame, seed: int) -> PairMap | RuledOut:
     """`pairs` are the training and open pairs at their prediction dates."""
     is_resolved = pairs.is_approved.notna()
     features = pairs[list(FEATURES)].astype(float).rename(columns=FEATURES)
     features = features.loc[:, features[is_resolved].nunique() > 1]
     if features.shape[1] < 2:
-        return ruled_out("The resolved pairs differ in fewer than two features, so there is nothing to map.")
+        return RuledOut("The resolved pairs differ in fewer than two features, so there is nothing to map.")
     fitted = ForestMap(random_state=seed).fit(features[is_resolved])
     places = pd.DataFrame(fitted.transform(features), pairs.index, ["x", "y"])
     status = pairs.is_approved.astype(float).map({1.0: "approved", 0.0: "failed"}).fillna("open")
     table = pairs[["drug_id", "indication_id"]].assign(status=status).join(places)
-    directions = {}
-    for axis, values in places[is_resolved].items():
-        ties = features[is_resolved].rank().corrwith(values.rank()).dropna()
-        strongest = ties[ties.abs().nlargest(NAMED_PER_AXIS).index]
-        directions[axis] = {"more": strongest.index[strongest > 0], "less": strongest.index[strongest < 0]}
-    figure = pair_map_figure(table)
-    body = section("pair_map", figure=figure, directions=directions, features=list(features), cutoff=cutoff)
-    return {"places": table, **body}
+    sides = describe_sides(places[is_resolved], features[is_resolved], pairs.is_approved[is_resolved])
+    return PairMap({"places": table, "sides": sides}, list(features))
+
+
+def describe_sides(places: pd.DataFrame, features: pd.DataFrame, is_approved: pd.Series) -> pd.DataFrame:
+    """For each `side` of the map: what it has `more` and `less` of, and the `approval_rate` of its third of the pairs."""
+    rows, ranks = [], features.rank()
+    for side, (axis, sign) in SIDES.items():
+        outward = (sign * places[axis]).rank(pct=True)
+        ties = ranks.corrwith(outward).dropna()
+        ties = ties[ties.abs().nlargest(NAMED_PER_AXIS).index]
+        more, less = (", ".join(ties.index[way * ties >= MIN_CORRELATION]) for way in (1, -1))
+        rows.append((side, more, less, is_approved[outward > 2 / 3].astype(float).mean()))
+    return pd.DataFrame(rows, columns=["side", "more", "less", "approval_rate"])

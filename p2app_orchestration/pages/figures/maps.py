@@ -1,12 +1,13 @@
-"""The unsupervised forest's map, coloured by outcome."""
+"""The unsupervised forest's maps, of a table's rows and of pairs, coloured by outcome."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from p2app_orchestration.pages.figures.canvas import canvas, shorten
-from p2app_orchestration.pages.figures.colours import BLUE, GREY, ORANGE
+from p2app_orchestration.pages.figures.colours import BLUE, GREY, INK, LIGHT_GREY, ORANGE
 
 
 def map_figure(
@@ -42,3 +43,23 @@ def map_figure(
             )
         axes.set(xticks=[], yticks=[], xlabel="First axis", ylabel="Second axis")
     return figure
+
+
+def pair_map_figures(places: pd.DataFrame) -> list[Figure]:
+    """The resolved pairs and, if there are any, the open ones, which on one map would hide them."""
+    panels = {"Resolved pairs": {"failed": BLUE, "approved": ORANGE}}
+    if (places.status == "open").any():
+        panels["Open pairs, on the same map"] = {"failed": LIGHT_GREY, "approved": LIGHT_GREY, "open": INK}
+    style = {"s": np.clip(12000 / len(places), 4, 24), "alpha": 0.75, "linewidths": 0, "rasterized": True}
+    figures = []
+    for title, colours in panels.items():
+        with canvas(4.5, 4.3) as (figure, axes):
+            axes.update_datalim(places[["x", "y"]].to_numpy())
+            for status, colour in colours.items():
+                group = places[places.status == status]
+                label = None if colour == LIGHT_GREY else f"{status.capitalize()} ({len(group):,})"
+                axes.scatter(group.x, group.y, color=colour, label=label, **style)
+            axes.set(title=title, xticks=[], yticks=[])
+            figure.legend(loc="outside lower center", ncols=2, markerscale=6 / style["s"] ** 0.5)
+        figures.append(figure)
+    return figures

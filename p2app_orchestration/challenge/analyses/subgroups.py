@@ -1,19 +1,16 @@
 """Where a feature of a pair's first phase 2 trial goes with more approvals. This is association."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import pandas as pd
 
-from p2app_orchestration.challenge.analyses.resolved import resolved_pairs
+from p2app_orchestration.challenge.analyses.findings import Findings, RuledOut, resolved_pairs
 from p2app_orchestration.features.indicators import indicators
-from p2app_orchestration.pages.analyses.page import section
-from p2app_orchestration.pages.figures.subgroups import credible_figure, leaves_figure
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.stats.subgroups.analysis import Subgroups, find_subgroups
 from p2app_orchestration.stats.subgroups.treatment_effects import MIN_ARM_SIZE, MIN_CLUSTERS
 from p2app_orchestration.storage.sql import Tables
-from p2app_orchestration.storage.store import Outputs
 
 # Settled before the first trial began. Its results, and all that followed, could be the feature's own doing.
 COVARIATES = {
@@ -31,10 +28,24 @@ MIN_OUTCOMES = 10
 LISTED_FEATURES = 25
 
 
-def run_subgroups(known: Tables, features: Sequence[str], seed: int) -> Outputs:
+@dataclass(frozen=True)
+class FeatureComparison:
+    """`counts` has the `size` and approval rate (`mean`) of the pairs with the feature (True) and without."""
+
+    name: str
+    counts: pd.DataFrame
+    found: Subgroups | RuledOut
+
+
+@dataclass(frozen=True)
+class FeatureComparisons(Findings):
+    comparisons: list[FeatureComparison]
+
+
+def compare_features(known: Tables, features: Sequence[str], seed: int) -> FeatureComparisons:
     pairs = resolved_pairs(known)
     available = trial_features(pairs)
-    studies: list[dict[str, Any]] = []
+    comparisons = []
     leaves = []
     for name in dict.fromkeys(" ".join(feature.casefold().split()) for feature in features):
         if name not in available:
@@ -42,18 +53,17 @@ def run_subgroups(known: Tables, features: Sequence[str], seed: int) -> Outputs:
             raise InputError(f"No resolved pair's first trial has the feature {name!r}. Choose from: {listed}.")
         has_it = available[name]
         counts = pairs.is_approved.groupby(has_it).agg(["size", "mean"]).reindex([True, False]).fillna({"size": 0})
-        study = {"name": name, "counts": counts, "obstacle": _obstacle(pairs, has_it)}
-        if not study["obstacle"]:
-            found = compare_pairs(pairs, has_it, seed)
-            study |= {"found": found, "leaves_figure": leaves_figure(found), "pairs_figure": credible_figure(found)}
+        obstacle = _obstacle(pairs, has_it)
+        found = RuledOut(obstacle) if obstacle else compare_pairs(pairs, has_it, seed)
+        if isinstance(found, Subgroups):
             overall = found.average.drop(columns="endpoint").assign(rule="All pairs", share=1.0, is_claimed=False)
             leaves.append(
                 pd.concat([overall, found.leaves]).assign(feature=name, interaction_p=found.interaction.p_value)
             )
-        studies.append(study)
+        comparisons.append(FeatureComparison(name, counts, found))
     columns = ["feature", "rule", "share", "effect", "low", "high", "is_claimed", "interaction_p"]
     tables = {"effects": pd.concat(leaves)[columns]} if leaves else {}
-    return tables | section("subgroups", studies=studies, covariates=COVARIATES.values())
+    return FeatureComparisons(tables, comparisons)
 
 
 def trial_features(pairs: pd.DataFrame) -> pd.DataFrame:

@@ -1,14 +1,21 @@
 """The second team's insights: what a random forest relies on, how features drift, and the sponsor clusters."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
+from p2app_orchestration.challenge.analyses.findings import Findings
 from p2app_orchestration.challenge.recipe_table import build_recipe_table
-from p2app_orchestration.challenge.second_team.features.normalization import normalize_by_year, pooled_years
+from p2app_orchestration.challenge.second_team.features.normalization import (
+    RANK_SUFFIX,
+    Z_SUFFIX,
+    normalize_by_year,
+    pooled_years,
+)
 from p2app_orchestration.challenge.second_team.features.numbers import GIVEN_NUMBERS, is_low_yield_sponsor
 from p2app_orchestration.challenge.second_team.features.selection import build_second_team_features
-from p2app_orchestration.pages.analyses.page import section
-from p2app_orchestration.pages.figures import drift, forest_insights
+from p2app_orchestration.features.word_counts import TEXT_COLUMNS
 from p2app_orchestration.schema.settings.second_team import SecondTeamFeatureSettings
 from p2app_orchestration.stats.forests.forest_insights import (
     feature_importances,
@@ -17,14 +24,28 @@ from p2app_orchestration.stats.forests.forest_insights import (
     split_rates,
 )
 from p2app_orchestration.storage.sql import Tables
-from p2app_orchestration.storage.store import Outputs
 
-TOP_FEATURES, SPLIT_FEATURES, SPLIT_PAIRS, STORED_PAIRS = 10, 6, 4, 200
+TOP_FEATURES, SPLIT_PAIRS, STORED_PAIRS = 10, 4, 200
+# A rate among fewer pairs is mostly chance.
+MIN_CELL_PAIRS = 30
 # A year's quartiles need this many trials.
 MIN_YEAR_TRIALS = 10
+# With fewer results on record, the sponsors' clusters would show who reports, not who succeeds.
+MIN_KNOWN_RESULT_SHARE = 0.1
 
 
-def run_insights(known: Tables, hindsight: pd.DataFrame, settings: SecondTeamFeatureSettings, seed: int) -> Outputs:
+@dataclass(frozen=True)
+class Insights(Findings):
+    pair_count: int
+    trial_count: int
+    approval_rate: float
+    # Of the sponsors' earlier phase 2 trials: the share known to be positive or negative.
+    known_result_share: float
+    # Each trial's sponsors' record and cluster; None if there are no clusters to show.
+    sponsor_points: pd.DataFrame | None
+
+
+def find_insights(known: Tables, hindsight: pd.DataFrame, settings: SecondTeamFeatureSettings, seed: int) -> Insights:
     """From the training pairs alone, and without the drugs' countries and media, which follow from success."""
     no_holdout = {name: rows.head(0) for name, rows in known.items()}
     table = build_recipe_table(known, no_holdout, hindsight).assign(countries=None, media=None)
@@ -34,21 +55,11 @@ def run_insights(known: Tables, hindsight: pd.DataFrame, settings: SecondTeamFea
     tables = read_forest(features["matrix"].loc[drawn.index], drawn.is_approved.astype(int), seed)
     sources = features["catalogue"].set_index("feature").source
     tables["importance"]["source"] = tables["importance"].feature.map(sources)
-    tables |= {"drift": drift_by_year(table), "sponsor_clusters": _sponsor_clusters(table)}
-    top, rate = tables["importance"].head(TOP_FEATURES), drawn.is_approved.mean()
-    points = table.assign(is_low_yield=is_low_yield_sponsor(table))
-    return tables | section(
-        "insights",
-        **tables,
-        rate=rate,
-        trial_counts=table.groupby("pair_id").size(),
-        importance_figure=forest_insights.importance_figure(top),
-        network_figure=forest_insights.network_figure(tables["importance"], tables["pairs"], TOP_FEATURES),
-        splits_figure=forest_insights.splits_figure(tables["splits"], rate),
-        pair_splits_figure=forest_insights.pair_splits_figure(tables["pair_splits"]),
-        drift_figure=drift.drift_figure(tables["drift"]),
-        sponsor_figure=drift.sponsor_figure(points) if points.is_low_yield.any() else None,
-    )
+    tables["drift"] = drift_by_year(table)
+    known_share, points = sponsor_records(table)
+    if points is not None:
+        tables["sponsor_clusters"] = _sponsor_clusters(points)
+    return Insights(tables, len(drawn), len(table), drawn.is_approved.mean(), known_share, points)
 
 
 def read_forest(matrix: pd.DataFrame, labels: pd.Series, seed: int) -> Tables:
@@ -57,7 +68,7 @@ def read_forest(matrix: pd.DataFrame, labels: pd.Series, seed: int) -> Tables:
     importance, pairs = feature_importances(forest), feature_pairs(forest).head(STORED_PAIRS)
     with np.errstate(invalid="ignore", divide="ignore"):
         importance["correlation"] = importance.feature.map(matrix.corrwith(labels))
-    singles = [[name] for name in importance.feature.head(SPLIT_FEATURES)]
+    singles = [[name] for name in importance.feature.head(TOP_FEATURES)]
     doubles = pairs[["first", "second"]].head(SPLIT_PAIRS).to_numpy().tolist()
     splits, pair_splits = (_splits(matrix, labels, chosen) for chosen in (singles, doubles))
     return {"importance": importance, "pairs": pairs, "splits": splits, "pair_splits": pair_splits}
@@ -83,20 +94,40 @@ def drift_by_year(table: pd.DataFrame) -> pd.DataFrame:
 def _splits(matrix: pd.DataFrame, labels: pd.Series, chosen: list[list[str]]) -> pd.DataFrame:
     parts = []
     for names in chosen:
-        cells = split_rates(matrix, labels, names)
+        cells = split_rates(matrix, labels, names, MIN_CELL_PAIRS)
         for place, name in zip(("first", "second"), names, strict=False):
-            threshold = cells[f"{place}_threshold"].iloc[0]
-            # Rounding a year's 2008.5 must not move 2009 to the other side.
-            shown = f"{np.floor(threshold):.0f}" if abs(threshold) >= 100 else f"{threshold:.3g}"
-            sides = ("no", "yes") if matrix[name].isin([0, 1]).all() else (f"≤ {shown}", f"> {shown}")
+            sides = _sides(matrix[name], cells[f"{place}_threshold"].iloc[0])
             cells[place], cells[f"{place}_side"] = name, np.where(cells[f"{place}_is_above"], sides[1], sides[0])
         parts.append(cells)
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame({"first": []}, dtype="str")
 
 
-def _sponsor_clusters(table: pd.DataFrame) -> pd.DataFrame:
-    rows = table.assign(cluster=np.where(is_low_yield_sponsor(table), "lower", "upper"))
-    clusters = rows[rows.sponsor_phase2_trials > 0].groupby("cluster")
+def _sides(values: pd.Series, threshold: float) -> tuple[str, str]:
+    """Words for the values up to a threshold, and for those above it."""
+    if str(values.name).endswith((Z_SUFFIX, RANK_SUFFIX)) or str(values.name).startswith(tuple(TEXT_COLUMNS.values())):
+        return "lower", "higher"  # these have no unit that a reader knows
+    if values.isin([0, 1]).all():
+        return "no", "yes"
+    if "share" in str(values.name):
+        shown = f"{100 * threshold:.3g}%"
+    else:
+        # Rounding a year's 2008.5 must not move 2009 to the other side.
+        shown = f"{np.floor(threshold):.0f}" if abs(threshold) >= 100 or not (values % 1).any() else f"{threshold:.3g}"
+    return f"up to {shown}", f"over {shown}"
+
+
+def sponsor_records(table: pd.DataFrame) -> tuple[float, pd.DataFrame | None]:
+    """The share of the sponsors' earlier trials with a known result and, if that allows clusters, each trial's."""
+    results = table.sponsor_phase2_positive.sum() + table.sponsor_phase2_negative.sum()
+    known_share = results / max(table.sponsor_phase2_trials.sum(), 1)
+    points = table[["sponsor_phase2_trials", "sponsor_phase2_positive", "is_approved"]].assign(
+        cluster=np.where(is_low_yield_sponsor(table), "lower", "upper")
+    )[table.sponsor_phase2_trials > 0]
+    return known_share, points if known_share >= MIN_KNOWN_RESULT_SHARE and points.cluster.nunique() == 2 else None
+
+
+def _sponsor_clusters(points: pd.DataFrame) -> pd.DataFrame:
+    clusters = points.groupby("cluster")
     return pd.DataFrame(
         {
             "trial_count": clusters.size(),
