@@ -28,13 +28,13 @@ def write_analysis(analysis: Analysis, folder: Path) -> Path:
         study=study,
         warnings=warnings_about(analysis),
         min_value_rows=MIN_VALUE_ROWS,
-        screening_figure=screening.learn_and_confirm_figure(analysis.screening),
-        learner_figure=learner.learner_figure(analysis.assessment),
+        screening_figures=screening.learn_and_confirm_figures(analysis.screening),
+        learner_figures=learner.learner_figures(analysis.assessment),
         map_figure=maps.map_figure(
             analysis.rows[["map_x", "map_y"]].to_numpy(), analysis.rows.outcome, study.outcome.name, labels
         ),
         leaves_figure=found and subgroups.leaves_figure(found),
-        pairs_figure=found and subgroups.credible_figure(found),
+        credible_figures=found and subgroups.credible_figures(found),
         network_name=NETWORK,
         right_figure=images and labels and images_figure(images, analysis.rows, labels, right=True),
         wrong_figure=images and labels and images_figure(images, analysis.rows, labels, right=False),

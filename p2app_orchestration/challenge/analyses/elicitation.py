@@ -77,7 +77,7 @@ def elicit_limits(
         ),
     }
     new = changed(settings, "top_team.post_processing", elicited | {"cap_last_years": True})
-    remark = f"{', '.join(elicited)}: from experts' opinions on the holdout of cutoff {cutoff.year}, as of {cutoff.snapshot}."
+    remark = f"{', '.join(elicited)}: from experts, on the holdout of cutoff {cutoff.year} as of {cutoff.snapshot}."
     content = settings_file(fitted_at(new, cutoff.year), [remark])
     return Elicitation(tables, sizes, cutoff, opinions_path.name, distributions, content)
 

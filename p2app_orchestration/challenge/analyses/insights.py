@@ -111,8 +111,9 @@ def _sides(values: pd.Series, threshold: float) -> tuple[str, str]:
     if "share" in str(values.name):
         shown = f"{100 * threshold:.3g}%"
     else:
-        # Rounding a year's 2008.5 must not move 2009 to the other side.
-        shown = f"{np.floor(threshold):.0f}" if abs(threshold) >= 100 or not (values % 1).any() else f"{threshold:.3g}"
+        # Among whole numbers, 2008.5 divides as 2008 does.
+        is_whole = abs(threshold) >= 100 or not values.between(np.floor(threshold), threshold, "right").any()
+        shown = f"{np.floor(threshold):.0f}" if is_whole else f"{threshold:.3g}"
     return f"up to {shown}", f"over {shown}"
 
 

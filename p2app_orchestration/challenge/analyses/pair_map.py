@@ -59,7 +59,7 @@ def map_pairs(pairs: pd.DataFrame, seed: int) -> PairMap | RuledOut:
 
 
 def describe_sides(places: pd.DataFrame, features: pd.DataFrame, is_approved: pd.Series) -> pd.DataFrame:
-    """For each `side` of the map: what it has `more` and `less` of, and the `approval_rate` of its third of the pairs."""
+    """Per `side` of the map: what it has `more` and `less` of, and the `approval_rate` of its third of the pairs."""
     rows, ranks = [], features.rank()
     for side, (axis, sign) in SIDES.items():
         outward = (sign * places[axis]).rank(pct=True)

@@ -12,21 +12,26 @@ from pydantic import Field
 from p2app_orchestration.challenge.analyses.findings import Findings, RuledOut
 from p2app_orchestration.challenge.rehearsal.task import prepare_rehearsal, years_back_for
 from p2app_orchestration.defs.partitions import CUTOFFS
-from p2app_orchestration.defs.stage_assets import plain_failures, plan_of
+from p2app_orchestration.defs.stage_assets import origin_of, plain_failures, plan_of, table_schema
 from p2app_orchestration.defs.stages import Plan, stage
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.on_demand import ANALYSES, DEFAULT_TRIAL_FEATURES
 from p2app_orchestration.schema.settings.run import Settings
 from p2app_orchestration.schema.settings.second_team import SecondTeamFeatureSettings
+from p2app_orchestration.storage.code_versions import code_version
 from p2app_orchestration.storage.fingerprints import fingerprint
 from p2app_orchestration.storage.sql import Tables
 from p2app_orchestration.storage.store import Entry, Outputs
 
 # Each analysis is imported late: the code location must load quickly, and Matplotlib is slow to import.
 GROUP = "analyses"
-ASSET: dict[str, Any] = {"partitions_def": CUTOFFS, "group_name": GROUP, "required_resource_keys": {"project"}}
 # These take options of their own, which must not make a cutoff's results stale. So they are not stages.
 WITH_OPTIONS = ("subgroups", "elicitation")
+
+
+def _asset(**options: Any) -> Callable[[Callable], dg.AssetsDefinition]:
+    shared: dict[str, Any] = {"partitions_def": CUTOFFS, "group_name": GROUP, "required_resource_keys": {"project"}}
+    return lambda compute: dg.asset(code_version=code_version(compute), **shared, **options)(compute)
 
 
 class SubgroupsConfig(dg.Config):
@@ -89,7 +94,7 @@ def ablations(
     return _outputs(run_ablations(known_extract, known_features, histories, hindsight, cutoff, settings, report))
 
 
-@dg.asset(deps=["known_features"], kinds={"python"}, **ASSET)
+@_asset(deps=["known_features"], kinds={"python"})
 def subgroups(context: dg.AssetExecutionContext, config: SubgroupsConfig) -> dg.MaterializeResult:
     """Where a trial feature goes with more approvals. This is association."""
     from p2app_orchestration.challenge.analyses.subgroups import compare_features
@@ -101,7 +106,7 @@ def subgroups(context: dg.AssetExecutionContext, config: SubgroupsConfig) -> dg.
     )
 
 
-@dg.asset(deps=["holdout_pairs", "top_team_ensemble", "top_team_features"], kinds={"python"}, **ASSET)
+@_asset(deps=["holdout_pairs", "top_team_ensemble", "top_team_features"], kinds={"python"})
 def elicitation(context: dg.AssetExecutionContext, config: ElicitationConfig) -> dg.MaterializeResult:
     """The top team's limits for the last two years, from experts' opinions on the number of approvals."""
     from p2app_orchestration.challenge.analyses.elicitation import elicit_limits
@@ -121,7 +126,7 @@ def elicitation(context: dg.AssetExecutionContext, config: ElicitationConfig) ->
     return _store(plan, "elicitation", compute)
 
 
-@dg.asset(deps=[*ANALYSES, "holdout_pairs"], kinds={"file"}, **ASSET)
+@_asset(deps=[*ANALYSES, "holdout_pairs"], kinds={"file"})
 def analyses_page(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
     """analyses.html and its tables, in HOME/analyses/CUTOFF, from the analyses that are current."""
     from p2app_orchestration.pages.analyses.page import write_page
@@ -133,7 +138,7 @@ def analyses_page(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
     current = {name: entry for name in ANALYSES if (entry := entry_of(plan, name)).exists()}
     with plain_failures():
         path = write_page(plan.project, year, current)
-    return _result(path, len(current), dict.fromkeys(current, "section"))
+    return _result(plan, path, len(current), dict.fromkeys(current, "section"))
 
 
 def _question(plan: Plan, year: int) -> Findings | RuledOut:
@@ -163,11 +168,11 @@ def _store(plan: Plan, analysis: str, compute: Callable[[], Findings | RuledOut]
         outputs = _outputs(compute())
         entry.write(outputs, {"cpu_seconds": round(time.process_time() - started, 3)})
     table = next((output for output in outputs.values() if isinstance(output, pd.DataFrame)), pd.DataFrame())
-    return _result(entry.folder, len(table), table.dtypes.astype(str).to_dict())
+    return _result(plan, entry.folder, len(table), table.dtypes.astype(str).to_dict())
 
 
-def _result(path: Path, row_count: int, columns: dict[str, str]) -> dg.MaterializeResult:
-    schema = dg.TableSchema([dg.TableColumn(name, kind) for name, kind in columns.items()])
+def _result(plan: Plan, path: Path, row_count: int, columns: dict[str, str]) -> dg.MaterializeResult:
+    metadata = {"path": dg.MetadataValue.path(path), "dagster/row_count": row_count}
     return dg.MaterializeResult(
-        metadata={"path": dg.MetadataValue.path(path), "dagster/row_count": row_count, "dagster/column_schema": schema}
+        metadata=metadata | {"dagster/column_schema": table_schema(columns)} | origin_of(plan.project)
     )

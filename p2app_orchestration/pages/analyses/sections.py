@@ -16,8 +16,8 @@ from p2app_orchestration.pages.figures.ablations import ablation_figure
 from p2app_orchestration.pages.figures.elicitation import opinions_figure
 from p2app_orchestration.pages.figures.insights import drift_figure, network_figure, pair_split_figure, sponsor_figure
 from p2app_orchestration.pages.figures.maps import pair_map_figures
-from p2app_orchestration.pages.figures.screening import learn_and_confirm_figure
-from p2app_orchestration.pages.figures.subgroups import credible_figure, leaves_figure
+from p2app_orchestration.pages.figures.screening import learn_and_confirm_figures
+from p2app_orchestration.pages.figures.subgroups import credible_figures, leaves_figure
 from p2app_orchestration.pages.page import render
 
 
@@ -69,7 +69,7 @@ def _screening(found: screening.ScreenedTerms) -> str:
         "screening",
         found,
         kinds=found.kinds.replace({"kind": TERM_KINDS}),
-        figure=learn_and_confirm_figure(found.screening),
+        figures=learn_and_confirm_figures(found.screening),
         weights=found.tables["weights"].replace({"model": MODELS}) if found.rehearsal else None,
         min_pairs=screening.MIN_TERM_PAIRS,
         min_weight=screening.MIN_WEIGHT,
@@ -80,7 +80,7 @@ def _screening(found: screening.ScreenedTerms) -> str:
 @section.register
 def _subgroups(found: FeatureComparisons) -> str:
     figures = {
-        feature.name: (leaves_figure(feature.found, "pairs"), credible_figure(feature.found))
+        feature.name: (leaves_figure(feature.found, "pairs"), credible_figures(feature.found))
         for feature in found.comparisons
         if not isinstance(feature.found, RuledOut)
     }

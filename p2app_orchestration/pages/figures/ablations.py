@@ -20,7 +20,7 @@ def ablation_figure(changes: pd.DataFrame) -> Figure:
             axes.plot(rehearsal, places, "|", color=INK, markersize=8, markeredgewidth=0.7)
         axes.scatter(changes.change, places, c=colours, zorder=3)
         axes.set_yticks(places, changes.label)
-        axes.set(xlabel="← the choice hurts      Log-loss that it saves      the choice helps →")
+        axes.set(xlabel="Log-loss saved: above 0 the choice helps, below 0 it hurts")
         axes.set_ylim(len(changes) - 0.5, -0.5)
         axes.grid(visible=False, axis="y")
     return figure

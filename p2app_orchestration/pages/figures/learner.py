@@ -12,21 +12,22 @@ from p2app_orchestration.stats.ensemble.assessment import Assessment
 from p2app_orchestration.stats.ensemble.operating_point import OperatingPoint
 
 
-def learner_figure(assessment: Assessment) -> Figure:
-    """The weights, beside the ROC curve (for classes) or predictions against outcomes (for numbers)."""
+def learner_figures(assessment: Assessment) -> list[Figure]:
+    """The weights, and the ROC curve (for classes) or predictions against outcomes (for numbers)."""
     members = assessment.scores.dropna(subset="weight")
-    with canvas(height=3.2, columns=2) as (figure, (weights, quality)):
+    with canvas(width=4.5) as (blend, weights):
         bars = weights.barh([shorten(name) for name in members.model], members.weight, color=BLUE, height=0.6)
         weights.bar_label(bars, fmt="{:.0%}", padding=3)
         weights.set(title="Weight in the blend", xlim=(0, 1.15), xticks=[])
         weights.spines["bottom"].set_visible(False)
         weights.invert_yaxis()
         weights.grid(visible=False)
+    with canvas(width=4.5) as (predictions, quality):
         if assessment.operating_point:
             _roc(quality, assessment, assessment.operating_point)
         else:
             _predicted_against_observed(quality, assessment)
-    return figure
+    return [blend, predictions]
 
 
 def _roc(axes: Axes, assessment: Assessment, point: OperatingPoint) -> None:

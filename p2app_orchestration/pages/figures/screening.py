@@ -9,11 +9,11 @@ from p2app_orchestration.stats.screening.selection import Screening
 STRONGEST_COUNT = 12
 
 
-def learn_and_confirm_figure(screening: Screening) -> Figure:
+def learn_and_confirm_figures(screening: Screening) -> list[Figure]:
     """All predictors in discovery and validation, and the strongest by name."""
     table = screening.table
     colours = table.is_confirmed.map({True: BLUE}).fillna(table.is_learned.map({True: ORANGE, False: GREY}))
-    with canvas(height=3.8, columns=2) as (figure, (both_halves, strongest)):
+    with canvas(4.5, 3.8) as (everything, both_halves):
         for colour, label in ((GREY, "Not learned"), (ORANGE, "Learned, not confirmed"), (BLUE, "Confirmed")):
             part = table[colours == colour]
             both_halves.plot(
@@ -22,12 +22,12 @@ def learn_and_confirm_figure(screening: Screening) -> Figure:
             )  # fmt: skip
         both_halves.axhline(0, color=INK, linewidth=0.6)
         both_halves.axvline(0, color=INK, linewidth=0.6)
-        both_halves.set(title="Every predictor", xlabel="z in discovery", ylabel="z in validation")
-        figure.legend(loc="outside lower center", ncols=3)
-
+        both_halves.set(title="Every predictor", xlabel="z where it was learned", ylabel="z where it was checked")
+        everything.legend(loc="outside lower center", ncols=2)
+    with canvas(4.5, 3.8) as (by_name, strongest):
         top = table.head(STRONGEST_COUNT).dropna(subset="z")
         strongest.barh(range(len(top)), top.z, color=colours[top.index].tolist(), height=0.65)
         strongest.set_yticks(range(len(top)), [shorten(name, 32) for name in top.name])
         strongest.set(title="The strongest", xlabel="z on all the data", ylim=(max(len(top), 6) - 0.5, -0.6))
         strongest.grid(visible=False, axis="y")
-    return figure
+    return [everything, by_name]

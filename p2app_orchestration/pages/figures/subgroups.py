@@ -45,15 +45,15 @@ def leaves_figure(found: Subgroups, noun: str = "rows") -> Figure:
     return figure
 
 
-def credible_figure(found: Subgroups) -> Figure:
+def credible_figures(found: Subgroups) -> list[Figure]:
     """The first endpoint's band over the rows, and its pair over the two covariates that matter most."""
     endpoint = found.band.effect.columns[0]
     pair, effect = found.band.superior(endpoint), found.band.effect[endpoint].dropna().sort_values()
     colours = np.where(pair.exclusive, BLUE, np.where(pair.inclusive, GREY, RED))
     shown = effect.index[np.linspace(0, len(effect) - 1, min(len(effect), _MOST_POINTS)).astype(int)]
     names = found.interaction.table.name.head(2).tolist()
-    with canvas(height=3.6, columns=2 if names else 1, squeeze=False) as (figure, panels):
-        band, ranks = panels[0, 0], np.linspace(0, 1, len(shown))
+    with canvas(4.5, 3.6) as (figure, band):
+        ranks = np.linspace(0, 1, len(shown))
         low, high = found.band.low[endpoint][shown], found.band.high[endpoint][shown]
         band.vlines(
             ranks, low, high, colors=colours[shown], alpha=0.35, linewidth=0.3 + 300 / len(shown), rasterized=True
@@ -71,11 +71,13 @@ def credible_figure(found: Subgroups) -> Figure:
         band.xaxis.set_major_formatter(PercentFormatter(1))
         if found.is_binary:
             band.yaxis.set_major_formatter(_POINTS)
-        if names:
-            _draw_covariates(panels[0, 1], found.comparison.covariates.loc[shown, names], colours[shown])
         keys = {BLUE: "Surely higher", GREY: "Undecided", RED: "Surely not higher"}
         figure.legend([Patch(color=colour) for colour in keys], keys.values(), loc="outside lower center", ncols=3)
-    return figure
+    if not names:
+        return [figure]
+    with canvas(4.5, 3.6) as (by_covariate, axes):
+        _draw_covariates(axes, found.comparison.covariates.loc[shown, names], colours[shown])
+    return [figure, by_covariate]
 
 
 def _draw_covariates(axes: Axes, covariates: pd.DataFrame, colours: np.ndarray) -> None:

@@ -60,7 +60,7 @@ def test_a_trial_shows_who_benefits_and_its_headers_stay_text(tmp_path):
     assert "leave out dose, whose values tell the arm" in result.stdout
     page = (tmp_path / "table-analysis/report.html").read_text(encoding="utf-8")
     assert "non-inferior (margin 0.3)" in page
-    assert page.count("<svg") == 5
+    assert page.count("<svg") == 8
     assert "&lt;i&gt;$x_$" in page
     assert "<i>" not in page
     assert f"'{marker}" in pd.read_csv("table-analysis/screening.csv").name.tolist()

@@ -1,5 +1,6 @@
 """p2app analyses from end to end, and what the analyses may know."""
 
+import re
 import shutil
 from dataclasses import replace
 
@@ -8,15 +9,21 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from p2app_orchestration.challenge.analyses import ablations
+from p2app_orchestration.challenge.analyses.elicitation import pose_question
+from p2app_orchestration.challenge.analyses.screening import find_terms
 from p2app_orchestration.challenge.analyses.variants import VARIANTS
+from p2app_orchestration.challenge.recipe_table import build_recipe_table
+from p2app_orchestration.challenge.second_team.features.candidates import build_candidates
 from p2app_orchestration.definitions import defs
 from p2app_orchestration.defs.jobs import EVERYTHING
-from p2app_orchestration.pages.analyses import ablations
-from p2app_orchestration.pages.analyses.elicitation import run_elicitation
-from p2app_orchestration.pages.analyses.page import SECTION_FILE
+from p2app_orchestration.pages.analyses.names import feature_in_words
+from p2app_orchestration.pages.analyses.sections import section
+from p2app_orchestration.pages.figures.insights import pair_split_figure
 from p2app_orchestration.schema.on_demand import ANALYSES
 from p2app_orchestration.schema.settings.run import Settings, read_settings
 from p2app_orchestration.storage.results import is_current, publish, read_provenance
+from p2app_orchestration.storage.writer import RECEIPT_NAME
 from tests.command_line import p2app
 from tests.pipeline.futures import plan_of, rewrite_the_future, with_dated_failures
 from tests.pipeline.stages import plan_for
@@ -92,7 +99,7 @@ def test_the_result_stays_current_and_a_new_one_leaves_the_page(analysed, small_
 def test_nothing_on_demand_is_in_a_default_run_or_reaches_past_the_split():
     graph = defs.resolve_asset_graph()
     on_demand = dg.AssetSelection.groups("analyses", "tuning").resolve(graph)
-    assert len(on_demand) == len(ANALYSES) + 2 and not on_demand & EVERYTHING.resolve(graph)
+    assert len(on_demand) == len(ANALYSES) + 1 and not on_demand & EVERYTHING.resolve(graph)
 
     def sources(name):
         if name in ("known_extract", "holdout_pairs", "drug_hindsight"):
@@ -102,8 +109,7 @@ def test_nothing_on_demand_is_in_a_default_run_or_reaches_past_the_split():
 
     for name in ("insights", "screening", "subgroups", "pair_map", "ablations"):
         assert sources(name) <= {"known_extract", "drug_hindsight"}
-    for name in ("elicitation", "tuned_settings"):
-        assert sources(name) == {"known_extract", "drug_hindsight", "holdout_pairs"}
+    assert sources("elicitation") == {"known_extract", "drug_hindsight", "holdout_pairs"}
 
 
 def test_rewriting_the_future_and_the_hindsight_changes_no_insight_and_no_place(analysed, small_extract, tmp_path):
@@ -117,5 +123,61 @@ def test_rewriting_the_future_and_the_hindsight_changes_no_insight_and_no_place(
 def test_what_a_presplit_extract_or_the_live_cutoff_rules_out_is_said(small_extract, home_copy):
     project = plan_for(small_extract, home_copy).project
     presplit = replace(project.cutoff(2015), is_presplit=True)
-    assert b"no outcome dates" in ablations.run_ablations({}, {}, {}, None, presplit, Settings(), print)[SECTION_FILE]
-    assert b"live cutoff has none" in run_elicitation(None, None, None, project.latest, Settings())[SECTION_FILE]
+    assert "no outcome dates" in section(ablations.run_ablations({}, {}, {}, None, presplit, Settings(), print))
+    assert "live cutoff has none" in section(pose_question(None, project.latest))
+
+
+def test_the_page_shows_no_name_from_the_code(analysed):
+    body = (analysed / "analyses/2015/analyses.html").read_text().partition("<main>")[2].partition("</main>")[0]
+    body = re.sub(r"<code>.*?</code>|<summary>The settings that take.*?</details>", "", body, flags=re.DOTALL)
+    assert re.findall(r"\w+_\w+|phase\d|in year\)", re.sub("<[^>]*>", " ", body)) == []
+
+
+def test_every_feature_that_the_forest_could_use_has_words(analysed, small_extract):
+    plan = plan_for(small_extract, analysed)
+    known, hindsight = plan.stored("known_features").tables(), plan.stored("drug_hindsight").tables()["drugs"]
+    trials = build_recipe_table(known, {name: rows.head(0) for name, rows in known.items()}, hindsight)
+    words = build_candidates(trials, "mean")["catalogue"].feature.map(feature_in_words)
+    assert words[~words.str.contains(":") & words.str.contains("^[a-z]|_")].tolist() == []
+
+
+def test_terms_that_the_extract_lacks_are_not_said_to_be_tested(analysed, small_extract):
+    plan = plan_for(small_extract, analysed)
+    known = dict(plan.stored("known_features").tables())
+    known["pair_features"] = known["pair_features"].assign(mechanisms=None, targets=None)
+    text = section(find_terms(known, None, plan.project.cutoff(2015), Settings()))
+    tested, _, rest = text.partition("Not tested")
+    assert "design keywords" in tested and "mechanisms" not in tested and "pairs: mechanisms, targets" in rest
+
+
+def test_a_verdict_stands_beside_the_choice_that_it_is_about(analysed):
+    changes = table(analysed, "ablations-changes").set_index("alternative")
+    # Hardly any pair whose phase 2 ended in the last two years is approved in time.
+    assert changes.change["no cap"] > 0
+    page = (analysed / "analyses/2015/analyses.html").read_text()
+    assert f"<td>Capping the last two years</td><td>{changes.verdict['no cap']}</td>" in page
+
+
+def test_a_cell_of_one_pair_gets_no_colour_and_no_rate():
+    cells = pd.DataFrame({"first_is_above": [0, 0, 1, 1], "second_is_above": [0, 1, 0, 1], "rows": [90, 80, 70, 1]})
+    cells = cells.assign(rate=[0.1, 0.2, 0.4, 1], first="a", second="b", first_side="x", second_side="y")
+    (axes,) = pair_split_figure(cells, highest_rate=0.4, min_pairs=30).axes
+    assert axes.patches[3].get_facecolor() == (1, 1, 1, 1) and axes.texts[3].get_text() == "too few pairs (1)"
+
+
+@pytest.mark.parametrize("is_first_release", [False, True])
+def test_a_users_files_beside_the_page_are_never_lost(analysed, small_extract, tmp_path, is_first_release):
+    home = shutil.copytree(analysed, tmp_path / "home", ignore=shutil.ignore_patterns("dagster"))
+    folder = home / "analyses/2015"
+    own = [folder / "tables/ablations-my notes.csv", folder / "elicited.toml"]
+    for file in own:
+        file.write_text("mine")
+    if is_first_release:
+        for receipt in folder.rglob(RECEIPT_NAME):
+            receipt.unlink()
+    shutil.rmtree(home / "store/elicitation")
+    p2app("analyses", small_extract, "--home", home, "--cutoff", 2015, "--only", "elicitation")
+    assert [file.read_text() for file in own] == ["mine", "mine"]
+    asked = table(analysed, "elicitation-groups").pair_count.item()
+    assert f"<strong>{asked}</strong> pairs whose phase 2 ended in 2019" in (folder / "analyses.html").read_text()
+    assert is_first_release or not (folder / "tables/elicitation-groups.csv").exists()

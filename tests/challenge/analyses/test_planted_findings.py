@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from p2app_orchestration.challenge.analyses.expert_opinions import check_group_sizes, read_chips
+from p2app_orchestration.challenge.analyses.ablations import summarise_changes
+from p2app_orchestration.challenge.analyses.elicitation import limits_for
+from p2app_orchestration.challenge.analyses.expert_opinions import check_group_sizes, read_opinions
+from p2app_orchestration.challenge.analyses.insights import MIN_CELL_PAIRS, drift_by_year, read_forest, sponsor_records
+from p2app_orchestration.challenge.analyses.screening import last_discovery_year, screen_terms
+from p2app_orchestration.challenge.analyses.subgroups import COVARIATES, FLAGS, compare_pairs, trial_features
+from p2app_orchestration.challenge.rehearsal.fresh_fits import enough_folds
 from p2app_orchestration.challenge.second_team.features.numbers import GIVEN_NUMBERS
 from p2app_orchestration.features.pair_terms import TERM_LISTS, first_trials
 from p2app_orchestration.features.word_counts import TEXT_COLUMNS
-from p2app_orchestration.pages.analyses.ablations import summarise_changes
-from p2app_orchestration.pages.analyses.elicitation import limits_for
-from p2app_orchestration.pages.analyses.insights import drift_by_year, read_forest
-from p2app_orchestration.pages.analyses.screening import last_discovery_year, screen_terms
-from p2app_orchestration.pages.analyses.subgroups import COVARIATES, FLAGS, compare_pairs, trial_features
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.settings.top_team import PostProcessingSettings
@@ -33,6 +34,27 @@ def test_a_planted_interaction_ranks_first_with_its_rates(random):
     cells = found["pair_splits"].head(4)
     assert cells[["first", "second"]].iloc[0].tolist() == ["b", "d"]
     assert cells.rate.tolist() == [0, 1, 1, 0] and cells.first_side.tolist() == ["no", "no", "yes", "yes"]
+
+
+def test_a_few_lucky_pairs_get_no_side_of_their_own(random):
+    matrix = pd.DataFrame({"sites": np.arange(600.0), "noise": random.random(600)})
+    found = read_forest(matrix, (matrix.sites > 596).astype(int), seed=0)
+    assert found["splits"].first_side.head(2).tolist() == ["up to 569", "over 569"]
+    assert min(found["splits"].rows.min(), found["pair_splits"].rows.min()) >= MIN_CELL_PAIRS
+
+
+def test_sponsors_are_not_clustered_on_results_that_are_mostly_unknown():
+    table = pd.DataFrame({"sponsor_phase2_trials": 100, "sponsor_phase2_positive": [0, 0, 3, 3], "is_approved": 0})
+    assert sponsor_records(table.assign(sponsor_phase2_negative=0)) == (0.015, None)
+    assert (
+        sponsor_records(table.assign(sponsor_phase2_negative=50))[1].cluster.tolist() == ["lower"] * 2 + ["upper"] * 2
+    )
+
+
+@pytest.mark.parametrize(("pair_count", "fold_count"), [(6000, 5), (15_000, 2), (50_000, 1)])
+def test_only_a_large_extract_validates_on_fewer_folds(pair_count, fold_count):
+    folds = pd.DataFrame({"fold": np.arange(pair_count) % 5, "is_validation": True})
+    assert enough_folds(folds).fold.nunique() == fold_count
 
 
 def test_normalization_takes_a_planted_drift_out(random):
@@ -89,7 +111,7 @@ def test_an_ablations_change_is_per_trial_and_gains_no_certainty_from_repeated_p
     pd.testing.assert_frame_equal(twice[changes.columns], changes)
     disagreeing = pd.concat([pairs.assign(otherwise=0.01), pairs.assign(otherwise=0.6, year=2012)])
     (mixed,) = summarise_changes(disagreeing.assign(alternative="mixed"), seed=0).itertuples()
-    assert mixed.lower > 0 and mixed.verdict == "unclear"
+    assert mixed.lower > 0 and mixed.verdict == "rehearsals disagree"
 
 
 def test_the_elicited_ceiling_equals_a_case_solved_on_paper():
@@ -117,16 +139,16 @@ def test_the_elicited_ceiling_equals_a_case_solved_on_paper():
 def test_impossible_chips_are_refused_with_their_row_and_cause(tmp_path, row, cause):
     (path := tmp_path / "chips.csv").write_text(f"expert,low,high,chips,year\nAda,0,1,5,\n{row}\n")
     with pytest.raises(InputError, match=cause):
-        check_group_sizes(path, read_chips(path, CUTOFF), pd.Series({2018: 10}))
+        check_group_sizes(path, read_opinions(path, CUTOFF), pd.Series({2018: 10}))
 
 
 def test_neither_a_second_spelling_nor_a_row_of_totals_is_another_expert(tmp_path):
     (path := tmp_path / "chips.csv").write_text("expert,low,high,chips\nAda,0,1,5\nADA,2,3,\nBo,0,0,2\nTotal,2,4,7\n")
-    assert read_chips(path, CUTOFF).groupby("expert").chips.sum().to_dict() == {"Ada": 5, "Bo": 2}
+    assert read_opinions(path, CUTOFF).groupby("expert").chips.sum().to_dict() == {"Ada": 5, "Bo": 2}
 
 
 @pytest.mark.parametrize("rows", ["", ",0,1,5\n"])
 def test_a_table_without_experts_is_refused(tmp_path, rows):
     (path := tmp_path / "chips.csv").write_text(f"expert,low,high,chips\n{rows}")
     with pytest.raises(InputError, match=r"0 rows of chips|column expert: the cell is empty"):
-        read_chips(path, CUTOFF)
+        read_opinions(path, CUTOFF)
