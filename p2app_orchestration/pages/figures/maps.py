@@ -49,7 +49,7 @@ def pair_map_figures(places: pd.DataFrame) -> list[Figure]:
     """The resolved pairs and, if there are any, the open ones, which on one map would hide them."""
     panels = {"Resolved pairs": {"failed": BLUE, "approved": ORANGE}}
     if (places.status == "open").any():
-        panels["Open pairs, on the same map"] = {"failed": LIGHT_GREY, "approved": LIGHT_GREY, "open": INK}
+        panels["Open pairs past phase 2"] = {"failed": LIGHT_GREY, "approved": LIGHT_GREY, "open": INK}
     style = {"s": np.clip(12000 / len(places), 4, 24), "alpha": 0.75, "linewidths": 0, "rasterized": True}
     figures = []
     for title, colours in panels.items():

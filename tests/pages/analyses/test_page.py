@@ -65,12 +65,10 @@ def test_every_refitted_alternative_changes_the_predictions(analysed):
     assert len(refitted) == 6 and (refitted.change != 0).all()
 
 
-def test_the_map_places_exactly_the_forecasts_pairs_as_open(analysed):
+def test_the_maps_open_pairs_are_among_the_forecasts(analysed):
     places, forecast = table(analysed, "pair_map-places"), pd.read_csv(analysed / "results/2015/forecast.csv")
-    keys = ["drug_id", "indication_id"]
-    assert sorted(places.loc[places.status == "open", keys].to_numpy().tolist()) == sorted(
-        forecast[keys].to_numpy().tolist()
-    )
+    is_forecast = places.merge(forecast, "left", ["drug_id", "indication_id"]).prob_approval.notna()
+    assert is_forecast.any() and (is_forecast == (places.status == "open")).all()
 
 
 def test_the_screened_model_is_weighed_among_the_super_learners_members(analysed, small_extract):
