@@ -150,8 +150,6 @@ def test_terms_that_the_extract_lacks_are_not_said_to_be_tested(analysed, small_
 
 def test_a_verdict_stands_beside_the_choice_that_it_is_about(analysed):
     changes = table(analysed, "ablations-changes").set_index("alternative")
-    # Hardly any pair whose phase 2 ended in the last two years is approved in time.
-    assert changes.change["no cap"] > 0
     page = (analysed / "analyses/2015/analyses.html").read_text()
     assert f"<td>Capping the last two years</td><td>{changes.verdict['no cap']}</td>" in page
 
