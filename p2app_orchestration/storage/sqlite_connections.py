@@ -1,6 +1,7 @@
-"""Keeps SQLite files open for a while, for a library that connects anew for each statement.
+"""Keeps SQLite files open and statements compiled, for a library that makes a new SQLAlchemy engine for each.
 
-Dagster does so a thousand times in a run. Each time, SQLite would read the schema, then empty its log and flush it.
+Dagster does so a thousand times in a run, which would be a tenth of a cutoff's CPU time. Only SQLAlchemy's public
+events are used.
 """
 
 import sqlite3
@@ -9,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import Engine, event
+from sqlalchemy import Connection, Dialect, Engine, event
 
 
 class _KeptConnection(sqlite3.Connection):
@@ -24,6 +25,8 @@ class _KeptConnection(sqlite3.Connection):
 def kept_connections() -> Iterator[None]:
     """Within the block, SQLAlchemy's connections of this thread are used again."""
     kept: dict[str, _KeptConnection] = {}
+    dialects: dict[str, Dialect] = {}
+    compiled: dict[Any, Any] = {}
     thread = threading.get_ident()
 
     def connect(dialect: Any, _: Any, arguments: list[Any], options: dict[str, Any]) -> _KeptConnection | None:
@@ -38,10 +41,18 @@ def kept_connections() -> Iterator[None]:
         kept[path].is_in_use = True
         return kept[path]
 
+    def share_statements(connection: Connection) -> None:
+        if connection.dialect.name == "sqlite":
+            # A compiled statement is looked up by its dialect, of which each engine has its own.
+            connection.dialect = dialects.setdefault("sqlite", connection.dialect)
+            connection.execution_options(compiled_cache=compiled)
+
     event.listen(Engine, "do_connect", connect)
+    event.listen(Engine, "engine_connect", share_statements)
     try:
         yield
     finally:
         event.remove(Engine, "do_connect", connect)
+        event.remove(Engine, "engine_connect", share_statements)
         for connection in kept.values():
             sqlite3.Connection.close(connection)
