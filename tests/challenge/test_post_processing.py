@@ -4,7 +4,6 @@ import pytest
 
 from p2app_orchestration.challenge.blend import PRIOR_WEIGHTS, blend, fit_weights
 from p2app_orchestration.challenge.top_team.post_processing import average_members, post_process
-from p2app_orchestration.forecast.table import calibrate
 from p2app_orchestration.schema.settings.top_team import PostProcessingSettings
 from tests.paper import cutoff_of
 
@@ -43,11 +42,3 @@ def test_the_rehearsal_overrules_the_prior_weights_and_without_one_they_stand():
     weights = fit_weights(rehearsed, names)
     assert np.abs(blend(rehearsed, weights) - truth).max() < 0.05
     assert fit_weights(rehearsed.head(0), names).weight.tolist() == [PRIOR_WEIGHTS[name] for name in names]
-
-
-def test_calibration_counts_pairs_that_are_still_open():
-    # The resolved pairs all failed, as predicted. The others are toss-ups, so a set must often hold both labels.
-    landmarks = pd.DataFrame(
-        {"probability": [0.1] * 100 + [0.5] * 100, "label": [0] * 100 + [0.5] * 100, "years_back": 1, "weight": 1}
-    )
-    assert calibrate(landmarks.assign(pair_id=landmarks.index)).conformal_threshold.item() == 0.5

@@ -54,3 +54,18 @@ def test_an_indication_is_classified_by_the_trials_known_so_far():
         ("Autoimmune", "Autoimmune/Inflammation"),
         ("Solid tumours", "Oncology"),
     ]
+
+
+def test_a_result_that_came_out_after_the_cutoff_or_long_after_the_trial_is_not_recorded_for_the_challenge():
+    industry = industry_of(
+        pair(
+            "a",
+            trials=[
+                trial("2014-06-01", outcomes=POSITIVE, results_date="2014-12-01"),
+                trial("2015-06-01", outcomes=POSITIVE, results_date="2016-01-01"),
+                trial("2012-06-01", outcomes=POSITIVE, results_date="2014-12-01"),
+            ],
+        )
+    )
+    results = known_at(industry, cutoff_of(2015))["trial_results"]
+    assert results[["is_positive", "outcome_score_mean"]].to_numpy().tolist() == [[True, 0], [False, 1], [False, 1]]

@@ -3,12 +3,8 @@ import pandas as pd
 import pytest
 
 from p2app_orchestration.challenge.recipe_table import build_recipe_table
-from p2app_orchestration.cohort.known import known_at
-from p2app_orchestration.features.cases import describe_landmarks
-from p2app_orchestration.features.histories import build_histories
 from p2app_orchestration.features.indicators import indicators
-from p2app_orchestration.features.success_rates import eventual_rates, success_rates_at
-from tests.paper import NEGATIVE, POSITIVE, by_drug, cutoff_of, described, industry_of, pair, trial
+from tests.paper import NEGATIVE, POSITIVE, by_drug, described, industry_of, pair, trial
 
 
 def test_a_holdout_pair_is_described_by_its_own_trials_up_to_its_prediction_date():
@@ -22,15 +18,6 @@ def test_a_holdout_pair_is_described_by_its_own_trials_up_to_its_prediction_date
     assert (row.trial_count, row.patient_count, row.accrual_ratio) == (2, 80, 0.5)
     assert (row.mean_outcome_score, row.last_outcome_score) == (2, 0)
     assert (row.phase3_count, row.phase3_ongoing_count, row.phase3_positive_count) == (1, 1, 0)
-
-
-def test_landmarks_follow_a_pair_from_its_first_result_until_it_is_resolved():
-    trials = [trial("2010-06-01"), trial("2013-06-01", phase="3", start_date="2012-03-01", outcomes=POSITIVE)]
-    known = known_at(industry_of(pair("a", "approved", "2014-12-31", trials)), cutoff_of(2015))
-    landmarks = describe_landmarks(known, build_histories(known), cutoff_of(2015))
-    assert landmarks.as_of_date.dt.year.tolist() == [2010, 2011, 2012, 2013]
-    assert landmarks.phase3_ongoing_count.tolist() == [0, 0, 1, 0]
-    assert landmarks.phase3_positive_count.tolist() == [0, 0, 0, 1]
 
 
 def test_a_course_records_phase_3_only_if_it_began_before_the_outcome():
@@ -72,41 +59,3 @@ def test_list_values_keep_their_commas():
     matrix, names = indicators(pd.Series(["Lung, Small Cell|Breast", None, "Breast"]), "Disease")
     assert names == ["Disease: Breast", "Disease: Lung, Small Cell"]
     assert matrix.toarray().tolist() == [[1, 1], [0, 0], [1, 0]]
-
-
-def test_the_benchmark_allows_for_approvals_that_are_still_to_come():
-    # Of four old pairs, half fail in their first year and half are approved in their fifth. Two recent failures have
-    # two companions still open: counting resolved pairs gives a third, where the truth is a half.
-    old, recent = [trial("2005-01-01")], [trial("2013-01-01")]
-    courses = [("failed", "2005-06-01", old), ("approved", "2009-06-01", old), ("failed", "2013-06-01", recent)]
-    pairs = [
-        pair(f"{name}{number}", *course)
-        for number, course in enumerate([*courses, ("active", None, recent)])
-        for name in "ab"
-    ]
-    rates = success_rates_at(known_at(industry_of(*pairs), cutoff_of(2015)), cutoff_of(2015))
-    assert rates["expanding"].approval_rate.tolist() == pytest.approx([0, 1 / 2, 1 / 3])
-    assert rates["by_group"].benchmark_rate.tolist() == pytest.approx([0.5, 0.5])
-
-
-def test_a_small_groups_benchmark_stays_near_the_overall_rate():
-    counts = {"at_risk": [978.0, 2.0], "approved_count": [96, 2], "failed_count": [882, 0]}
-    rates = eventual_rates(pd.DataFrame({"segment": ["large", "small"], "year": 0, **counts}))
-    assert rates.set_index("segment").benchmark_rate["small"] == pytest.approx((2 + 20 * 0.1) / 22)
-
-
-@pytest.mark.parametrize(("year", "weights"), [(2019, {"dated": 3, "open": 1}), (2015, dict.fromkeys("ab", 1))])
-def test_dated_failures_stand_in_for_undated_ones_at_the_live_cutoff_alone(year, weights):
-    trials = [trial("2010-06-01")]
-    undated = [pair(name, "failed", None, trials) for name in "ab"]
-    industry = industry_of(pair("dated", "failed", "2011-09-01", trials), pair("open", trials=trials), *undated)
-    known = known_at(industry, cutoff_of(year))
-    landmarks = describe_landmarks(known, build_histories(known), cutoff_of(year))
-    assert landmarks.groupby("drug_id").weight.max().to_dict() == {"dated": 1, "open": 1} | weights
-
-
-def test_the_plan_of_a_phase_3_trial_is_known_from_its_start():
-    trials = [trial("2012-06-01"), trial("2018-06-01", phase="3", start_date="2014-03-01", target_accrual=800)]
-    known = known_at(industry_of(pair("a", trials=trials)), cutoff_of(2015))
-    landmarks = describe_landmarks(known, build_histories(known), cutoff_of(2015))
-    assert np.exp(landmarks.phase3_log_target).tolist() == pytest.approx([np.nan, np.nan, 800.5, 800.5], nan_ok=True)

@@ -21,7 +21,10 @@ def with_dated_failures(folder):
     extract = read_extract(folder)
     sources, settings = source_tables_of(extract), CohortSettings()
     joined = join_extract(sources, Cutoff(2019, extract.snapshot), settings)
-    outcomes = filter_pairs(sources, joined, extract.snapshot, settings)["pair_outcomes"].merge(joined["pairs"])
+    filtered = filter_pairs(sources, joined, extract.snapshot, settings)
+    outcomes = filtered["pipeline_pairs"].dropna(subset="outcome_date")
+    # The challenge drops an undated approval, where the forecast dates it.
+    outcomes = outcomes[(outcomes.is_approved == 0) | (outcomes.outcome_basis != "assumed")]
     pairs = extract.pairs.drop(columns="outcome_date").merge(
         outcomes[["drug_id", "indication_id", "outcome_date"]], how="left"
     )
@@ -30,7 +33,7 @@ def with_dated_failures(folder):
 
 def write_changed(extract, folder):
     tables = {table.name: getattr(extract, table.name) for table in EXTRACT_TABLES}
-    write_extract(make_extract(extract.snapshot, extract.source, tables), folder)
+    write_extract(make_extract(extract.snapshot, extract.source, tables, quiet_years=extract.quiet_years), folder)
 
 
 def plan_of(extract, folder):
@@ -50,7 +53,11 @@ def rewrite_the_future(extract, random):
     is_unknown = ~(trials.start_date.fillna(trials.end_date) <= CUTOFF_DATE)
     is_unfinished = ~(trials.end_date <= CUTOFF_DATE)
     shuffle(trials, is_unknown, ["phase", "sponsors", "disease_types", "therapeutic_areas", "target_accrual", "sites"])
-    trials.loc[is_unknown, "start_date"] = pd.NaT
+    trials.loc[is_unknown, ["start_date", "registered_date"]] = pd.NaT
+    shuffle(trials, is_unknown, ["lead_sponsor", "lead_sponsor_type", "attributes"])
+    is_unpublished = trials.results_date > CUTOFF_DATE
+    shuffle(trials, is_unpublished, ["outcomes"])
+    trials.loc[is_unfinished, "results_date"] = pd.NaT
     count = is_unfinished.sum()
     trials.loc[is_unfinished, "end_date"] = later_dates(count)
     trials.loc[is_unfinished, "status"] = random.choice(["completed", "terminated"], count)
@@ -62,8 +69,10 @@ def rewrite_the_future(extract, random):
     pairs.loc[is_undecided, "status"] = random.choice(["approved", "failed", "active"], is_undecided.sum())
     pairs.loc[is_undecided, "outcome_date"] = later_dates(is_undecided.sum())
     pairs.loc[pairs.status == "active", "outcome_date"] = pd.NaT
-    is_undesignated = ~(pairs.orphan_date <= CUTOFF_DATE)
-    pairs.loc[is_undesignated, "orphan_date"] = later_dates(is_undesignated.sum())
+    pairs.loc[is_undecided, "outcome_basis"] = None
+    for column in ("orphan_date", "filing_date", "expanded_access_date"):
+        is_to_come = ~(pairs[column] <= CUTOFF_DATE) & is_undecided
+        pairs.loc[is_to_come, column] = later_dates(is_to_come.sum())
     shuffle(drugs, drugs.index, ["name", "countries", "media"])
     links = extract.trial_pairs[extract.trial_pairs.trial_id.isin(trials.trial_id)].drop(columns="row_id")
     return replace(extract, trials=trials, pairs=pairs, drugs=drugs, trial_pairs=links)

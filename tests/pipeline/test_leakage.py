@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 from p2app_orchestration.schema.tables import EXTRACT_TABLES
+from p2app_orchestration.sources.simulator.industry import simulate
+from p2app_orchestration.sources.simulator.regimes import REGIMES
 from tests.pipeline.futures import CUTOFF_DATE, plan_of, rewrite_the_future, with_dated_failures, write_changed
 from tests.pipeline.stages import ancestors, file_of, plan_for
 
@@ -21,9 +23,15 @@ def dated(small_extract):
     return with_dated_failures(small_extract)
 
 
+@pytest.fixture(scope="module")
+def original(dated, tmp_path_factory):
+    return plan_of(dated, tmp_path_factory.mktemp("original"))
+
+
 def test_the_lineage_keeps_later_outcomes_from_every_prediction():
     assert not {"later_outcomes", "filtered_pairs", "joined_extract"} & ancestors("submission", stop_at=SPLIT)
-    assert ancestors("landmark_model", stop_at=SPLIT) & set(SPLIT) == {"known_extract"}
+    assert "later_approvals" not in ancestors("forecast")
+    assert ancestors("forecast_model", stop_at=SPLIT) & set(SPLIT) == {"known_extract"}
     assert "later_outcomes" in ancestors("metrics")
 
 
@@ -39,15 +47,21 @@ def test_the_future_does_not_reach_the_forecast_through_inferred_indication_clas
     assert_same_numbers(plan_of(extract, tmp_path / "original"), plan_of(rewritten, tmp_path / "rewritten"))
 
 
-def test_rewriting_the_future_and_the_hindsight_changes_no_number_in_the_forecast(
-    dated, small_extract, finished_home, tmp_path
-):
-    rewritten = rewrite_the_future(dated, np.random.default_rng(0))
-    assert_same_numbers(plan_for(small_extract, finished_home), plan_of(rewritten, tmp_path))
+def test_rewriting_the_future_and_the_hindsight_changes_no_number_in_the_forecast(dated, original, tmp_path):
+    assert_same_numbers(original, plan_of(rewrite_the_future(dated, np.random.default_rng(0)), tmp_path))
+
+
+def test_where_failures_are_inferred_a_pair_that_comes_back_to_life_changes_no_earlier_forecast(tmp_path):
+    extract = simulate(3, 0.04, regime=REGIMES["registry"]).extract
+    rewritten = rewrite_the_future(extract, np.random.default_rng(2))
+    revived = rewritten.pairs.outcome_basis == "inferred"
+    rewritten.pairs.loc[revived, ["status", "outcome_date", "outcome_basis"]] = ["active", pd.NaT, None]
+    assert revived.sum() > 100
+    assert_same_numbers(plan_of(extract, tmp_path / "original"), plan_of(rewritten, tmp_path / "rewritten"))
 
 
 def test_flipping_and_redating_every_holdout_label_and_shuffling_rows_changes_no_prediction(
-    dated, finished_home, tmp_path
+    dated, original, finished_home, tmp_path
 ):
     pairs, is_later = dated.pairs.copy(), dated.pairs.outcome_date > CUTOFF_DATE
     pairs.loc[is_later, "status"] = pairs.status[is_later].map({"approved": "failed", "failed": "approved"})
@@ -62,8 +76,8 @@ def test_flipping_and_redating_every_holdout_label_and_shuffling_rows_changes_no
     plan = plan_for(tmp_path / "extract", tmp_path / "home")
 
     flipped = pd.read_csv(io.BytesIO(file_of(plan, "metrics", "holdout.csv")))
-    original = pd.read_csv(finished_home / "results/2015/holdout.csv")
-    assert (flipped.outcome == 1 - original.outcome).all()
-    pd.testing.assert_frame_equal(flipped.drop(columns="outcome"), original.drop(columns="outcome"), check_exact=True)
-    for stage in ("submission", "forecast"):
-        assert file_of(plan, stage, f"{stage}.csv") == (finished_home / f"results/2015/{stage}.csv").read_bytes()
+    before = pd.read_csv(finished_home / "results/2015/holdout.csv")
+    assert (flipped.outcome == 1 - before.outcome).all()
+    pd.testing.assert_frame_equal(flipped.drop(columns="outcome"), before.drop(columns="outcome"), check_exact=True)
+    assert file_of(plan, "submission", "submission.csv") == (finished_home / "results/2015/submission.csv").read_bytes()
+    assert file_of(plan, "forecast", "forecast.csv") == file_of(original, "forecast", "forecast.csv")

@@ -1,5 +1,7 @@
 """A mixture cure model: a pair's course, and how long that course takes, fitted together by EM."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 
@@ -10,8 +12,13 @@ from p2app_orchestration.challenge.cure.scaling import Scaling
 from p2app_orchestration.challenge.cure.terms import Terms, hindsight_terms, programme_terms
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.stats.bayesian.pooled_effects import EffectPropagation, PooledEffects
+from p2app_orchestration.stats.convergence import ConvergenceWarning
 
-EM_STEPS = 24
+MAX_STEPS = 400
+# A fit stops when a step moves no variance by more than this share, and the pairs' chances by a tenth of it on average.
+TOLERANCE = 0.001
+# Enough for the folds' fits, which give a score and no prediction.
+FOLD_TOLERANCE = 0.01
 # The gates find their level first, or the largest pooled groups would take it on.
 WARM_UP_STEPS = 6
 
@@ -19,7 +26,8 @@ WARM_UP_STEPS = 6
 class CureModel:
     """Learns from training and open pairs at their prediction dates."""
 
-    def __init__(self, cutoff: Cutoff, *, uses_hindsight: bool) -> None:
+    def __init__(self, cutoff: Cutoff, *, uses_hindsight: bool, tolerance: float = TOLERANCE) -> None:
+        self.tolerance = tolerance
         self.cutoff = cutoff
         self.uses_hindsight = uses_hindsight
 
@@ -35,13 +43,24 @@ class CureModel:
         self.gates_ = Gates(np.zeros((len(GATES), design.shape[1])))
         propagation = EffectPropagation(memberships_of(pairs), len(pairs))
         in_phase3 = pairs.phase3_count.to_numpy() > 0
-        for step in range(EM_STEPS):
+        prior, self.has_converged_ = np.zeros(1), False
+        for step in range(MAX_STEPS):
+            last_prior, last_variances = prior, propagation.variances
             logits, hidden = self.gates_.logits(design, in_phase3), propagation.leave_one_out()
             prior = self.gates_.course_probabilities(logits, *hidden)
             posterior, slope, curvature = self.gates_.improve(design, logits, hidden, *self.lags_.evidence())
             if step >= WARM_UP_STEPS:
                 propagation.update(slope, curvature)
             self.lags_.improve(posterior, prior)
+            change = max(
+                np.abs(np.log(propagation.variances / last_variances)).max(), 10 * np.abs(prior - last_prior).mean()
+            )
+            if step >= WARM_UP_STEPS and change < self.tolerance:
+                self.has_converged_ = True
+                break
+        else:
+            message = f"The cure model did not converge in {MAX_STEPS} steps: the last moved it by {change:.2g}."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
         self.effects_ = propagation.result()
         return self
 
@@ -85,6 +104,8 @@ def cross_validate_cure(known_pairs: pd.DataFrame, folds: pd.DataFrame, cutoff: 
         is_validation = known_pairs.pair_id.isin(members.pair_id)
         fold_count = folds.fold.nunique()
         sits_out = known_pairs.is_approved.isna() & (known_pairs.pair_id % fold_count == fold % fold_count)
-        model = CureModel(cutoff, uses_hindsight=True).fit(known_pairs[~is_validation & ~sits_out])
+        model = CureModel(cutoff, uses_hindsight=True, tolerance=FOLD_TOLERANCE).fit(
+            known_pairs[~is_validation & ~sits_out]
+        )
         parts.append(model.predict_resolved(known_pairs[is_validation], after_cutoff=False).assign(fold=fold))
     return pd.concat(parts, ignore_index=True)

@@ -59,6 +59,10 @@ class EffectPropagation:
         self._row_count = row_count
         self._kinds = {str(kind): _Kind(members, row_count) for kind, members in memberships.groupby("kind")}
 
+    @property
+    def variances(self) -> np.ndarray:
+        return np.array([kind.variance for kind in self._kinds.values()])
+
     def leave_one_out(self) -> tuple[np.ndarray, np.ndarray]:
         """The mean and variance of each row's latent value, from the other rows alone."""
         zeros = np.zeros(self._row_count)
