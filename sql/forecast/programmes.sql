@@ -76,8 +76,8 @@ summed as (
         max(standing * company * is_middle::int * around(age, 3, 1.5)) as middle_due,
         max(standing * ownership * is_early::int) as early_owner_standing,
         ln(1 + sum(standing * company * is_early::int)) as early_breadth,
-        ln(1 + min(if(is_setback, greatest(years_over, 4), years_over))) as silence,
-        greatest(min(if(is_setback, greatest(years_over, 4), years_over)) - 3, 0) as long_silence,
+        ln(1 + min(years_silent)) as silence,
+        greatest(min(years_silent) - 3, 0) as long_silence,
 
         -- Results.
         max(is_completed::int * standing * company * is_late::int) as late_completed,

@@ -1,7 +1,7 @@
 import pandas as pd
 
 from p2app_orchestration.cohort.known import holdout_at, known_at, later_outcomes_at
-from tests.paper import by_drug, cutoff_of, industry_of, pair, trial
+from tests.paper import POSITIVE, by_drug, cutoff_of, industry_of, pair, trial
 
 
 def known_pairs(industry, year):

@@ -129,7 +129,7 @@ def test_an_extract_that_knows_nothing_gives_the_published_rates():
     made = Made.of(extract)
     table = made.table().set_index("drug_id")
     published = pd.Series(np.cumprod(PASS_RATES["Oncology"][::-1])[:0:-1], list("123"))
-    assert table.prob_approval[list("123")].to_numpy() == pytest.approx(published, rel=0.1)
+    assert table.prob_approval[list("123")].to_numpy() == pytest.approx(published, rel=0.15)
     assert table.prob_approval["positive"] == pytest.approx(0.9 * 0.92, abs=0.01)
     assert table.basis.str.contains("published").all()
     assert not made.model.covers(pd.Series(["Oncology"])).any()

@@ -75,7 +75,7 @@ def test_a_record_is_of_the_other_pairs_as_they_stood_on_the_day():
     rows = states_of(extract).query("indication_id == 'asthma'").sort_values("as_of_date")
     assert rows.drug_pair_count.tolist() == [0, 1, 1, 1, 1, 1]
     assert rows.drug_approval_count.tolist() == [0, 0, 0, 1, 1, 1]
-    assert rows.drug_setback_lift.iloc[0] == 0
+    assert rows.drug_setback_lift.iloc[0] == pytest.approx(0, abs=1e-9)
 
 
 def test_the_first_company_owns_a_drug_more_than_those_that_come_later():
