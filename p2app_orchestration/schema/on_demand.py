@@ -9,7 +9,7 @@ DEFAULT_TUNING_MINUTES = 10.0
 # Each analysis and its heading, in the order of the page.
 ANALYSES = {
     "insights": "What goes with approval",
-    "screening": "Mechanisms, targets and words",
+    "screening": "Terms tied to approval",
     "subgroups": "Trial features and subgroups",
     "pair_map": "Map of the pairs",
     "ablations": "The teams' choices, tested",

@@ -27,7 +27,7 @@ select
     phase in (1, 2) and not is_late and phase_label <> '1' as is_middle,
     phase_label = '1' as is_early,
     coalesce(end_date <= as_of_date, false) as has_ended,
-    if(results_date <= as_of_date, links.result, 'none') as readout,
+    coalesce(if(results_date <= as_of_date, links.result, null), 'none') as readout,
     readout = 'positive' as is_positive,
     readout = 'negative' as is_negative,
     has_ended and links.is_stopped and not is_positive or readout in ('negative', 'dropped') as is_setback,

@@ -16,18 +16,16 @@ from tests.pipeline.stages import plan_for
 CUTOFF_DATE = pd.Timestamp("2015-12-31")
 
 
-def with_dated_failures(folder):
-    """The extract with its failures dated by the cohort rule, so that dates stay put when trials change."""
+def with_dated_outcomes(folder, by="pipeline_pairs"):
+    """The extract with the dates that the forecast or the challenge assumes, which then stay put if trials change."""
     extract = read_extract(folder)
     sources, settings = source_tables_of(extract), CohortSettings()
     joined = join_extract(sources, Cutoff(2019, extract.snapshot), settings)
-    filtered = filter_pairs(sources, joined, extract.snapshot, settings)
-    outcomes = filtered["pipeline_pairs"].dropna(subset="outcome_date")
-    # The challenge drops an undated approval, where the forecast dates it.
-    outcomes = outcomes[(outcomes.is_approved == 0) | (outcomes.outcome_basis != "assumed")]
-    pairs = extract.pairs.drop(columns="outcome_date").merge(
-        outcomes[["drug_id", "indication_id", "outcome_date"]], how="left"
-    )
+    outcomes = filter_pairs(sources, joined, extract.snapshot, settings)[by][["pair_id", "outcome_date"]]
+    outcomes = outcomes.merge(joined["pairs"])[["drug_id", "indication_id", "outcome_date"]]
+    pairs = extract.pairs.drop(columns="outcome_date").merge(outcomes, how="left")
+    if by == "pipeline_pairs":
+        pairs.loc[pairs.outcome_date.isna(), "status"] = "active"
     return replace(extract, pairs=pairs)
 
 

@@ -10,7 +10,7 @@ import pytest
 from p2app_orchestration.schema.tables import EXTRACT_TABLES
 from p2app_orchestration.sources.simulator.industry import simulate
 from p2app_orchestration.sources.simulator.regimes import REGIMES
-from tests.pipeline.futures import CUTOFF_DATE, plan_of, rewrite_the_future, with_dated_failures, write_changed
+from tests.pipeline.futures import CUTOFF_DATE, plan_of, rewrite_the_future, with_dated_outcomes, write_changed
 from tests.pipeline.stages import ancestors, file_of, plan_for
 
 pytestmark = pytest.mark.slow
@@ -20,12 +20,7 @@ SPLIT = ("known_extract", "holdout_pairs", "drug_hindsight")
 
 @pytest.fixture(scope="module")
 def dated(small_extract):
-    return with_dated_failures(small_extract)
-
-
-@pytest.fixture(scope="module")
-def original(dated, tmp_path_factory):
-    return plan_of(dated, tmp_path_factory.mktemp("original"))
+    return with_dated_outcomes(small_extract)
 
 
 def test_the_lineage_keeps_later_outcomes_from_every_prediction():
@@ -47,8 +42,10 @@ def test_the_future_does_not_reach_the_forecast_through_inferred_indication_clas
     assert_same_numbers(plan_of(extract, tmp_path / "original"), plan_of(rewritten, tmp_path / "rewritten"))
 
 
-def test_rewriting_the_future_and_the_hindsight_changes_no_number_in_the_forecast(dated, original, tmp_path):
-    assert_same_numbers(original, plan_of(rewrite_the_future(dated, np.random.default_rng(0)), tmp_path))
+def test_rewriting_the_future_and_the_hindsight_changes_no_number_in_the_forecast(dated, tmp_path):
+    rewritten = rewrite_the_future(dated, np.random.default_rng(0))
+    rewritten = replace(rewritten, trials=rewritten.trials.sample(frac=1, random_state=0))
+    assert_same_numbers(plan_of(dated, tmp_path / "original"), plan_of(rewritten, tmp_path / "rewritten"))
 
 
 def test_where_failures_are_inferred_a_pair_that_comes_back_to_life_changes_no_earlier_forecast(tmp_path):
@@ -61,8 +58,9 @@ def test_where_failures_are_inferred_a_pair_that_comes_back_to_life_changes_no_e
 
 
 def test_flipping_and_redating_every_holdout_label_and_shuffling_rows_changes_no_prediction(
-    dated, original, finished_home, tmp_path
+    small_extract, finished_home, tmp_path
 ):
+    dated = with_dated_outcomes(small_extract, by="pair_outcomes")
     pairs, is_later = dated.pairs.copy(), dated.pairs.outcome_date > CUTOFF_DATE
     pairs.loc[is_later, "status"] = pairs.status[is_later].map({"approved": "failed", "failed": "approved"})
     last_ends = dated.trial_pairs.merge(dated.trials).groupby(["drug_id", "indication_id"]).end_date.max()
@@ -80,4 +78,3 @@ def test_flipping_and_redating_every_holdout_label_and_shuffling_rows_changes_no
     assert (flipped.outcome == 1 - before.outcome).all()
     pd.testing.assert_frame_equal(flipped.drop(columns="outcome"), before.drop(columns="outcome"), check_exact=True)
     assert file_of(plan, "submission", "submission.csv") == (finished_home / "results/2015/submission.csv").read_bytes()
-    assert file_of(plan, "forecast", "forecast.csv") == file_of(original, "forecast", "forecast.csv")
