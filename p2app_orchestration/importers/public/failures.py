@@ -1,34 +1,61 @@
-"""The registry never says that a programme was abandoned, so failure is inferred from silence."""
+"""The registry never says that a programme was abandoned, so failure is inferred from silence.
 
+The rule reads only columns of the extract's trials, so that a backtest can replay it on any earlier day.
+"""
+
+import math
+from collections.abc import Iterable, Mapping
 from datetime import date, timedelta
 
-from p2app_orchestration.importers.public.outcomes import Outcome
-from p2app_orchestration.importers.public.regulators import Listing
+import pandas as pd
+
+from p2app_orchestration.importers.public.outcomes import INFERRED, Outcome, Pair
+from p2app_orchestration.importers.public.regulators.decisions import Decision
+from p2app_orchestration.importers.public.regulators.listing import Says
 from p2app_orchestration.importers.public.study import Study
-from p2app_orchestration.importers.public.trials import status_and_end
-from p2app_orchestration.schema.cutoff import DAYS_PER_YEAR
+from p2app_orchestration.schema.cutoff import DAYS_PER_YEAR, LONGEST_TRIAL_YEARS
 
 
-def last_sign_of_life(study: Study, snapshot: date) -> date:
-    status, end = status_and_end(study, snapshot)
-    if end or status == "ongoing":
-        return end or snapshot
-    # Nobody recorded its end: it may have run until its planned end, or its record's last update.
-    planned = study.primary_completion_date or study.completion_date
-    if status == "unknown":
-        planned = max(filter(None, (planned, study.last_update_posted_date)), default=None)
-    return min(planned or study.last_update_posted_date or snapshot, snapshot)
+def unapproved_outcomes(
+    trials: pd.DataFrame,
+    studies: Mapping[Pair, Iterable[Study]],
+    decisions: Iterable[Decision],
+    snapshot: date,
+    quiet_years: float,
+) -> dict[Pair, Outcome]:
+    """Each pair's outcome if it is not approved: failed when a regulator refused it or the silence became long
+    enough to tell, and else active."""
+    signs = _last_signs_of_life(trials)
+    refusals = {
+        (drug, disease): decision
+        for decision in sorted(decisions, key=lambda decision: (decision.day or date.min, str(decision)))
+        if decision.says == Says.REFUSED_ON and decision.day and decision.day <= snapshot
+        for drug in decision.drugs
+        for disease in decision.diseases
+    }
+    outcomes = dict.fromkeys(studies, Outcome("active"))
+    for pair, own in studies.items():
+        if last := max(((signs[s.nct_id], s.nct_id) for s in own if s.nct_id in signs), default=None):
+            last_day, last_id = last
+            noticed = last_day + _years(quiet_years)
+            refusal = refusals.get(pair)
+            if refusal and refusal.day and last_day < refusal.day <= noticed:
+                outcomes[pair] = Outcome("failed", refusal.day, "day", f"refused; {refusal}")
+            elif noticed <= snapshot:
+                evidence = f"no trial under way for {quiet_years:g} years after {last_id} ({last_day})"
+                outcomes[pair] = Outcome("failed", noticed, INFERRED, evidence)
+    return outcomes
 
 
-def unapproved_outcome(studies: list[Study], refusals: list[Listing], snapshot: date, quiet_years: float) -> Outcome:
-    """Failed on the day when the silence became long enough to tell, or when a regulator refused; else active."""
-    last_day, last_id = max((last_sign_of_life(study, snapshot), study.nct_id) for study in studies)
-    registered = max(study.study_first_posted_date or date.min for study in studies)
-    noticed = max(last_day + timedelta(days=round(quiet_years * DAYS_PER_YEAR)), registered)
-    for refusal in refusals:
-        if refusal.day and max(last_day, registered) < refusal.day <= min(noticed, snapshot):
-            return Outcome("failed", refusal.day, "day", f"{refusal.source}: {refusal.name}")
-    if noticed > snapshot:
-        return Outcome("active")
-    evidence = f"no trial under way for {quiet_years:g} years after {last_id} ({last_day})"
-    return Outcome("failed", noticed, "inferred", evidence)
+def _last_signs_of_life(trials: pd.DataFrame) -> dict[str, date]:
+    """By trial of phase 1 to 3: its last day under way or, if that is later, the day on which it became known."""
+    rows = trials[trials["phase"] != "4"].set_index("trial_id")
+    start, end, registered = (pd.to_datetime(rows[name]) for name in ("start_date", "end_date", "registered_date"))
+    ended = end.where(rows["status"].isin(["completed", "terminated"]))
+    under_way_until = ended.fillna(start + _years(LONGEST_TRIAL_YEARS))
+    last = pd.concat([under_way_until, start, registered], axis=1).max(axis=1)
+    return last[under_way_until.notna()].dt.date.to_dict()
+
+
+def _years(count: float) -> timedelta:
+    return timedelta(days=math.ceil(count * DAYS_PER_YEAR))

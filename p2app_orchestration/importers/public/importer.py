@@ -1,7 +1,6 @@
 """Puts the registry's trials and the regulators' decisions together as an extract."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import date
@@ -9,28 +8,36 @@ from pathlib import Path
 
 import pandas as pd
 
-from p2app_orchestration.importers.import_report import ImportReport
+from p2app_orchestration.importers.import_report import ImportReport, save_import
 from p2app_orchestration.importers.input_files import list_files
 from p2app_orchestration.importers.public import reports
+from p2app_orchestration.importers.public.approvals import approvals, first_approvals
 from p2app_orchestration.importers.public.diseases import diseases_in, group_and_area, specific
-from p2app_orchestration.importers.public.drugs import drugs_table
-from p2app_orchestration.importers.public.failures import unapproved_outcome
-from p2app_orchestration.importers.public.inputs import Inputs, sort_files
+from p2app_orchestration.importers.public.diseases.conditions import (
+    DISEASE_CORRECTIONS,
+    StudyDiseases,
+    incidental_diseases,
+)
+from p2app_orchestration.importers.public.diseases.vocabulary import synonyms_of
+from p2app_orchestration.importers.public.drugs import drugs_table, identify_drugs
+from p2app_orchestration.importers.public.failures import unapproved_outcomes
+from p2app_orchestration.importers.public.inputs import read_inputs
 from p2app_orchestration.importers.public.intent import expanded_access_dates
-from p2app_orchestration.importers.public.knowledge import Knowledge, gather_knowledge
-from p2app_orchestration.importers.public.layouts import DISEASE_CORRECTIONS, OWN_OUTCOMES
 from p2app_orchestration.importers.public.links import TestedDrugs
-from p2app_orchestration.importers.public.outcomes import Outcome, Pair, approvals
-from p2app_orchestration.importers.public.own_outcomes import own_outcomes
-from p2app_orchestration.importers.public.registry import Registry, read_registry
-from p2app_orchestration.importers.public.study import Study
-from p2app_orchestration.importers.public.trial_diseases import Linker, incidental_diseases
+from p2app_orchestration.importers.public.outcomes import Outcome, Pair
+from p2app_orchestration.importers.public.own_outcomes import OWN_OUTCOMES, match_rows, overruled
+from p2app_orchestration.importers.public.pairs import make_pairs
+from p2app_orchestration.importers.public.pivotal_trials import last_day_of_records
+from p2app_orchestration.importers.public.registry import read_registry
+from p2app_orchestration.importers.public.regulators.coverage import coverage_of
+from p2app_orchestration.importers.public.regulators.decisions import decisions_of, orphan_dates
+from p2app_orchestration.importers.public.regulators.dictionary_claims import claims_of
 from p2app_orchestration.importers.public.trial_reports import TRIAL_CORRECTION_TABLES, report_trial_matches
-from p2app_orchestration.importers.public.trials import trials_table
-from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.importers.public.trials import joined, trials_table
 from p2app_orchestration.schema.extract import Extract
-from p2app_orchestration.tables.corrections import HEADERS
+from p2app_orchestration.tables.corrections import HEADERS, read_corrections
 from p2app_orchestration.tables.extract import make_extract
+from p2app_orchestration.tables.folder_swap import check_destination
 
 CORRECTION_TABLES = (*TRIAL_CORRECTION_TABLES, DISEASE_CORRECTIONS, OWN_OUTCOMES.table, HEADERS)
 
@@ -45,119 +52,102 @@ class Options:
     keep_hindsight: bool = False
 
 
+def import_public_to(
+    paths: Collection[Path], folder: Path, options: Options, progress: Callable[[str], None]
+) -> tuple[Extract, str]:
+    """Import and write the extract. Also gives the summary to show."""
+    check_destination(folder)
+    extract, report = import_public(paths, folder, options, progress)
+    return extract, save_import(extract, report, folder, CORRECTION_TABLES, inputs=paths)
+
+
 def import_public(
     paths: Iterable[Path], folder: Path, options: Options, progress: Callable[[str], None]
 ) -> tuple[Extract, ImportReport]:
-    """`folder` is where the extract will go; only its corrections are read."""
-    report = ImportReport()
+    """`folder` is where the extract will go; only its corrections are read.
+
+    Names, pairs and the dates of approvals are worked out from all that the files hold, and then cut at the snapshot.
+    So an earlier snapshot shows the same history as a later one, up to its day.
+    """
+    progress("Reading the trials and lists")
     with ExitStack() as open_zips:
-        progress("Reading the trials")
-        inputs = sort_files(list_files(paths, folder, open_zips), folder, options.date_order)
-        own_tables = inputs.read(OWN_OUTCOMES) + inputs.read_correction(OWN_OUTCOMES, folder)
+        inputs = read_inputs(list_files(paths, folder, open_zips), folder, options.date_order)
         registry = read_registry(inputs.registry, folder, options.snapshot, options.date_order, progress)
-        progress("Reading the names of drugs, and their approvals")
-        knowledge = gather_knowledge(inputs, registry, folder)
-    reports.report_files(report, inputs)
-    reports.report_trials(report, "dropped_trials", "Studies dropped", registry.dropped)
+    snapshot, studies_ever = registry.snapshot, [*registry.studies, *registry.later]
+
+    progress("Learning the names of drugs and diseases")
+    drugs = identify_drugs(inputs.dictionaries, registry, folder)
+    diseases = StudyDiseases(studies_ever, read_corrections(folder, DISEASE_CORRECTIONS))
+    decisions = decisions_of(inputs.lists, drugs.names.of_medicine, diseases.own_phrases)
+    decisions += claims_of(drugs.dictionary.approvals, inputs.dictionaries, decisions, diseases.named)
+    firsts = first_approvals(decisions, drugs.dictionary.first_approval_year)
+    launches = {drug: first.day for drug, first in firsts.items() if first.day}
 
     progress(f"Matching {len(registry.studies):,} trials to drugs and diseases")
-    launches = {drug: first.day for drug, first in knowledge.first_approvals.items() if first.day}
-    tested = TestedDrugs(knowledge.drugs.names, launches)
-    trials, studies_of = _link(registry, knowledge.linker, tested, options, report)
-    access = expanded_access_dates(
-        registry.expanded_access,
-        lambda study: tested.pairs(study, specific(knowledge.linker.diseases_of(study)), diseases_in),
-    )
-    progress(f"Finding the outcomes of {len(studies_of):,} pairs")
-    outcomes = _outcomes(studies_of, knowledge, registry.snapshot, options.quiet_years)
-    unmatched = []
-    for path, frame in own_tables:
-        diseases_of = knowledge.linker.diseases_of_condition
-        found, left = own_outcomes(path, frame, knowledge.drugs.names, diseases_of, studies_of, registry.snapshot)
-        outcomes |= found
-        unmatched += left
-    report_trial_matches(report, registry, tested)
-    reports.report_matches(report, registry.studies, knowledge.linker)
-    reports.report_listings(report, knowledge.listings, studies_of.__contains__)
-    columns = ["file", "row", "drug", "indication", "reason"]
-    report.list_rows("unmatched_outcomes", pd.DataFrame(unmatched, columns=columns), "Your outcomes that fit no pair")
-    reports.report_outcomes(report, outcomes)
+    tested = TestedDrugs(drugs.names, launches)
+    incidental = set() if options.all_diseases else incidental_diseases(studies_ever, diseases)
+    pairs = make_pairs(registry, tested, diseases, incidental, options.areas)
+    trials = trials_table(registry, pairs.diseases, lambda disease: group_and_area(disease)[1], pairs.unpaired_drugs)
 
-    approved = {drug for (drug, _), outcome in outcomes.items() if outcome.status == "approved"}
-    orphan_dates = {pair: day for pair, day in knowledge.orphan_dates.items() if day <= registry.snapshot}
+    progress(f"Finding the outcomes of {len(pairs.studies):,} pairs")
+    unapproved = unapproved_outcomes(trials, pairs.studies, decisions, snapshot, options.quiet_years)
+    approved = approvals(decisions, firsts, pairs.studies_ever, last_day_of_records(studies_ever, snapshot))
+    outcomes = unapproved | {
+        pair: outcome for pair, outcome in approved.items() if pair in unapproved and outcome.came_by(snapshot)
+    }
+    own_rows, unmatched_rows = match_rows(inputs.own_rows, outcomes, drugs.names.find, diseases.named)
+    outcomes |= overruled(own_rows, outcomes, unapproved, snapshot)
+
+    report = ImportReport()
+    reports.report_files(report, inputs)
+    reports.report_trials(report, registry, pairs, incidental)
+    report_trial_matches(report, registry, tested)
+    reports.report_conditions(report, registry.studies, diseases)
+    reports.report_decisions(report, decisions, outcomes)
+    reports.report_outcomes(report, outcomes, unmatched_rows)
+
+    access_dates = expanded_access_dates(
+        registry.expanded_access, lambda study: tested.pairs(study, specific(diseases.of(study)), diseases_in)
+    )
+    marketed = {drug for (drug, _), outcome in outcomes.items() if outcome.status == "approved"}
     tables = {
-        "drugs": drugs_table(knowledge.drugs, studies_of, approved, launches, registry, options.keep_hindsight, report),
-        "indications": pd.DataFrame(
-            [(disease, disease, *group_and_area(disease)) for disease in {disease for _, disease in outcomes}],
-            columns=["indication_id", "name", "disease_group", "therapeutic_area"],
-        ),
-        "pairs": pd.DataFrame(
-            [
-                (*pair, outcome.status, outcome.day, orphan_dates.get(pair), access.get(pair))
-                for pair, outcome in outcomes.items()
-            ],
-            columns=["drug_id", "indication_id", "status", "outcome_date", "orphan_date", "expanded_access_date"],
-        ),
+        "drugs": drugs_table(drugs, pairs.studies, marketed, launches, registry, options.keep_hindsight, report),
+        "indications": _indications_table({disease for _, disease in outcomes}),
+        "pairs": _pairs_table(outcomes, orphan_dates(decisions, snapshot), access_dates),
         "trials": trials,
         "trial_pairs": pd.DataFrame(
-            [(study.nct_id, *pair) for pair, studies in studies_of.items() for study in studies],
+            [(study.nct_id, *pair) for pair, studies in pairs.studies.items() for study in studies],
             columns=["trial_id", "drug_id", "indication_id"],
         ),
     }
-    return make_extract(registry.snapshot, _source(inputs), tables, quiet_years=options.quiet_years), report
+    coverage = coverage_of(inputs.lists, snapshot, has_own_outcomes=bool(own_rows))
+    extract = make_extract(
+        snapshot,
+        "; ".join(filter(None, [inputs.registry.source, coverage.meaning])),
+        tables,
+        quiet_years=options.quiet_years,
+        approvals_until=coverage.until,
+        doubts=coverage.doubts,
+    )
+    return extract, report
 
 
-def _link(
-    registry: Registry, linker: Linker, tested: TestedDrugs, options: Options, report: ImportReport
-) -> tuple[pd.DataFrame, dict[Pair, list[Study]]]:
-    """The trials, and each pair's studies. A trial without a pair stays, for its sponsor's track record."""
-    incidental = set() if options.all_diseases else incidental_diseases(registry.studies)
-    studied, unlinked, unpaired = {}, {}, {}
-    studies_of: dict[Pair, list[Study]] = defaultdict(list)
-    for study in registry.studies:
-        diseases = linker.diseases_of(study)
-        studied[study.nct_id] = diseases
-        covered = specific(diseases) - incidental
-        chosen = {disease for disease in covered if not options.areas or group_and_area(disease)[1] in options.areas}
-        pairs = (
-            [
-                (drug, disease)
-                for drug, disease in tested.pairs(study, specific(diseases), diseases_in)
-                if disease in chosen
-            ]
-            if chosen
-            else []
-        )
-        for pair in pairs:
-            studies_of[pair].append(study)
-        if not pairs:
-            unpaired[study.nct_id] = tested.of(study)
-            steps = {"no specific disease": specific(diseases), "incidental disease": covered, "other area": chosen}
-            unlinked[study.nct_id] = next((reason for reason, left in steps.items() if not left), "no tested drug")
-    if not studies_of:
-        reasons = sorted({*registry.dropped.values(), *unlinked.values()})
-        raise InputError(f"No trial tests a drug in a disease. They were left out for: {'; '.join(reasons)}.")
-    reports.report_trials(report, "unlinked_trials", "Trials kept without a pair", unlinked)
-    heading = "Diseases seldom studied alone in these files, so left out (--all-diseases keeps them)"
-    report.list_rows("incidental_diseases", pd.DataFrame({"disease": sorted(incidental)}), heading)
-    return trials_table(registry, studied, lambda disease: group_and_area(disease)[1], unpaired), dict(studies_of)
+def _indications_table(diseases: Iterable[str]) -> pd.DataFrame:
+    return pd.DataFrame(
+        [(name, name, joined(synonyms_of(name)), *group_and_area(name)) for name in sorted(diseases)],
+        columns=["indication_id", "name", "synonyms", "disease_group", "therapeutic_area"],
+    )
 
 
-def _outcomes(
-    studies_of: dict[Pair, list[Study]], knowledge: Knowledge, snapshot: date, quiet_years: float
-) -> dict[Pair, Outcome]:
-    refusals = defaultdict(list)
-    for listing in knowledge.listings:
-        for drug in listing.drugs if listing.is_refusal else ():
-            for disease in listing.diseases:
-                refusals[drug, disease].append(listing)
-    approved = approvals(knowledge.listings, knowledge.first_approvals, studies_of, snapshot)
-    return {
-        pair: approved.get(pair) or unapproved_outcome(studies, refusals.get(pair, []), snapshot, quiet_years)
-        for pair, studies in studies_of.items()
-    }
-
-
-def _source(inputs: Inputs) -> str:
-    regulators = [name.upper() for name in ("fda", "ema") if inputs.tables[name]]
-    return ", ".join([inputs.registry.source, *regulators])
+def _pairs_table(
+    outcomes: Mapping[Pair, Outcome], orphan_days: Mapping[Pair, date], access_days: Mapping[Pair, date]
+) -> pd.DataFrame:
+    """There is no filing date: the lists give one only for drugs that were approved."""
+    columns = ["drug_id", "indication_id", "status", "outcome_date", "outcome_basis"]
+    return pd.DataFrame(
+        [
+            (*pair, outcome.status, outcome.day, outcome.basis, orphan_days.get(pair), access_days.get(pair))
+            for pair, outcome in outcomes.items()
+        ],
+        columns=[*columns, "orphan_date", "expanded_access_date"],
+    )

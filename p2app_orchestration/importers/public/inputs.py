@@ -1,92 +1,95 @@
-"""Sorts the given files by what they hold, and reads the small tables."""
+"""Sorts the given files by what they hold, and reads all but the registry's."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
 
-from p2app_orchestration.importers.input_files import InputFile, file_on_disk
+from p2app_orchestration.importers.input_files import InputFile
 from p2app_orchestration.importers.public.dictionary import DICTIONARY
-from p2app_orchestration.importers.public.layouts import EMA, FDA_ORPHAN, OWN_OUTCOMES, Layout
+from p2app_orchestration.importers.public.layouts import Layout
+from p2app_orchestration.importers.public.own_outcomes import OWN_OUTCOMES, OwnRow, read_own_rows
 from p2app_orchestration.importers.public.registry import RegistryFiles
+from p2app_orchestration.importers.public.regulators.decisions import LISTS, ListFile, read_list
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.tables.corrections import with_corrected_headers
 from p2app_orchestration.tables.layout import CORRECTIONS_FOLDER, table_file
-from p2app_orchestration.tables.reader.cells import read_cells, read_titles
+from p2app_orchestration.tables.reader.cells import Cells, read_cells, read_every_sheet, read_titles
 from p2app_orchestration.tables.reader.conversion import convert_cells
 from p2app_orchestration.tables.reader.problems import Problems
 from p2app_orchestration.tables.reader.spelling import spelling_key
 from p2app_orchestration.tables.reader.table import check_headers
 
+_UNKNOWN = "not recognised; if it holds your outcomes or a dictionary, map its headers in corrections/headers.csv"
+_NO_STATUS = "nothing says that its rows are approvals; add a column status with approved, failed or active"
+
 
 @dataclass
 class Inputs:
-    date_order: str | None
-    # With the user's header corrections, by the name of the table.
-    layouts: dict[str, Layout]
     registry: RegistryFiles = field(default_factory=RegistryFiles)
-    tables: dict[str, list[InputFile]] = field(default_factory=lambda: defaultdict(list))
-    unused: list[InputFile] = field(default_factory=list)
-    # Those of the unused that are no table of AACT: one may be the user's approvals, under other headers.
-    unrecognised: list[InputFile] = field(default_factory=list)
-
-    def read(self, layout: Layout) -> list[tuple[Path, pd.DataFrame]]:
-        name = layout.table.name
-        return [(file.path, read_layout(file, self.layouts[name], self.date_order)) for file in self.tables[name]]
-
-    def read_correction(self, layout: Layout, extract_folder: Path) -> list[tuple[Path, pd.DataFrame]]:
-        path = table_file(extract_folder / CORRECTIONS_FOLDER, layout.table.name)
-        return [(path, read_layout(file_on_disk(path), layout, self.date_order))] if path else []
+    lists: list[ListFile] = field(default_factory=list)
+    dictionaries: list[tuple[Path, pd.DataFrame]] = field(default_factory=list)
+    own_rows: list[OwnRow] = field(default_factory=list)
+    # Why each file that is not understood was not used.
+    unused: dict[Path, str] = field(default_factory=dict)
+    # Which of a workbook's sheets was read.
+    notes: list[str] = field(default_factory=list)
 
 
-def sort_files(files: Iterable[InputFile], extract_folder: Path, date_order: str | None) -> Inputs:
-    layouts = {
-        layout.table.name: replace(
-            layout, aliases=with_corrected_headers(layout.headers, extract_folder, layout.table.name)
-        )
-        for layout in (FDA_ORPHAN, EMA, OWN_OUTCOMES, DICTIONARY)
-    }
-    known = {spelling_key(header): header for layout in layouts.values() for header in layout.headers}
-    inputs = Inputs(date_order, layouts)
+def read_inputs(files: Iterable[InputFile], extract_folder: Path, date_order: str | None) -> Inputs:
+    """A file that is not understood is listed, and stops nothing. One that is understood must be sound."""
+    # The first layout that fits a file is taken.
+    layouts = [
+        replace(layout, aliases=with_corrected_headers(layout.headers, extract_folder, layout.table.name))
+        for layout in (*(kind.layout for kind in LISTS), OWN_OUTCOMES, DICTIONARY)
+    ]
+    known = {spelling_key(header): header for layout in layouts for header in layout.headers}
+    inputs = Inputs()
     for file in files:
         if inputs.registry.take(file):
             continue
-        keys = set(map(spelling_key, read_titles(file.path, file.read(), known)))
-        if name := _layout_name(layouts, keys):
-            inputs.tables[name].append(file)
-        elif file.is_named:
-            raise InputError(
-                f"{file.path}: not recognised. Expected an AACT table, ClinicalTrials.gov's JSON, the FDA's orphan "
-                "list, the EMA's table of medicines, your approvals (columns drug, indication, date) or a drug "
-                "dictionary (name, with synonyms or mechanisms). Other headers can be mapped in "
-                f"{extract_folder / CORRECTIONS_FOLDER / 'headers.csv'}."
-            )
+        try:
+            data = file.read()
+            keys = set(map(spelling_key, read_titles(file.path, data, known)))
+        except InputError as error:
+            if file.is_named:
+                raise
+            inputs.unused[file.path] = str(error).removeprefix(f"{file.path}: ").removesuffix(".")
+            continue
+        if layout := next((layout for layout in layouts if layout.fits(keys)), None):
+            _read_table(inputs, file, data, layout, date_order)
         else:
-            inputs.unused.append(file)
-            inputs.unrecognised.append(file)
+            inputs.unused[file.path] = _UNKNOWN
+    if path := table_file(extract_folder / CORRECTIONS_FOLDER, OWN_OUTCOMES.table.name):
+        cells = read_cells(path, OWN_OUTCOMES.headers, only_known=True)
+        inputs.own_rows += read_own_rows(cells, date_order, is_named=True, is_correction=True) or []
     return inputs
 
 
-def _layout_name(layouts: dict[str, Layout], keys: set[str]) -> str | None:
-    fitting = [name for name, layout in layouts.items() if layout.fits(keys)]
-    # A dictionary may name indications too, but it has no column of dates.
-    is_dated = any(name == "date" and spelling_key(h) in keys for h, name in layouts["outcomes"].headers.items())
-    return (
-        "dictionary"
-        if "dictionary" in fitting and fitting[0] == "outcomes" and not is_dated
-        else next(iter(fitting), None)
-    )
+def _read_table(inputs: Inputs, file: InputFile, data: bytes, layout: Layout, date_order: str | None) -> None:
+    if layout.table == DICTIONARY.table:
+        cells = read_cells(file.path, layout.headers, only_known=True, data=data)
+        inputs.dictionaries.append((file.path, _dictionary_rows(cells)))
+        inputs.notes += cells.notes
+        return
+    kind = next((kind for kind in LISTS if kind.layout.table == layout.table), None)
+    for cells in read_every_sheet(file.path, layout.headers, data):
+        if not any(sign <= set(cells.frame) for sign in layout.signs):
+            inputs.unused[cells.path] = _UNKNOWN
+        elif kind:
+            inputs.lists.append(read_list(cells, kind, date_order))
+        elif (rows := read_own_rows(cells, date_order, is_named=file.is_named, is_correction=False)) is None:
+            inputs.unused[cells.path] = _NO_STATUS
+        else:
+            inputs.own_rows += rows
 
 
-def read_layout(file: InputFile, layout: Layout, date_order: str | None) -> pd.DataFrame:
-    """Text as written, or empty; other kinds converted, with their text kept under `NAME_text`."""
-    cells = read_cells(file.path, layout.headers, only_known=True, data=file.read())
+def _dictionary_rows(cells: Cells) -> pd.DataFrame:
+    """Text as written, or empty; years as numbers."""
     problems = Problems()
-    check_headers(cells, layout.table, problems)
-    typed = [column for column in layout.table.columns if column.kind != "text"]
-    converted = convert_cells(cells, typed, problems, date_order=date_order)
+    check_headers(cells, DICTIONARY.table, problems)
+    years = convert_cells(cells, [column for column in DICTIONARY.table.columns if column.kind != "text"], problems)
     problems.raise_if_any()
-    texts = cells.frame.reindex(columns=layout.table.column_names).astype(object).fillna("")
-    return texts.rename(columns={column.name: f"{column.name}_text" for column in typed}).join(converted)
+    texts = cells.frame.reindex(columns=DICTIONARY.table.column_names).astype(object).fillna("")
+    return texts.drop(columns=list(years)).join(years)

@@ -45,18 +45,16 @@ def command(
     """Import public files, each recognised by its content.
 
     \b
-    Trials:     AACT's zip or tables, or ClinicalTrials.gov's JSON
-    Approvals:  the FDA's orphan list, the EMA's table of medicines,
-                or your own table (drug, indication, date)
-    Optional:   a drug dictionary (name, synonyms, mechanisms)
+    Trials:     AACT's zip or tables, or ClinicalTrials.gov's JSON or CSV
+    Approvals:  the FDA's new drugs, accelerated approvals and orphan list,
+                the EMA's table of medicines, the PMDA's approvals,
+                or your own table (drug, indication, status, date)
+    Optional:   ChEMBL, DrugBank's vocabulary or your own drug dictionary
     """
-    from p2app_orchestration.importers.import_report import save_import
-    from p2app_orchestration.importers.public.importer import CORRECTION_TABLES, Options, import_public
-    from p2app_orchestration.tables.folder_swap import check_destination
+    from p2app_orchestration.importers.public.importer import Options, import_public_to
 
-    check_destination(out)
     options = Options(snapshot, date_order, quiet_years, areas, all_diseases, keep_hindsight)
-    extract, report = import_public(paths, out, options, partial(click.echo, err=True))
-    click.echo(save_import(extract, report, out, CORRECTION_TABLES))
+    extract, summary = import_public_to(paths, out, options, partial(click.echo, err=True))
+    click.echo(summary)
     if (extract.pairs["status"] == "approved").any():
         click.echo(f"Next: p2app run {out}")

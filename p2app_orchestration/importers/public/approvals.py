@@ -1,0 +1,200 @@
+"""Which pairs are approved, and when: by a regulator's own date wherever there is one."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from p2app_orchestration.importers.public.diseases.vocabulary import group_and_area, is_covered_by
+from p2app_orchestration.importers.public.outcomes import EARLIEST_POSSIBLE, ESTIMATED, Outcome, Pair
+from p2app_orchestration.importers.public.pivotal_trials import Estimate, Strength, estimates_of, may_yet_be_pivotal
+from p2app_orchestration.importers.public.regulators.decisions import Decision
+from p2app_orchestration.importers.public.regulators.listing import Says
+from p2app_orchestration.importers.public.study import Study
+
+YEAR = timedelta(days=365)
+# A drug's owner seeks new indications while its patent lasts. Later decisions are mostly on copies and formulations.
+PATENT_LIFE = 12 * YEAR
+# Journals have required registration since 2005; the pivotal trials of older drugs are mostly missing.
+REGISTRY_COMPLETE_FROM = date(2005, 1, 1)
+# Two regulators that decide within this time of each other have mostly read the same application.
+SAME_APPLICATION = 2 * YEAR
+
+
+def first_approvals(decisions: Iterable[Decision], years: Mapping[str, int]) -> dict[str, Outcome]:
+    """When each drug was first approved, for any disease. `years` are a dictionary's."""
+    firsts: dict[str, Outcome] = {}
+    for decision in _in_order(decisions):
+        for drug in decision.drugs if decision.is_approval and decision.day else ():
+            firsts.setdefault(drug, _recorded(decision))
+    for drug, year in years.items():
+        if drug not in firsts or date(year, 12, 31) < (firsts[drug].day or date.max):
+            firsts[drug] = Outcome("approved", date(year, 12, 31), "year", "the dictionary's year of first approval")
+    return firsts
+
+
+def approvals(
+    decisions: Iterable[Decision], firsts: Mapping[str, Outcome], trials: Mapping[Pair, list[Study]], trials_until: date
+) -> dict[Pair, Outcome]:
+    """The approvals of the pairs that have trials, whenever they came. The trials were downloaded on `trials_until`."""
+    of_drug: dict[str, list[Decision]] = defaultdict(list)
+    for decision in _in_order(decisions):
+        for drug in decision.drugs if decision.is_approval else ():
+            of_drug[drug].append(decision)
+    trials_of_drug: dict[str, dict[str, list[Study]]] = defaultdict(dict)
+    for (drug, disease), studies in trials.items():
+        trials_of_drug[drug][disease] = studies
+    found = {}
+    for drug in of_drug.keys() & trials_of_drug.keys():
+        history = _History(of_drug[drug], firsts.get(drug), trials_of_drug[drug], trials_until)
+        found |= {(drug, disease): outcome for disease in history.trials if (outcome := history.approval(disease))}
+    return found
+
+
+@dataclass(frozen=True)
+class _History:
+    """All that is known of one drug."""
+
+    # By day, with the undated last.
+    decisions: Sequence[Decision]
+    first: Outcome | None
+    trials: Mapping[str, list[Study]]
+    trials_until: date
+
+    @property
+    def launch(self) -> date | None:
+        return self.first.day if self.first else None
+
+    def approval(self, disease: str) -> Outcome | None:
+        listed = [item for item in self.decisions if self._covers(item, disease)]
+        if not listed:
+            return None
+        # The earliest decision by whose day the drug had this indication.
+        known = next((item for item in listed if self._had_it_by_its_day(item, disease)), None)
+        if self.first and self._is_unlisted_launch_for(disease, known):
+            evidence = f"{listed[0]}; dated by {self.first.evidence}"
+            return Outcome("approved", self.first.day, self.first.precision, evidence)
+        if known and not self._may_be_late(known, disease, listed):
+            return _recorded(known)
+        return self._estimated(disease, listed, known)
+
+    def _covers(self, decision: Decision, disease: str) -> bool:
+        if len(decision.drugs) > 1 and len(decision.diseases) > 1 and self._is_old_on(decision.day):
+            return False  # Each of a combination's old ingredients may serve another of its diseases.
+        return any(is_covered_by(disease, approved) for approved in decision.diseases)
+
+    def _is_old_on(self, day: date | None) -> bool:
+        return bool(self.launch and day and day > self.launch + PATENT_LIFE)
+
+    def _had_it_by_its_day(self, decision: Decision, disease: str) -> bool:
+        if decision.day and decision.says == Says.FIRST_APPROVED_ON:
+            return any(is_covered_by(disease, first) for first in self._first_of_label(decision, decision.day))
+        return decision.day is not None
+
+    def _first_of_label(self, label: Decision, day: date) -> Sequence[str]:
+        """Which of today's indications a medicine had on the day of its authorisation."""
+        if len(label.diseases) == 1:
+            return label.diseases
+        if elsewhere := self._approved_between(label, day - SAME_APPLICATION, day + YEAR):
+            return elsewhere
+        read_out = {
+            disease: estimate.day
+            for disease in reversed(label.diseases)
+            for estimate in reversed(self._estimates(disease))
+            if estimate.strength == Strength.FIRM
+        }
+        in_time = [disease for disease in label.diseases if abs(read_out.get(disease, date.min) - day) <= 1.5 * YEAR]
+        if day >= REGISTRY_COMPLETE_FROM and in_time:
+            return in_time[:1]
+        if self.launch and day > self.launch + SAME_APPLICATION:
+            return ()  # A later product of a drug that was on the market already.
+        # A label names its oldest indication first, as a rule, unless that one's trial read out much later.
+        leading = label.diseases[0]
+        is_reordered = day >= REGISTRY_COMPLETE_FROM and read_out.get(leading, day) > day + YEAR
+        return self._approved_between(label, day, day + SAME_APPLICATION) or ([] if is_reordered else [leading])
+
+    def _approved_between(self, label: Decision, start: date, end: date) -> list[str]:
+        """Those of a label's diseases that another list dates first, within a period."""
+        dated = (item for item in self.decisions if item.says == Says.APPROVED_ON and item.day)
+        shared = (
+            [name for name in item.diseases if name in label.diseases]
+            for item in dated
+            if start <= (item.day or end) <= end
+        )
+        return next(filter(None, shared), [])
+
+    def _is_unlisted_launch_for(self, disease: str, known: Decision | None) -> bool:
+        """Whether a launch that no list explains, as in a dictionary's year, was for the only disease known."""
+        launch = self.launch or date.max
+        if any(item.day == launch and item.diseases for item in self.decisions):
+            return False
+        if known and (known.day or date.max) < launch + SAME_APPLICATION:
+            return False
+        is_only_disease = all(self._covers(item, disease) for item in self.decisions if item.diseases)
+        return is_only_disease and (not known or any(not item.regulator for item in self.decisions))
+
+    def _may_be_late(self, known: Decision, disease: str, listed: Sequence[Decision]) -> bool:
+        """Whether the indication may be much older than the decision, in a market whose date no list gives."""
+        if known.says == Says.APPROVED_BY:
+            return True
+        if not any(item.regulator != known.regulator and item.says != Says.APPROVED_ON for item in listed):
+            return False
+        earlier = [item for item in self.decisions if item.day and known.day and item.day + YEAR < known.day]
+        if known.regulator == "PMDA" or not any(item.regulator == known.regulator for item in earlier):
+            is_latecomer = known.regulator == "PMDA" or any(self._covers(item, disease) for item in earlier)
+            if is_latecomer:
+                return True
+        # The EMA authorises new forms of old drugs for their old uses, but also their moves into other fields.
+        areas = {group_and_area(name)[1] for item in earlier[:1] for name in item.diseases}
+        is_new_field = bool(areas) and group_and_area(disease)[1] not in areas
+        return known.regulator == "EMA" and self._is_old_on(known.day) and not is_new_field
+
+    def _estimates(self, disease: str) -> list[Estimate]:
+        """A trial that read out long before the launch, or after the patent's end, led to no approval."""
+        found, launch = estimates_of(self.trials.get(disease, ()), self.trials_until), self.launch
+        return [item for item in found if not launch or launch - YEAR <= item.day <= launch + PATENT_LIFE]
+
+    def _estimated(self, disease: str, listed: Sequence[Decision], known: Decision | None) -> Outcome | None:
+        """An approval whose first date no list gives.
+
+        Unless some list had it before the trials were downloaded, it may have come later than they show. It is then
+        dated only by a trial that has read out, and otherwise left open while any trial may still lead to it.
+        """
+        latest = min(filter(None, [known and known.day, *(item.as_of for item in listed)]), default=date.max)
+        has_come = latest <= self.trials_until or self._is_old_on(self.trials_until - PATENT_LIFE / 4)
+        if not has_come and self._lacked_until(listed) >= self.trials_until:
+            return known and _recorded(known)
+        weakest = Strength.POSSIBLE if has_come and self.launch else Strength.FIRM
+        estimate = next((item for item in self._estimates(disease) if item.strength <= weakest), None)
+        if known and known.day:
+            is_long_before = estimate and estimate.day + (1 + estimate.strength) * YEAR < known.day
+            if not has_come or not (is_long_before or (not estimate and self._is_old_on(known.day))):
+                return _recorded(known)
+        if estimate:
+            day = max(min(estimate.day, latest), self.launch or date.min)
+            return Outcome("approved", day, ESTIMATED, f"{listed[0]}; dated by the pivotal trial {estimate.trial_id}")
+        if self.launch and not REGISTRY_COMPLETE_FROM <= self.launch <= self.trials_until:
+            evidence = f"{listed[0]}; dated by the drug's first approval"
+            return Outcome("approved", self.launch, EARLIEST_POSSIBLE, evidence)
+        if known:
+            return _recorded(known)
+        if not has_come and any(may_yet_be_pivotal(study, self.trials_until) for study in self.trials[disease]):
+            return None
+        return Outcome("approved", evidence=f"{listed[0]}; no pivotal trial is registered")
+
+    def _lacked_until(self, listed: Sequence[Decision]) -> date:
+        """The day of an older release of a list that had the medicine, but not yet for this disease."""
+        if not all(item.regulator for item in listed):
+            return date.min
+        labels = {item.medicine for item in listed if item.says == Says.FIRST_APPROVED_ON}
+        since = min((item.as_of or date.min for item in listed if item.medicine in labels), default=date.min)
+        days = (item.as_of for item in self.decisions if item.medicine in labels)
+        return max((day for day in days if day and day < since), default=date.min)
+
+
+def _recorded(decision: Decision) -> Outcome:
+    return Outcome("approved", decision.day, "day" if decision.day else "", str(decision))
+
+
+def _in_order(decisions: Iterable[Decision]) -> list[Decision]:
+    return sorted(decisions, key=lambda item: (item.day or date.max, item.source, item.medicine, item.text))

@@ -1,0 +1,210 @@
+"""Finds diseases in a text, and tells those that are treated from those that are only mentioned."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from ahocorasick_rs import AhoCorasick, MatchKind
+
+from p2app_orchestration.importers.public.diseases.spelling import plain, word_set
+from p2app_orchestration.importers.public.diseases.vocabulary import (
+    UNSPECIFIED_CANCER,
+    Role,
+    Sense,
+    group_and_area,
+    is_cancer,
+    parents_of,
+    vocabulary,
+)
+
+# The patterns of this module read text as `plain` spells it.
+_CANCER_FOLLOWS = re.compile(r"(?: (?!(?:with|in|for|from|to|patient) )\w+){0,6}? \w*(?:cancer|carcinoma)\b")
+_CANCER_PRECEDES = re.compile(r"(?:cancer|carcinoma) (?:of (?:\w+ ){0,4}|(?!(?:with|in|to|and|or) )\w+ )?$")
+_ORGAN_IS_NOT_THE_ORIGIN = re.compile(
+    r" (?:metasta\w+ (?!\w*(?:cancer|carcinoma))|metastasis|(?:dys)?function|failure|arter|resection|stimulating|"
+    r"dominant|lymph|intraep|spine|limited|only)"
+)
+_SPREAD_TO = re.compile(r"(?:metasta\w+ (?:\w+ ){0,2}(?:to|in)|secondary(?: \w+){0,3}) $")
+
+_PEOPLE = r"(?:patient|adult|subject|participant|people|person|individual|children|adolescent|women|men|those)"
+_DENIED_BEFORE = re.compile(
+    r"\b(?:not (?:have|having|had|due to|associated with|caused by)|without|except(?: for)?|exception of|excluding|other than|"
+    r"absence of|free of|no|not|negative for|history of|than)(?: (?!(?:in|for|from|with|who|to|treatment)\b)\w+){0,3} $"
+)
+_DENIED_AFTER = re.compile(r"(?: \w{1,4})? (?:(?:sero)?negative|uninfected|free|naive|like|unrelated)\b")
+_IS_A_CAUSE = re.compile(r"(?: \w{1,4})? (?:associated|related|induced|positive|infected)\b(?! (?:with|to|by)\b)")
+_SETTING = re.compile(
+    rf"\b(?:(?:in|for|among|of) (?:\w+ ){{0,12}}?(?:{_PEOPLE}|recipient|male|female)\b|in|associated with|due to|"
+    r"caused by|secondary to|related to|after|following|undergoing|receiving|during|with(?! or without)|who|whose)\b"
+)
+# Within a description of the patients, these begin their history or their other illnesses.
+_BACKGROUND = re.compile(
+    r"\b(?:who (?:have|had|has|are|were|do|did)|whose|previously|prior|history|at (?:\w+ )?risk|"
+    r"with or without|in presence|(?:after|following)(?: \w+){3})\b"
+)
+_NEW_PURPOSE = re.compile(r"\b(?:treatment|prevention|prophylaxis|management) of\b(?! (?:\w+ )?choice)|\bindicated\b")
+_PEOPLE_FOLLOW = re.compile(rf" {_PEOPLE}\b")
+_IN_PEOPLE = re.compile(rf"(?:^|indicated )in (?:\w+ ){{0,3}}{_PEOPLE} with (?:\w+ ){{0,4}}$")
+_RISK_FACTORS = re.compile(r"\b(?:risk factor|comorbid\w*|co morbid\w*)\b")
+_RELIEF = re.compile(r"\b(?:reduc|lower|prevent|reliev|treatment of|management of)")
+
+
+class Mention(NamedTuple):
+    disease: str
+    role: Role
+    start: int
+    end: int
+
+
+class Phrases:
+    """Finds whole phrases in plain text; the longest wins."""
+
+    def __init__(self, senses: Mapping[str, Sense]) -> None:
+        self._senses = list(senses.values())
+        # Each word has a space of its own on both sides, so that neighbouring phrases can both match.
+        self._search = AhoCorasick([f" {text.replace(' ', '  ')} " for text in senses], MatchKind.LeftmostLongest)
+
+    def find(self, text: str) -> Iterator[tuple[Sense, int, int]]:
+        spaced = f" {text.replace(' ', '  ')} "
+        for number, start, end in self._search.find_matches_as_indexes(spaced):
+            yield (
+                self._senses[number],
+                start - spaced.count(" ", 0, start) // 2,
+                end - 1 - spaced.count(" ", 0, end) // 2,
+            )
+
+
+@cache
+def _known_phrases() -> Phrases:
+    return Phrases(vocabulary().phrases)
+
+
+def mentions_in(text: str, more: Phrases | None = None) -> list[Mention]:
+    """The diseases that a plain text names and does not deny, in order. `more` are looked for where no other is."""
+    found = list(_known_phrases().find(text))
+    mentions = [
+        Mention(sense.disease, sense.role, start, end)
+        for sense, start, end in found
+        if sense.disease and (not sense.is_organ or _is_cancer_of_organ(text, start, end, found))
+    ]
+    for sense, start, end in more.find(text) if more else ():
+        if not any(other.start < end and start < other.end and other.role != Role.VAGUE for other in mentions):
+            mentions = sorted([*mentions, Mention(sense.disease, sense.role, start, end)], key=lambda m: m.start)
+    return [mention for mention in mentions if not _is_denied(text, mention)]
+
+
+def _is_denied(text: str, mention: Mention) -> bool:
+    denial = _DENIED_BEFORE.search(text, max(mention.start - 70, 0), mention.start)
+    is_optional = denial and text.endswith(("with or ", "with and ", "whether or "), 0, denial.start())
+    return bool((denial and not is_optional) or _DENIED_AFTER.match(text, mention.end))
+
+
+@cache
+def _cancers_of_organs() -> frozenset[str]:
+    return frozenset(sense.disease for sense in vocabulary().phrases.values() if sense.is_organ)
+
+
+def _is_cancer_of_organ(text: str, start: int, end: int, found: list[tuple[Sense, int, int]]) -> bool:
+    # In "neuroendocrine tumour of the stomach", the word for cancer is taken by a kind of tissue.
+    for sense, left, right in found:
+        if sense.role != Role.VAGUE and sense.disease not in _cancers_of_organs():
+            text = text[:left] + "_" * (right - left) + text[right:]
+    reach = max(start - 80, 0)
+    if _ORGAN_IS_NOT_THE_ORIGIN.match(text, end) or _SPREAD_TO.search(text, reach, start):
+        return False
+    return bool(_CANCER_FOLLOWS.match(text, end) or _CANCER_PRECEDES.search(text, reach, start))
+
+
+def treated_in(text: str, more: Phrases | None = None) -> list[str]:
+    """The diseases that a plain sentence is about, without those that are the setting or the patients' background.
+
+    >>> treated_in(plain("Anaemia in adults with chronic kidney disease"))
+    ['Anemia']
+    """
+    treated: list[Mention] = []
+    lead: list[Mention] = []
+    for mention in mentions_in(text, more):
+        # The first diseases after a statement of purpose lead, and those after them may be their setting.
+        since = lead[-1].end if lead else 0
+        purpose = max((match.end() for match in _NEW_PURPOSE.finditer(text, since, mention.start)), default=0)
+        if _RISK_FACTORS.search(text, max(purpose, since), mention.start) and not purpose:
+            continue
+        if purpose and not _is_part_of_history(text, since, purpose):
+            lead = []
+        if _IS_A_CAUSE.match(text, mention.end) and mention.role != Role.VAGUE and mentions_in(text[mention.end :]):
+            continue
+        firm = [other for other in lead if other.role != Role.VAGUE]
+        if not firm or not (_SETTING.search(text, since, mention.start) or _PEOPLE_FOLLOW.match(text, mention.end)):
+            if _is_side_effect(mention) and _RELIEF.search(text, since, mention.start):
+                # "In men with prostate cancer it lowers the risk of fractures" names its setting first.
+                treated = [
+                    other
+                    for other in treated
+                    if not _IN_PEOPLE.search(text, 0, other.start) or _lies_behind(other, mention)
+                ]
+            lead.append(mention)
+            treated.append(mention)
+        elif not _BACKGROUND.search(text, since, mention.start) and any(_lies_behind(mention, m) for m in firm):
+            lead = [mention]
+            treated.append(mention)
+    if any(_is_side_effect(mention) for mention in treated[:1]):
+        treated = [mention for mention in treated if not is_cancer(mention.disease) or _is_listed(text, mention)]
+    return list(dict.fromkeys(mention.disease for mention in treated))
+
+
+def _is_part_of_history(text: str, start: int, purpose: int) -> bool:
+    """As in "who have had prior treatment of ...", or "is not indicated"."""
+    return bool(re.search(r"\b(?:prior|previous|after|following|not) (?:\w+ ){0,1}\w+(?: of)?$", text[start:purpose]))
+
+
+def _is_listed(text: str, mention: Mention) -> bool:
+    """Whether a cancer has a statement of purpose to itself, in a label that treats side effects too."""
+    before = text[max(mention.start - 70, 0) : mention.start]
+    purposes = list(_NEW_PURPOSE.finditer(before))
+    return bool(purposes) and not any(map(_is_side_effect, mentions_in(before[purposes[-1].end() :])))
+
+
+def _is_side_effect(mention: Mention) -> bool:
+    return mention.role in (Role.SYMPTOM, Role.COMPLICATION)
+
+
+def _lies_behind(setting: Mention, treated: Mention) -> bool:
+    """Whether treating one disease in patients who have another is a treatment of that other."""
+    if treated.disease in parents_of(setting.disease):
+        return True
+    if is_cancer(setting.disease):
+        return is_cancer(treated.disease)
+    is_blood_disease = group_and_area(setting.disease)[0] == group_and_area(treated.disease)[0] == "Haematology"
+    if _is_side_effect(setting) and not _is_side_effect(treated):
+        return False
+    return treated.role == Role.SYMPTOM or is_blood_disease or setting.role == Role.HEREDITARY
+
+
+def disease_named(text: str) -> Sense | None:
+    """What a plain text stands for, if all of it is one name, in any word order."""
+    return vocabulary().whole_names.get(word_set(text))
+
+
+@lru_cache(maxsize=1 << 18)
+def _diseases_in(text: str) -> frozenset[str]:
+    spelled = plain(text)
+    if sense := disease_named(spelled):
+        return frozenset(filter(None, [sense.disease]))
+    found = treated_in(spelled)
+    if "," in text and not re.search(r"\b(?:and|or|with|in)\b", spelled):
+        # An inverted heading with a stage or the like: "Hypertension, Pulmonary, Severe".
+        parts = [plain(part) for part in text.split(",")]
+        if sense := disease_named(" ".join(parts[:2])):
+            return frozenset(filter(None, [sense.disease]))
+        found = found or treated_in(" ".join(reversed(parts)))
+    return frozenset(found or ([UNSPECIFIED_CANCER] if re.search(r"carcinoma|blastoma", spelled) else []))
+
+
+def diseases_in(*texts: str) -> set[str]:
+    """The diseases that short texts, such as conditions, are about.
+
+    >>> diseases_in("Carcinoma, Non-Small-Cell Lung")
+    {'Lung, Non-Small Cell'}
+    """
+    return {disease for text in texts for disease in _diseases_in(text)}

@@ -1,0 +1,53 @@
+"""Joins each trial's tested drugs and diseases into pairs."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from p2app_orchestration.importers.public.diseases import diseases_in, group_and_area, specific
+from p2app_orchestration.importers.public.diseases.conditions import StudyDiseases
+from p2app_orchestration.importers.public.links import TestedDrugs
+from p2app_orchestration.importers.public.outcomes import Pair
+from p2app_orchestration.importers.public.registry import Registry
+from p2app_orchestration.importers.public.study import Study
+from p2app_orchestration.schema.errors import InputError
+
+
+@dataclass
+class Pairs:
+    studies: dict[Pair, list[Study]] = field(default_factory=dict)
+    # With the studies that were registered after the snapshot, from which only the dates of approvals are estimated.
+    studies_ever: dict[Pair, list[Study]] = field(default_factory=lambda: defaultdict(list))
+    # By trial.
+    diseases: dict[str, set[str]] = field(default_factory=dict)
+    # Of each trial without a pair: why, and its tested drugs. It stays, for their and its sponsor's track records.
+    why_unpaired: dict[str, str] = field(default_factory=dict)
+    unpaired_drugs: dict[str, set[str]] = field(default_factory=dict)
+
+
+def make_pairs(
+    registry: Registry, tested: TestedDrugs, reader: StudyDiseases, incidental: set[str], areas: Collection[str]
+) -> Pairs:
+    """No pairs are made in the `incidental` diseases, nor outside `areas` if any are given."""
+    pairs = Pairs()
+    for study in (*registry.studies, *registry.later):
+        diseases = reader.of(study)
+        firm = specific(diseases)
+        covered = firm - incidental
+        chosen = {disease for disease in covered if not areas or group_and_area(disease)[1] in areas}
+        made = [pair for pair in tested.pairs(study, firm, diseases_in) if pair[1] in chosen] if chosen else []
+        for pair in made:
+            pairs.studies_ever[pair].append(study)
+        if study.nct_id in registry.dropped:
+            continue
+        pairs.diseases[study.nct_id] = diseases
+        for pair in made:
+            pairs.studies.setdefault(pair, []).append(study)
+        if not made:
+            steps = {"no specific disease": firm, "incidental disease": covered, "other area": chosen}
+            pairs.why_unpaired[study.nct_id] = next((why for why, left in steps.items() if not left), "no tested drug")
+            pairs.unpaired_drugs[study.nct_id] = tested.of(study)
+    if not pairs.studies:
+        reasons = sorted({*registry.dropped.values(), *pairs.why_unpaired.values()})
+        raise InputError(f"No trial tests a drug in a disease. They were left out for: {'; '.join(reasons)}.")
+    return pairs

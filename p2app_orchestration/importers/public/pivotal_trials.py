@@ -1,0 +1,75 @@
+"""When a trial would have led to an approval: the estimate for an indication that no list dates."""
+
+from collections.abc import Iterable
+from datetime import date, timedelta
+from enum import IntEnum
+from typing import NamedTuple
+
+import pandas as pd
+
+from p2app_orchestration.importers.public.results import NEGATIVE, posted_result
+from p2app_orchestration.importers.public.study import PHASES, Study
+from p2app_orchestration.importers.public.trials import start_of, status_and_end
+from p2app_orchestration.tables.last_day import last_credible_day
+
+# From a pivotal trial's end to the approval; and from its start, since many read out at an interim analysis.
+END_TO_APPROVAL = timedelta(days=274)
+START_TO_APPROVAL = timedelta(days=1278)
+# Smaller trials seldom carry an approval, even an accelerated one.
+PIVOTAL_PATIENTS = 100
+
+
+class Strength(IntEnum):
+    """How likely a trial is to have been the pivotal one."""
+
+    # A company's phase 3 trial that has read out, and not badly.
+    FIRM = 0
+    # A company's trial that is of phase 2, or still running.
+    LIKELY = 1
+    # Any other phase 3 trial that was completed.
+    POSSIBLE = 2
+
+
+class Estimate(NamedTuple):
+    strength: Strength
+    day: date
+    trial_id: str
+
+
+def estimates_of(studies: Iterable[Study], trials_until: date) -> list[Estimate]:
+    """One for each study that could be pivotal: the strongest first, and of those the earliest."""
+    return sorted(filter(None, (_estimate(study, trials_until) for study in studies)))
+
+
+def _estimate(study: Study, trials_until: date) -> Estimate | None:
+    status, end = status_and_end(study, trials_until)
+    phase = PHASES[study.phase]
+    if status not in ("completed", "ongoing") or phase in ("1", "4") or (study.enrollment or 0) < PIVOTAL_PATIENTS:
+        return None
+    has_read_out = phase in ("2/3", "3") and end is not None
+    if _is_company_led(study) and posted_result(study) != NEGATIVE:
+        strength = Strength.FIRM if has_read_out else Strength.LIKELY
+    elif has_read_out:
+        strength = Strength.POSSIBLE
+    else:
+        return None
+    days = [end and end + END_TO_APPROVAL, study.start_date and study.start_date + START_TO_APPROVAL]
+    day = min(filter(None, [*days, study.results_first_submitted_date]), default=None)
+    return Estimate(strength, day, study.nct_id) if day else None
+
+
+def may_yet_be_pivotal(study: Study, day: date) -> bool:
+    """Whether a company's trial is under way, or so lately ended that no regulator has decided on it."""
+    status, end = status_and_end(study, day)
+    is_pending = end + 2 * END_TO_APPROVAL > day if end else status == "ongoing"
+    return is_pending and PHASES[study.phase] != "4" and _is_company_led(study)
+
+
+def _is_company_led(study: Study) -> bool:
+    return any(sponsor.kind == "industry" for sponsor in study.sponsors[:1])
+
+
+def last_day_of_records(studies: Iterable[Study], snapshot: date) -> date:
+    """When the trials were downloaded, which is later than a snapshot that looks back."""
+    days = [study.last_update_posted_date or start_of(study, date.today()) for study in studies]
+    return max(snapshot, last_credible_day(pd.Series(days, dtype=object)) or snapshot)

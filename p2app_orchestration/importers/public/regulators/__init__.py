@@ -1,0 +1,1 @@
+"""The lists in which regulators publish their decisions: one module each."""
