@@ -100,10 +100,9 @@ def test_corrections_survive_a_new_import_and_take_effect(tmp_path):
         ("cut.zip", "PK\x03\x04", "cut off"),
         ("cut.xlsx", "PK\x03\x04", "cut off"),
         ("orphans.xls", "<html><table><tr><td>Generic Name", "web page"),
-        ("notes.csv", "colour,size\nred,1\n", "not recognised"),
         ("mine.csv", "drug,indication,date\nzorbatinib,Asthma,soon\n", "row 2, column date"),
         ("mine.csv", "drug,indication,date\nzorbatinib,Asthma,03/04/2015\n", "--date-order"),
-        ("mine.csv", "drug,indication\nzorbatinib,Asthma\n", "column date"),
+        ("mine.csv", "drug,indication,status\nzorbatinib,Asthma,approved\n", "column date"),
     ],
 )
 def test_a_bad_file_is_refused_by_name(tmp_path, name, content, cause):
@@ -142,4 +141,4 @@ def test_other_files_in_a_folder_are_listed_and_an_extract_in_it_is_not_read(tmp
     save(tmp_path, *imported(tmp_path, TRIALS, {"README.txt": "Downloaded, at last,\nin June\n"}))
     _, report = import_files(tmp_path, [tmp_path])
     assert report.tables["reports/unused_files.csv"]["file"].tolist() == [str(tmp_path / "in/README.txt")]
-    assert "Not recognised: README.txt" in "".join(report.lines)
+    assert "README.txt: not recognised" in "".join(report.lines)

@@ -18,7 +18,8 @@ def test_a_failure_is_dated_when_the_silence_was_long_enough_to_tell(tmp_path):
 
 
 def test_a_trial_under_way_keeps_a_pair_active_and_shows_no_planned_end_or_enrolment(tmp_path):
-    planned = trial(2, status="RECRUITING", end="2021-01-01", end_type="ESTIMATED", patients_type="ESTIMATED")
+    planned = trial(2, start="2016-01-01", end="2021-01-01", end_type="ESTIMATED", patients_type="ESTIMATED")
+    planned["status"] = "RECRUITING"
     extract, _ = imported(tmp_path, [trial(1), planned])
     assert labels(extract) == {ASTHMA: ("active", None)}
     assert extract.trials.loc[1, ["end_date", "actual_accrual", "target_accrual"]].isna().all()
@@ -77,7 +78,7 @@ def test_orphan_dates_come_only_from_a_list_that_has_unapproved_drugs_too(tmp_pa
 def test_mechanisms_known_mainly_for_approved_drugs_stay_out(tmp_path, described, keep, is_kept):
     drugs = [f"ACM{number}" for number in range(100, 120)]
     files = {
-        "mine.csv": "drug,indication,date\n" + "".join(f"{drug},Asthma,2014\n" for drug in drugs[:6]),
+        "approvals.csv": "drug,indication,date\n" + "".join(f"{drug},Asthma,2014\n" for drug in drugs[:6]),
         "drugs.csv": "name,mechanisms\n" + "".join(f"{drug},JAK inhibitor\n" for drug in drugs[:described]),
     }
     extract, _ = imported(tmp_path, [trial(n, drug) for n, drug in enumerate(drugs)], files, keep_hindsight=keep)

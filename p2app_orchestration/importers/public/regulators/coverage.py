@@ -7,8 +7,6 @@ from typing import NamedTuple
 from p2app_orchestration.importers.public.regulators.decisions import LISTS, ListFile
 
 _LONGEST_GAP = timedelta(days=365)
-# A shorter list is an excerpt, whose last date says nothing about when it was made.
-_FEWEST_LISTINGS = 20
 
 
 class Coverage(NamedTuple):
@@ -29,7 +27,7 @@ def coverage_of(files: Sequence[ListFile], snapshot: date, has_own_outcomes: boo
     general = [file for file in files if file.kind.is_general]
     ends: dict[str, date] = {}
     for file in general or ([] if has_own_outcomes else files):
-        if file.as_of and len(file.listings) >= _FEWEST_LISTINGS:
+        if file.as_of:
             ends[file.kind.regulator] = max(file.as_of, ends.get(file.kind.regulator, date.min))
     until = max(ends.values(), default=None)
     doubts = [

@@ -32,6 +32,8 @@ LISTS = (FDA_NEW_DRUGS, FDA_YEARLY, FDA_ACCELERATED, FDA_ORPHAN, EMA, PMDA)
 _FIRST_DATE = re.compile(r"\d{1,2}/\d{1,2}/\d{4}|[A-Za-z]{3,9}\.?\s*\d{1,2},\s*\d{4}")
 # In a list of mostly approved designations, having a designation would tell the future.
 _MOST_APPROVED_DESIGNATIONS = 0.5
+# A shorter list is an excerpt, whose last decision says nothing about when it was made.
+_FEWEST_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,8 @@ def read_list(cells: Cells, kind: RegulatorList, date_order: str | None) -> List
     designations = [listing for listing in listings if listing.says == Says.DESIGNATED_ON]
     decided = [listing for listing in listings if listing.says != Says.DESIGNATED_ON]
     is_whole = len(decided) < _MOST_APPROVED_DESIGNATIONS * len(designations)
-    as_of = last_credible_day(pd.Series([day for column in columns for day in frame[column]], dtype=object))
+    dated = columns if len(frame) >= _FEWEST_ROWS else {"last_updated_date"}.intersection(columns)
+    as_of = last_credible_day(pd.Series([day for column in dated for day in frame[column]], dtype=object))
     return ListFile(cells.path, kind, listings if is_whole else decided, as_of)
 
 
