@@ -30,7 +30,6 @@ def hostile_files(made_once, tiny_extract):
         tables["trials"]["sponsors"] = "=1+1"
         write_extract(make_extract(extract.snapshot, MARKUP, tables), folder / "extract")
         plan = plan_for(folder / "extract", folder / "home", 2019)
-        plan.stored("metrics")  # the report gathers those that exist when it is first asked for
         for stage in ("forecast", "report", "workbook"):
             for path in plan.stored(stage).files():
                 shutil.copy(path, folder)

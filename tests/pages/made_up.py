@@ -118,10 +118,11 @@ def _forecast(random, pairs):
         reason_1=np.where(sizes[:, 1] > 0, f"{REASONS[1]} (raises)", f"{REASONS[1]} (lowers)"),
         peer_count=peers.transform("size"),
         peer_rank=peers.rank(ascending=False).astype(int),
-        basis="the extract's own history",
+        basis="the extract",
+        is_past_phase2=pairs.level > 1,
     )
     for level, name in enumerate(["phase1", "phase2", "phase3", "review"]):
-        table[f"prob_pass_{name}"] = passes.where(pairs.level <= level)
+        table[f"prob_pass_{name}"] = passes.where(pairs.level <= level, 1)
         if level:
             table[f"prob_reach_{name}"] = passes ** (level - pairs.level).clip(lower=0)
             year = (2022.5 + wait * (level - pairs.level) / (4 - pairs.level)).astype(int).astype("Int64")

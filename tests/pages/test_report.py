@@ -2,19 +2,29 @@
 
 import html
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from p2app_orchestration.pages.figures.backtests import backtest_charts, calibration_bins
-from p2app_orchestration.pages.report.models import blend_operating_point
+from p2app_orchestration.analyst.provenance import read_verdict
+from p2app_orchestration.forecast.backtests import compare_tasks, gather_backtests, score_tasks
+from p2app_orchestration.forecast.outcomes import judge_forecast
+from p2app_orchestration.pages.figures.backtests import backtest_figures, calibration_bands
+from p2app_orchestration.pages.report.benchmarks import benchmarks_section
+from p2app_orchestration.pages.report.build import report_files
+from p2app_orchestration.pages.report.challenge.models import blend_operating_point
+from p2app_orchestration.pages.report.findings import findings_of, verdict_of
+from p2app_orchestration.pages.report.trust import checks_of
 from p2app_orchestration.tables.extract import read_extract
 from tests.command_line import p2app
 from tests.importers.challenge_files import write_challenge_files
+from tests.pages.made_up import TODAY, made_up_inputs
 from tests.pipeline.stages import file_of, plan_for
 
-SECTIONS = ["forecast", "trust", "cohort", "rates", "models", "learned", "card"]
+FORECAST_SECTIONS = ["pipeline", "indications", "owners", "page", "benchmarks", "trust"]
+CHALLENGE_SECTIONS = ["challenge", "models", "learned", "cohort", "rates"]
 
 
 def report_of(folder):
@@ -35,14 +45,90 @@ def backtest(finished_home):
     return finished_home / "results" / "2015"
 
 
+@pytest.fixture(scope="module")
+def inputs():
+    return made_up_inputs()
+
+
+def judged(inputs, *groups, years=(2018,)):
+    """Findings and verdict of backtests. A group is (pairs, approvals, forecast, plain model's, conformal set)."""
+    rows = [(at < approved, *rest) for count, approved, *rest in groups for at in range(count)]
+    pairs = pd.DataFrame(rows, columns=["is_approved", "prob_approval", "plain_3y", "conformal_set"])
+    pairs = pairs.assign(pair_id=pairs.index, drug_id=pairs.index, therapeutic_area="CNS", outcome_date=TODAY)
+    forecast = pairs.drop(columns=["is_approved", "outcome_date"]).assign(
+        prob_approval_3y=pairs.prob_approval, decision=np.where(pairs.prob_approval > 0.2, "go", "no-go")
+    )
+    baselines = pairs[["pair_id", "plain_3y"]].assign(base_rate_3y=0.05)
+    tables = judge_forecast(forecast, baselines, pairs, TODAY, TODAY + pd.DateOffset(years=3))
+    tables |= {"scores": score_tasks(tables["labelled"]), "differences": compare_tasks(tables["labelled"], 0)}
+    by_year = dict.fromkeys(years, tables)
+    inputs = replace(inputs, forecast_backtest=by_year, backtests=gather_backtests(by_year, {}, 0))
+    checks = checks_of(inputs)
+    findings = findings_of(inputs, checks)
+    return findings, verdict_of(findings, checks)
+
+
+def test_a_forecast_that_came_true_passes_and_still_says_that_failures_are_inferred(inputs):
+    findings, verdict = judged(inputs, (100, 50, 0.5, 0.05, "approved|failed"), (900, 3, 0.003, 0.05, "failed"))
+    assert not verdict.is_warning
+    assert verdict.sentences == [
+        "Most failures are inferred from silence.",
+        "The forecast of 2018 expected 53 approvals within 3 years, and 53 came.",
+        "The forecast was better than a plain model.",
+    ]
+    assert findings[-1].tone == "good"
+
+
+@pytest.mark.parametrize(
+    ("groups", "bad_news"),
+    [
+        ([(1000, 100, 0.05, 0.05, "approved|failed")], "expected 50 approvals within 3 years, and 100 came"),
+        ([(100, 9, 0.09, 0.09, "approved|failed"), (900, 9, 0.01, 0.01, "failed")], "Only 9 of 18 approvals had been held"),
+        ([(100, 40, 0.05, 0.4, "approved|failed"), (900, 9, 0.05, 0.01, "approved|failed")], "worse than a plain"),
+        (
+            [(50, 15, 0.7, 0.7, "approved|failed"), (950, 95, 0.08, 0.08, "approved|failed")],
+            "35 approvals, and brought 15",
+        ),
+    ],
+)
+def test_a_failed_check_comes_first_and_makes_the_verdict_a_warning(inputs, groups, bad_news):
+    findings, verdict = judged(inputs, *groups)
+    assert (verdict.is_warning, verdict.headline, findings[0].tone) == (True, "It failed a check.", "bad")
+    assert bad_news in verdict.sentences[0]
+
+
+def test_backtests_are_pooled_and_the_same_few_approvals_stay_few(inputs):
+    _, verdict = judged(inputs, (200, 15, 0.05, 0.05, "approved|failed"), years=(2016, 2017, 2018))
+    assert verdict.headline == "Only roughly checked."
+    assert "The 3 forecasts of 2016 to 2018 expected 30 approvals within 3 years, and 45 came." in verdict.sentences
+    assert "The check rests on only 15 approvals." in verdict.sentences
+
+
+def test_doubts_stand_first_and_a_run_of_only_the_forecast_has_no_challenge(inputs):
+    page = report_files(replace(inputs, doubts=["No approval is dated after <2017>."]))["report.html"].decode()
+    assert text_of(page, "doubts").endswith("No approval is dated after <2017>.")
+    assert page.index('id="doubts"') < page.index('id="verdict"') < page.index("<section")
+    assert sections_of(page) == [*FORECAST_SECTIONS, "card"]
+
+
+def test_the_published_rate_is_of_the_same_area_and_the_same_span(inputs):
+    def published(spells):
+        table = benchmarks_section(replace(inputs, phase_spells={"spells": spells}))["table"]
+        rows = table.query("area == 'All' and sponsors == 'All' and goal == 'pass the phase' and phase == 'Phase 3'")
+        return rows.set_index("segment").published_chance
+
+    rates = published(inputs.spells)
+    assert rates[["All", "Oncology"]].tolist() == pytest.approx([0.578 * 0.906, 0.477 * 0.92])
+    assert np.isnan(rates["Solid tumours"])
+    assert published(inputs.spells.assign(therapeutic_area="Oncology", has_review_date=True))["All"] == 0.477
+
+
 @pytest.mark.parametrize("year", ["2015", "2019"])
 def test_every_section_is_there_and_simulated_data_is_called_so(finished_home, year):
     page = report_of(finished_home / "results" / year)
-    assert sections_of(page) == SECTIONS
+    assert sections_of(page) == [*FORECAST_SECTIONS, *CHALLENGE_SECTIONS, "card"]
     assert "(simulated)</title>" in page
-    charts = re.findall(r'<svg role="img" aria-label="([^"]*)"', page)
-    assert len(charts) == 5
-    assert all(title.endswith("(simulated)") for title in charts)
+    assert page.count("<svg ") == page.count("(simulated)</text>") == 5
     learned = text_of(page, "learned")
     assert all(words in learned for words in ("Fixed effect", "Disease group", "XGBoost 1 Gain Cover Frequency"))
     assert "1.00" in text_of(page, "correlations")
@@ -50,24 +136,24 @@ def test_every_section_is_there_and_simulated_data_is_called_so(finished_home, y
 
 
 def test_the_verdict_counts_the_approvals_that_came(backtest, small_extract):
-    forecast = pd.read_csv(backtest / "forecast.csv").merge(pd.read_csv(small_extract / "pairs.csv"))
-    came = ((forecast.status == "approved") & (forecast.outcome_date <= "2018-12-31")).sum()
+    forecast = pd.read_csv(backtest / "forecast.csv").merge(
+        pd.read_csv(small_extract / "pairs.csv"), on=["drug_id", "indication_id"]
+    )
+    dates = forecast.outcome_date[forecast.status == "approved"]
+    came = int(re.search(r"and (\d+) came", text_of(report_of(backtest), "verdict"))[1])
+    # An approval without a date is given one, which may fall on either side.
+    assert 0 <= came - (dates <= "2018-12-31").sum() <= dates.isna().sum() < came / 4
     expected = f"expected {forecast.prob_approval_3y.sum():.0f} approvals within 3 years, and {came} came"
-    assert expected in text_of(report_of(backtest), "verdict")
+    assert expected in " ".join(read_verdict(backtest).sentences)
 
 
-def test_the_live_report_shows_the_calls_coverage_and_scores_of_the_backtest(finished_home, backtest):
+def test_the_live_report_shows_the_calls_and_scores_of_the_backtest(finished_home, backtest, small_extract):
     live, own = report_of(finished_home / "results" / "2019"), report_of(backtest)
-    for table in ("forecast-tests", "calls", "coverage", "scores", "blend-point"):
+    for table in ("forecast-tests", "bands", "promises", "scores", "blend-point"):
         assert text_of(live, table) == text_of(own, table)
-    outcomes = pd.read_csv(backtest / "holdout.csv").drop_duplicates(["drug_id", "indication_id"])
-    calls = pd.read_csv(backtest / "forecast.csv").merge(outcomes, on=["drug_id", "indication_id"])
-    for outcome, call in ((1, "go"), (0, "no-go")):
-        decisions = calls.decision[calls.outcome == outcome]
-        assert f" {(decisions == call).sum()} of {len(decisions)} " in text_of(live, "calls")
-    bounds = pd.read_csv(backtest / "backtest_coverage.csv").iloc[0]
-    assert f"{bounds.lower:.0%} {bounds.upper:.0%}" in text_of(live, "coverage")
-    assert re.search(r"\d+% of approvals .* \d+% of failures", text_of(live, "operating-point"))
+    pairs = pd.read_csv(small_extract / "pairs.csv").query("status == 'approved'")
+    calls = pd.read_csv(backtest / "forecast.csv").merge(pairs, on=["drug_id", "indication_id"]).decision
+    assert f"{(calls == 'go').sum()} of {len(calls)} approvals had been called “go”" in text_of(live, "promises")
 
 
 def test_the_blends_threshold_is_chosen_in_the_rehearsal_and_only_measured_on_the_holdout():
@@ -85,32 +171,31 @@ def test_the_blends_threshold_is_chosen_in_the_rehearsal_and_only_measured_on_th
     assert blend_operating_point(labelled[labelled.task == "holdout"]) is None
 
 
-def test_calibration_groups_spread_out_and_a_true_forecast_lies_within_their_intervals():
+def test_calibration_has_many_points_where_approvals_are_rare_and_the_roc_has_the_right_area():
     random = np.random.default_rng(0)
-    chances = random.beta(0.3, 3, 20_000)
+    chances = random.beta(0.1, 6, 1500)
     rows = pd.DataFrame({"probability": chances, "outcome": random.binomial(1, chances), "row_count": 1})
-    bins = calibration_bins(rows)
-    assert (bins.predicted > 0.05).sum() == len(bins) - 1
-    assert bins.predicted.between(bins.lower, bins.upper).mean() > 0.8
-    assert len(calibration_bins(rows.assign(probability=0.1))) == 1
-    assert [chart.title for chart in backtest_charts({"a": rows.assign(outcome=0)}, "x")] == ["Calibration: x"]
+    bands = calibration_bands(rows)
+    assert (bands["count"] >= 5).sum() >= 5
+    assert bands.predicted.between(bands.lower, bands.upper).mean() > 0.8
+    assert list(backtest_figures({"a": rows.assign(outcome=0)}, "x")) == ["calibration"]
+    tied = pd.DataFrame({"probability": [0.1, 0.5, 0.5, 0.9], "outcome": [0, 0, 1, 1], "row_count": [4, 1, 1, 1]})
+    assert backtest_figures({"a": tied}, "x")["roc"].axes[0].lines[0].get_label() == "a, AUC 0.95"
 
 
 def test_a_tiny_extract_without_optional_columns_or_a_backtest_gets_a_whole_report(hostile_files):
     page = report_of(hostile_files)
-    assert sections_of(page) == SECTIONS
+    assert sections_of(page) == [*FORECAST_SECTIONS, *CHALLENGE_SECTIONS, "card"]
     assert text_of(page, "verdict").startswith("Not checked yet")
     assert "simulated" not in page.casefold()
-    assert (hostile_files / "rates.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_a_presplit_extract_gets_a_report_without_a_forecast(tiny_extract, tmp_path):
     training, test = write_challenge_files(read_extract(tiny_extract), tmp_path / "files")
     p2app("import", "challenge", training, test, "--out", tmp_path / "extract")
     plan = plan_for(tmp_path / "extract", tmp_path / "home")
-    plan.stored("metrics")
     page = file_of(plan, "report", "report.html").decode()
-    assert sections_of(page) == SECTIONS[2:]
+    assert sections_of(page) == [*CHALLENGE_SECTIONS, "card"]
     assert "There is no forecast" in page
     assert "Scores in cross-validation" in page
     pairs = pd.read_csv(tmp_path / "extract" / "pairs.csv").query("split == 'train'")

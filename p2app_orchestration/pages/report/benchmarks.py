@@ -10,25 +10,32 @@ from p2app_orchestration.pages.report.inputs import ReportInputs
 from p2app_orchestration.pages.report.packing import packed
 from p2app_orchestration.schema.published_rates import ALL_AREAS, PASS_RATES, PHASE_YEARS, PIPELINE_PHASES, SOURCE
 
-# From the same report as PASS_RATES. Its antibodies are monoclonal, and its biomarkers select patients.
+# From the same report as PASS_RATES, over all areas: what it counted, and the chance of passing each phase.
 _SEGMENT_RATES = {
-    (ALL, "Small molecule"): (0.526, 0.280, 0.569, 0.895),
-    (ALL, "Antibody"): (0.547, 0.341, 0.681, 0.954),
-    (ALL, "Gene therapy"): (0.519, 0.386, 0.500, 1.0),
-    (ALL, "Uses a biomarker"): (0.524, 0.463, 0.682, 0.960),
-    # Rare diseases other than cancers.
-    (ALL, "Orphan designation"): (0.674, 0.446, 0.604, 0.936),
+    "Small molecule": ("small molecules", (0.526, 0.280, 0.569, 0.895)),
+    "Antibody": ("monoclonal antibodies", (0.547, 0.341, 0.681, 0.954)),
+    "Gene therapy": ("gene therapies", (0.519, 0.386, 0.500, 1.0)),
+    "Uses a biomarker": ("selection by biomarker", (0.524, 0.463, 0.682, 0.960)),
+    "Orphan designation": ("rare diseases but cancer", (0.674, 0.446, 0.604, 0.936)),
 }
+# An extract with this share of its pairs in one area is an extract of that area.
+ONE_AREA_SHARE = 0.8
 
 
 def benchmarks_section(inputs: ReportInputs) -> dict[str, Any]:
     spells = inputs.spells.assign(indication=inputs.indication_names(inputs.spells.indication_id))
     has_review_date = bool(spells.has_review_date.all())
     table = benchmark_table(spells, inputs.cutoff.date)
-    table = table.merge(_published(has_review_date), how="left", validate="many_to_one")
+    shares = spells.therapeutic_area.value_counts(normalize=True)
+    only_area = shares.index[0] if shares.max() >= ONE_AREA_SHARE else None
+    matches = table.segment.where(table.segment != ALL, table.area.replace(ALL, only_area or ALL_AREAS))
+    table = table.assign(match=matches).merge(_published(has_review_date), how="left", validate="many_to_one")
+    table = table.drop(columns="match")
     if inputs.provenance["is_simulated"]:
         table["data"] = "simulated"
     splits = [split for split in SPLITS.values() if (table.split == split).any()] or [ALL]
+    if only_area:
+        splits.sort(key=lambda split: split != SPLITS["indication"])
     sponsors = {COMPANIES: "Companies"} if (table.sponsors == COMPANIES).any() else {}
     return {
         "table": table,
@@ -46,16 +53,17 @@ def benchmarks_section(inputs: ReportInputs) -> dict[str, Any]:
 
 
 def _published(has_review_date: bool) -> pd.DataFrame:
-    """A row per area, segment, phase and goal that has a published rate. Years are published only for all together."""
-    rates = _SEGMENT_RATES | {(ALL, ALL): PASS_RATES[ALL_AREAS]}
-    for area in PASS_RATES.keys() - {ALL_AREAS}:
-        rates |= dict.fromkeys([(ALL, area), (area, ALL), (area, area)], PASS_RATES[area])
+    """A row per area or segment to `match`, phase and goal. The published years are those of all areas."""
     rows = []
-    for (area, segment), chances in rates.items():
+    for match, (words, chances) in (
+        {area: (area, rates) for area, rates in PASS_RATES.items()} | _SEGMENT_RATES
+    ).items():
         for at, phase in enumerate(PIPELINE_PHASES):
             to_approval = slice(at, None)
             to_pass = to_approval if phase == "Phase 3" and not has_review_date else slice(at, at + 1)
             for goal, span in ((PASS, to_pass), (APPROVAL, to_approval)):
-                years = sum(PHASE_YEARS[span]) if area == segment == ALL else math.nan
-                rows.append((area, segment, phase, goal, math.prod(chances[span]), years))
-    return pd.DataFrame(rows, columns=["area", "segment", "phase", "goal", "published_chance", "published_years"])
+                years = sum(PHASE_YEARS[span]) if match in PASS_RATES else math.nan
+                rows.append((match, phase, goal, words, math.prod(chances[span]), years))
+    return pd.DataFrame(
+        rows, columns=["match", "phase", "goal", "published_for", "published_chance", "published_years"]
+    )

@@ -1,7 +1,7 @@
 """What the backtests and the extract say of the forecast. Each sentence follows from the figures that it quotes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from p2app_orchestration.analyst.provenance import Verdict
@@ -14,6 +14,9 @@ FEW_APPROVALS = 30
 # A total is off if it misses by this share, and by more than chance would.
 TOTAL_TOLERANCE = 0.25
 TOP_SHARE = 0.05
+HIGH_CHANCE, LEAST_EXPECTED = 0.2, 5
+# A gap in the data is mentioned if it touches this share of the approvals.
+NOTABLE_SHARE = 0.05
 Tone = Literal["bad", "caution", "good"]
 
 
@@ -39,53 +42,69 @@ def verdict_of(findings: list[Finding], checks: Checks | None) -> Verdict:
         return Verdict(True, "Not checked yet.", [unchecked, *sentences])
     if any(finding.tone == "bad" for finding in findings):
         return Verdict(True, "It failed a check.", sentences)
-    if _distinct_approvals(checks) < FEW_APPROVALS:
+    if checks.approval_count < FEW_APPROVALS:
         return Verdict(True, "Only roughly checked.", sentences)
     return Verdict(False, "Checked against what happened.", sentences)
 
 
-def _distinct_approvals(checks: Checks) -> int:
-    return checks.labelled.pair_id[checks.labelled.outcome == 1].nunique()
-
-
 def _of_backtests(checks: Checks) -> Iterator[Finding]:
     for position, test in enumerate(checks.pooled.itertuples()):
-        cutoffs = checks.tests.cutoff[(checks.tests.years == test.years) & checks.tests.is_single].tolist()
-        yield _total(test, cutoffs, is_lead=position == 0)
+        yield _total(test, checks, is_lead=position == 0)
+    yield from _high_chances(checks)
     yield _against_plain(checks)
     for promise in checks.promises.itertuples():
         if promise.status != MET:
             counted = f"{promise.right:,.0f} of {promise.count:,.0f} {promise.words} ({promise.observed:.0%})"
             lead = f"Only {counted}, where {promise.promised:.0%} was promised."
             if promise.status == MISSED:
-                yield Finding("bad", lead, "That is more than chance explains.", lead)
+                yield Finding("bad", lead, "That is more than chance explains, though many pairs are still open.", lead)
             else:
                 yield Finding("caution", lead, "With so few, that may be chance.")
-    if (count := _distinct_approvals(checks)) < FEW_APPROVALS:
+    if (count := checks.approval_count) < FEW_APPROVALS:
         lead = f"The check rests on only {count} approval{'s' * (count != 1)}."
         yield Finding("caution", lead, "Run more cutoffs, or use a larger extract, before you rely on it.", lead)
 
 
-def _total(test: Any, cutoffs: list[str], *, is_lead: bool) -> Finding:
-    who = (
-        f"The forecast of {cutoffs[0]}"
-        if len(cutoffs) == 1
-        else f"The {len(cutoffs)} forecasts of {cutoffs[0]} to {cutoffs[-1]}"
+def _total(test: Any, checks: Checks, *, is_lead: bool) -> Finding:
+    years = checks.tests.cutoff[(checks.tests.years == test.years) & checks.tests.is_single].tolist()
+    who = f"forecast of {years[0]}" if len(years) == 1 else f"{len(years)} forecasts of {years[0]} to {years[-1]}"
+    detail = (
+        f"The {who} expected {test.expected:,.0f} approvals within {test.years} years, and {test.observed:,.0f} came."
     )
-    detail = f"{who} expected {test.expected:,.0f} approvals within {test.years} years, and {test.observed:,.0f} came."
-    gap, brief = test.observed - test.expected, detail * is_lead
-    if abs(gap) <= TOTAL_TOLERANCE * test.observed:
-        return Finding("good", f"Its {test.years}-year total was about right.", detail, brief)
-    lead = f"Its {test.years}-year total ran {'low' if gap > 0 else 'high'}."
-    if abs(gap) > 2 * test.expected**0.5:
-        return Finding("bad", lead, detail, detail)
-    return Finding("caution", lead, f"{detail} With so few, that may be chance.", brief)
+    found = _compared(
+        f"Its {test.years}-year total", test.expected, test.observed, test.expected * checks.repeats, detail
+    )
+    return replace(found, brief=detail if is_lead or found.tone == "bad" else "")
+
+
+def _high_chances(checks: Checks) -> Iterator[Finding]:
+    """A total can be right while the pairs that a committee looks at are overrated."""
+    high = checks.of_model(FORECAST).loc[lambda rows: rows.probability >= HIGH_CHANCE]
+    expected, observed = high.probability.sum(), high.outcome.sum()
+    if expected >= LEAST_EXPECTED:
+        detail = (
+            f"Pairs given {HIGH_CHANCE:.0%} or more within {checks.tests.years.iloc[0]} years were expected to bring"
+            f" {expected:,.0f} approvals, and brought {observed:,.0f}."
+        )
+        variance = (high.probability * (1 - high.probability)).sum() * checks.repeats
+        found = _compared("Its highest chances", expected, observed, variance, detail)
+        yield replace(found, brief=detail) if found.tone == "bad" else found
+
+
+def _compared(subject: str, expected: float, observed: float, variance: float, detail: str) -> Finding:
+    gap = observed - expected
+    if abs(gap) <= TOTAL_TOLERANCE * observed:
+        return Finding("good", f"{subject} came out about right.", detail)
+    lead = f"{subject} ran too {'low' if gap > 0 else 'high'}."
+    if abs(gap) > 2 * variance**0.5:
+        return Finding("bad", lead, detail)
+    return Finding("caution", lead, f"{detail} With so few, that may be chance.")
 
 
 def _against_plain(checks: Checks) -> Finding:
     test = checks.pooled.iloc[0]
     tones: dict[str, Tone] = {"better": "good", "worse": "bad"}
-    lead = f"It was {test.against_plain} than a plain model."
+    lead = f"The forecast was {test.against_plain} than a plain model."
     own, plain = (checks.of_model(model) for model in (FORECAST, PLAIN))
     caught = [rows.nlargest(max(round(TOP_SHARE * len(rows)), 1), "probability").outcome.sum() for rows in (own, plain)]
     detail = (
@@ -106,7 +125,7 @@ def _of_reach(inputs: ReportInputs) -> Iterator[Finding]:
     unforeseen = inputs.backtests.get("unforeseen")
     if unforeseen is not None and len(unforeseen):
         soon = unforeseen[unforeseen.years == unforeseen.years.min()]
-        if missed := soon.without_number_count.sum():
+        if (missed := soon.without_number_count.sum()) > NOTABLE_SHARE * soon.approval_count.sum():
             lead = f"{missed:,.0f} of {soon.approval_count.sum():,.0f} approvals came from outside the list."
             detail = (
                 f"They came within {soon.years.iloc[0]} years of a backtest, to pairs that were not open on its date."
@@ -133,7 +152,7 @@ def _of_extract(inputs: ReportInputs) -> Iterator[Finding]:
         )
     pairs = inputs.known_extract["pipeline_pairs"]
     bases = pairs.outcome_basis[pairs.is_approved == 1]
-    if estimated := (bases != "recorded").sum():
+    if (estimated := (bases != "recorded").sum()) > NOTABLE_SHARE * len(bases):
         lead = f"The dates of {estimated:,} of {len(bases):,} approvals are estimated."
         yield Finding(
             "caution", lead, "The extract has no date from a regulator for them, so the likely years are rough."

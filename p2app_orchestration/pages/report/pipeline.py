@@ -82,6 +82,7 @@ def _pairs(inputs: ReportInputs, by_year: pd.DataFrame, facts: pd.DataFrame) -> 
         main_fact = main_fact.mask(pairs.reason_1.astype("str").str.startswith(f"{reason} ("), facts[reason])
     table = pairs.loc[:, pairs.columns.isin(FORECAST_COLUMNS)].assign(
         **labels,
+        is_past_phase2=pairs.is_past_phase2.astype("str"),
         main_fact=main_fact,
         drug_synonyms=pairs.drug_id.map(inputs.drug_hindsight["drugs"].set_index("drug_id").synonyms).astype("str"),
         indication_words=pairs.indication_id.map(_indication_words(inputs)),

@@ -20,10 +20,13 @@ MET, SHORT, MISSED = "met", "short, but within chance", "missed"
 class Checks:
     # A row per horizon and cutoff, the pooled one first.
     tests: pd.DataFrame
-    # A row per rate that the calls and the conformal sets promise.
-    promises: pd.DataFrame
     # Of all cutoffs, at the shortest horizon: a row per model and pair.
     labelled: pd.DataFrame
+    # A row per rate that the calls and the conformal sets promise.
+    promises: pd.DataFrame
+    # The pairs approved at that horizon, and how many cutoffs counted each on average. Repeats add little evidence.
+    approval_count: int
+    repeats: float
 
     @property
     def pooled(self) -> pd.DataFrame:
@@ -42,7 +45,10 @@ def checks_of(inputs: ReportInputs) -> Checks | None:
     labelled = pd.concat(
         [tables["labelled"] for tables in inputs.forecast_backtest.values() if tables], ignore_index=True
     )
-    return Checks(tests, _promises(inputs), labelled[labelled.task == tests.task.iloc[0]].infer_objects())
+    labelled = labelled[labelled.task == tests.task.iloc[0]].infer_objects()
+    approved = labelled.pair_id[(labelled.model == FORECAST) & (labelled.outcome == 1)]
+    repeats = len(approved) / approved.nunique() if len(approved) else 1
+    return Checks(tests, labelled, _promises(inputs, repeats), approved.nunique(), repeats)
 
 
 def _tests(scores: pd.DataFrame, differences: pd.DataFrame) -> pd.DataFrame:
@@ -63,7 +69,7 @@ def _tests(scores: pd.DataFrame, differences: pd.DataFrame) -> pd.DataFrame:
     return tests.sort_values(["years", "is_single", "cutoff"], ignore_index=True)
 
 
-def _promises(inputs: ReportInputs) -> pd.DataFrame:
+def _promises(inputs: ReportInputs, repeats: float) -> pd.DataFrame:
     if inputs.backtests["calls"].empty:
         return pd.DataFrame()
     calls = inputs.backtests["calls"].assign(kind="call")
@@ -75,12 +81,12 @@ def _promises(inputs: ReportInputs) -> pd.DataFrame:
     )
     sums = rows.assign(due=rows.promised * rows["count"]).groupby(["kind", "outcome"])[["count", "right", "due"]].sum()
     observed, promised = sums.right / sums["count"], sums.due / sums["count"]
-    _, upper = wilson_interval(observed.to_numpy(float), sums["count"].to_numpy(float))
+    _, upper = wilson_interval(observed.to_numpy(float), sums["count"].to_numpy(float) / repeats)
     status = np.select([observed.round(2) >= promised.round(2), upper >= promised], [MET, SHORT], MISSED)
     words = {
         ("call", "approved"): "approvals had been called “go”",
         ("call", "failed"): "failures had been called “no-go”",
-        ("set", "approved"): "approvals had not been ruled out",
-        ("set", "failed"): "failures had not been ruled out",
+        ("set", "approved"): "approvals had been held possible",
+        ("set", "failed"): "failures had been held possible",
     }
     return sums.assign(words=[words[key] for key in sums.index], observed=observed, promised=promised, status=status)

@@ -4,7 +4,7 @@ const yearsText = (years) => years.toFixed(1);
 
 function benchmarkCell(found) {
   if (!found) return make("span.muted", "too few pairs");
-  const counts = make("small", `${whole(found.passed_count)} passed, ${whole(found.failed_count)} failed, ${whole(found.open_count)} open`);
+  const counts = make("small", `${whole(found.passed_count)} ${found.goal === "approval" ? "approved" : "passed"}, ${whole(found.failed_count)} failed, ${whole(found.open_count)} open`);
   const published =
     found.published_chance >= 0 &&
     make("div.published", `Published: ${percent(found.published_chance)}`, found.published_years >= 0 && `, ${yearsText(found.published_years)} years`);
@@ -25,6 +25,9 @@ async function showBenchmarks(choices) {
     select.value = choices.get(name);
     select.selectedIndex = Math.max(select.selectedIndex, 0);
     select.onchange = () => changeChoices((choices) => choices.set(name, select.value));
+    // A split by kind of sponsor needs all of them.
+    select.disabled = name === "sponsors" && chosen.split === "Kind of sponsor";
+    if (select.disabled) select.value = "All";
     chosen[name] = select.value;
   }
   const isInScope = (found) => BENCHMARK_CHOICES.slice(1).every((name) => found[name] === chosen[name]);
@@ -37,12 +40,17 @@ async function showBenchmarks(choices) {
     segment.size += found.passed_count + found.failed_count + found.open_count;
     segments.set(name, segment);
   }
-  const phaseColumn = (phase) => ({
-    heading: chosen.goal === "approval" ? `${phase} to approval` : phase,
-    cell: ({ phases }) => [make("b.narrow-only", phase), benchmarkCell(phases.get(phase))],
-  });
+  const hasReview = byId("benchmarks").dataset.hasReview === "true";
+  const phaseColumn = (phase) => {
+    const heading = chosen.goal === "approval" || (phase === "Phase 3" && !hasReview) ? `${phase} to approval` : phase;
+    return { heading, cell: ({ phases }) => [make("b.narrow-only", heading), benchmarkCell(phases.get(phase))] };
+  };
+  const nameOf = ({ name, phases }) => {
+    const words = [...phases.values()][0].published_for;
+    return [name, words && make("div.published", `Published for: ${words}`)];
+  };
   const phases = [...new Set(rows.map((found) => found.phase))].sort();
-  const columns = [{ heading: chosen.split, kind: "name", cell: ({ name }) => name }, ...phases.map(phaseColumn)];
+  const columns = [{ heading: chosen.split, kind: "name", cell: nameOf }, ...phases.map(phaseColumn)];
   const largestFirst = [...segments.values()].sort((a, b) => b.size - a.size);
   byId("benchmark-table").replaceChildren(
     rows.length ? tableOf("table.wide.benchmarks", columns, largestFirst, 50) : note("Too few pairs for a benchmark."),

@@ -4,7 +4,8 @@ const LANDSCAPES = {
   owners: { key: "owner", label: "Owner", nameOf: (pair) => pair.drug, detailOf: (pair) => pair.indication },
 };
 const MOST_YEARS = 9;
-const MOST_IN_CELL = 4;
+// Only the likeliest pairs get a card, and the others are counted.
+const [MOST_CARDS, MOST_IN_CELL] = [48, 6];
 const SHADE_EDGES = [0, 0.05, 0.2, 0.5];
 
 function notFound(noun) {
@@ -37,7 +38,9 @@ function showList(view, choices) {
     { heading: label, kind: "name", cell: ({ name }) => link(addressOf(view, { name }), name) },
     { heading: "Approvals expected in the end", kind: "total", cell: ({ total }) => bar(total / summaries[0].total, expected(total)) },
     { heading: `Within ${SOON.years} years`, kind: "number", cell: ({ soon }) => expected(soon) },
-    ...PHASES.map((heading, at) => ({ heading, kind: "number.wide-only", cell: ({ counts }) => (counts[at] ? whole(counts[at]) : "–") })),
+    ...PHASES.map((heading, at) => ({ heading, kind: "number.count.wide-only", cell: ({ counts }) => whole(counts[at]) }))
+      // An extract without filing dates cannot tell who is in review.
+      .filter(({ heading }) => pairs.column("phase").texts.includes(heading)),
     { heading: "Likeliest pair", kind: "leader.wide-only", cell: leaderOf },
   ];
   const find = byId(view).querySelector("input");
@@ -58,7 +61,7 @@ function yearColumns(shown) {
 }
 
 function gridOf(shown, { key, nameOf, detailOf }, name) {
-  const columns = yearColumns(shown);
+  const [columns, lastCarded] = [yearColumns(shown), shown.slice(0, MOST_CARDS).at(-1).index];
   const cardOf = (pair) => {
     const card = link(pairAddress(pair), make("b", nameOf(pair)), make("strong", percent(pair.prob_approval)), make("small", detailOf(pair)));
     const shade = SHADE_EDGES.findLastIndex((edge) => pair.prob_approval >= edge);
@@ -67,8 +70,9 @@ function gridOf(shown, { key, nameOf, detailOf }, name) {
   const cellOf = (phase, inPhase, { label, years }) => {
     const own = inPhase.filter((pair) => years.includes(pair.likely_approval_year));
     const choices = [[key, name], ["phase", phase], ...years.map((year) => ["year", year])];
-    const more = own.length > MOST_IN_CELL && link(addressOf("pipeline", choices), `+${whole(own.length - MOST_IN_CELL)} more`);
-    const cell = make("td", own.slice(0, MOST_IN_CELL).map(cardOf), more);
+    const cards = own.filter((pair) => pair.index <= lastCarded).slice(0, MOST_IN_CELL);
+    const rest = cards.length ? `+${whole(own.length - cards.length)} more` : counted(own.length, "pair");
+    const cell = make("td", cards.map(cardOf), own.length > cards.length && link(addressOf("pipeline", choices), rest));
     cell.dataset.year = label;
     return cell;
   };
@@ -82,7 +86,7 @@ function gridOf(shown, { key, nameOf, detailOf }, name) {
   return block(
     "By phase, and the likely year if approved",
     styled(make("table.landscape", head, make("tbody", lines)), { maxWidth: `${6 + 14 * columns.length}rem` }),
-    note("Chance of approval: ", shades),
+    note(shown.length > MOST_CARDS && "The likeliest pairs are named. ", "Chance of approval: ", shades),
   );
 }
 

@@ -8,6 +8,8 @@ const PATH = [
 ];
 // A reason that changes the odds by less than 5% is summed up with the other small ones.
 const LEAST_STEP = 0.05;
+const TYPICAL_FACT = "the same step for all its peers: a few strong pairs bring most approvals, so a typical one is below the average";
+const SET_WORDS = { approved: "Failure would be a surprise", failed: "Approval would be a surprise", "approved|failed": "It could go either way" };
 const PEER_EDGES = [0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8];
 
 const logit = (chance) => Math.log(chance / (1 - chance));
@@ -30,7 +32,7 @@ function pairHeader(pair) {
       tile(percent(pair.prob_approval), `chance of approval in the end; 90% interval ${percent(pair.prob_low)} to ${percent(pair.prob_high)}`),
       pair.expert_probability >= 0 && tile(percent(pair.expert_probability), `the expert's chance${pair.expert_status && `: ${pair.expert_status}`}`),
       about.horizons.map(({ years, by, column }) => tile(percent(pair[column]), `within ${years} years, by ${by}`)),
-      tile(capitalized(pair.decision), `the call, which ignores costs. Not ruled out: ${pair.conformal_set.replace("|", " and ")}`),
+      tile(capitalized(pair.decision), `the call, which ignores costs. ${SET_WORDS[pair.conformal_set]}`),
     ),
     pair.expert_note && make("div.callout", make("p", make("strong", "The expert's reason. "), pair.expert_note)),
     pair.later_outcome && make("div.callout", make("p", make("strong", "What happened: "), `${pair.later_outcome}. The forecast did not know it.`)),
@@ -51,14 +53,15 @@ function pathOf(pair) {
       pass && make("span", at > now && "then ", make("strong", percent(pair[pass])), " to pass"),
     );
   };
-  return block("Its path to approval", make("ol.path", PATH.map(stepOf)), pair.basis && note(`The number rests on: ${pair.basis}.`));
+  return block("Its path to approval", make("ol.path", PATH.map(stepOf)), pair.basis && note(`The number rests on ${pair.basis}.`));
 }
 
 // From the benchmark, largest reason first, each with the chance before and after it.
 function stepsOf(pair, contributions, facts) {
   const weightOf = ({ name, size }) => (name === about.commonReason ? 1e9 : Math.abs(size));
+  const factOf = (name) => facts.value(name, pair.index) ?? (name === about.commonReason ? TYPICAL_FACT : "");
   const reasons = contributions.names
-    .map((name) => ({ name, size: contributions.value(name, pair.index), fact: facts.value(name, pair.index) ?? "" }))
+    .map((name) => ({ name, size: contributions.value(name, pair.index), fact: factOf(name) }))
     .sort((a, b) => weightOf(b) - weightOf(a));
   const steps = reasons.filter((reason) => weightOf(reason) >= LEAST_STEP);
   const small = reasons.slice(steps.length).filter(({ size, fact }) => size || fact);
@@ -75,7 +78,7 @@ function stepsOf(pair, contributions, facts) {
     before = after;
   }
   return [
-    { name: "Benchmark", fact: `the usual chance in ${pair.phase.toLowerCase()}, in ${pair.disease_group}`, before: 0, after: pair.benchmark_rate },
+    { name: "Benchmark", fact: `the share approved from ${pair.phase.toLowerCase()} in ${pair.disease_group}`, before: 0, after: pair.benchmark_rate },
     ...steps,
     { name: "Forecast", fact: "", before: 0, after: pair.prob_approval },
   ];
@@ -124,6 +127,7 @@ function timelineOf(pair, trials, links) {
     const edges = { left: share(place(trial.start_date)), right: share(1 - place(trial.end_date || today)) };
     return withProperties(make("div.span", ticks(false), styled(make(`i.${trial.tone}`), edges)), { title: dates, role: "img", ariaLabel: dates });
   };
+  const hasPatients = own.some(({ patients }) => patients >= 0);
   // Only a registry's own kind of number becomes an address.
   const nameOf = ({ name }) =>
     /^NCT\d{8}$/.test(name)
@@ -132,14 +136,14 @@ function timelineOf(pair, trials, links) {
   const columns = [
     { heading: "Trial and sponsor", kind: "trial", cell: (trial) => [nameOf(trial), make("small", trial.sponsor)] },
     { heading: "Phase", kind: "phase", cell: (trial) => trial.phase_label },
-    { heading: "Patients", kind: "number.patients", cell: ({ patients }) => (patients >= 0 ? whole(patients) : "not known") },
+    hasPatients && { heading: "Patients", kind: "number.patients", cell: ({ patients }) => (patients >= 0 ? whole(patients) : "not known") },
     { heading: make("div.span", ticks(true)), kind: "plot", cell: spanOf },
     { heading: "Result", kind: "result", cell: (trial) => [make(`span.${trial.tone}`, trial.result), make("small", month(trial.end_date))] },
   ];
   return block(
     `Its ${counted(own.length, "trial")}`,
-    tableOf("table.wide.timeline", columns, own, 10),
-    note("Latest phase first. The bars end at the cutoff. Until a trial has ended, its patients are those planned."),
+    tableOf("table.wide.timeline", columns.filter(Boolean), own, 10),
+    note("Latest phase first. Nothing after the cutoff is shown.", hasPatients && " Until a trial has ended, its patients are those planned."),
   );
 }
 
