@@ -83,7 +83,10 @@ def test_a_forecast_that_came_true_passes_and_still_says_that_failures_are_infer
     ("groups", "bad_news"),
     [
         ([(1000, 100, 0.05, 0.05, "approved|failed")], "expected 50 approvals within 3 years, and 100 came"),
-        ([(100, 9, 0.09, 0.09, "approved|failed"), (900, 9, 0.01, 0.01, "failed")], "Only 9 of 18 approvals had been held"),
+        (
+            [(100, 9, 0.09, 0.09, "approved|failed"), (900, 9, 0.01, 0.01, "failed")],
+            "Only 9 of 18 approvals had been held",
+        ),
         ([(100, 40, 0.05, 0.4, "approved|failed"), (900, 9, 0.05, 0.01, "approved|failed")], "worse than a plain"),
         (
             [(50, 15, 0.7, 0.7, "approved|failed"), (950, 95, 0.08, 0.08, "approved|failed")],
