@@ -22,7 +22,6 @@ from p2app_orchestration.importers.public.study import DRUG_KINDS, Intervention,
 from p2app_orchestration.importers.public.words import words
 
 _COMBINES = re.compile(r"[+&]|\b(?:and|plus|with|or|then|combin\w+)\b", re.IGNORECASE)
-_TITLE_ALIAS = re.compile(r"((?:[\w-]+ )?[\w,-]+)[®™]? ?\(([^()]{3,40})\)")
 _ALIAS_SEPARATOR = re.compile(r";|, |/")
 _CODE_DIGITS = re.compile(r"\d\d|^\w+\d")
 _LEADING_ZEROS = re.compile(r"(?<=[a-z])0+(?=\d{4})")
@@ -96,10 +95,11 @@ class Aliases:
             yield from (_ordered(*link) for link in combinations({drug, *others}, 2))
 
     def _links_in_title(self, title: str, given: Collection[str]) -> Iterator[tuple[str, str]]:
-        for before, remark in _TITLE_ALIAS.findall(title) if "(" in title else ():
-            if len(remark.split()) > 2 or _COMBINES.search(remark):
+        for match in REMARK.finditer(title):
+            remark, preceding = match[1], title[: match.start()].rsplit(maxsplit=2)[-2:]
+            if not preceding or len(remark.split()) > 2 or len(remark) < 3 or _COMBINES.search(remark):
                 continue
-            last_word = before.split()[-1]
+            before, last_word = " ".join(preceding), preceding[-1]
             is_two_words = last_word.isdigit() or is_payload(last_word.lower()) or is_radical(last_word.lower())
             first, second = self._only(before if is_two_words else last_word), self._only(remark)
             # Most remarks in a title are the trial's acronym, or its disease's.

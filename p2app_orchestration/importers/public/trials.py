@@ -115,7 +115,8 @@ def _design_keywords(study: Study) -> list[str]:
 
 
 def joined(values: Iterable[str]) -> str | None:
-    return LIST_SEPARATOR.join(dict.fromkeys(value.replace(LIST_SEPARATOR, "/") for value in values if value)) or None
+    members = {value.replace(LIST_SEPARATOR, "/"): None for value in values if value}
+    return LIST_SEPARATOR.join(members) or None
 
 
 def trials_table(
@@ -134,8 +135,9 @@ def trials_table(
                 "disease_types": joined(sorted(diseases[study.nct_id])),
                 "therapeutic_areas": joined(sorted(map(area_of, diseases[study.nct_id]))),
                 "drug_ids": joined(sorted(unpaired_drugs.get(study.nct_id, ()))),
+                "attributes": joined(attributes),
             }
-            for study in studies
+            for study, attributes in zip(studies, attributes_of(studies), strict=True)
         ]
         parts.append(pa.table({column: [row[column] for row in rows] for column in rows[0]} | _eligibility(studies)))
     return pa.concat_tables(parts, promote_options="permissive").to_pandas(date_as_object=False)
@@ -199,7 +201,6 @@ def _trial_row(study: Study, snapshot: date) -> dict[str, Any]:
         "lead_sponsor_type": lead and lead.type,
         "investigators": joined(sorted(map(_person, study.investigators))),
         "locations": joined(sorted(study.countries)),
-        "attributes": joined(attributes_of(study)),
         "design_keywords": joined(keywords),
         "design": ", ".join(keywords) or None,
         "primary_endpoint": "; ".join(sorted(study.primary_endpoints))[:_LONGEST_TEXT] or None,
