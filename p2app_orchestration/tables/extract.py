@@ -74,14 +74,20 @@ def make_extract(
     quiet_years: float | None = None,
     approvals_until: date | None = None,
     doubts: Sequence[str] = (),
+    converted: Mapping[str, Collection[str]] | None = None,
 ) -> Extract:
-    """An extract from frames in memory, in which any column may be absent. Links and dates are checked on writing."""
+    """An extract from frames in memory, in which any column may be absent. Links and dates are checked on writing.
+
+    `converted` names, by table, the columns that are as the reader gave them, and need not be read again.
+    """
     problems = Problems()
     frames = {}
     for table in EXTRACT_TABLES:
         given = tables[table.name]
-        cells = cells_of_frame(table.name, given[[name for name in table.column_names if name in given]])
-        frames[table.name] = convert_cells(cells, _declared(table, presplit_cutoff is not None).columns, problems)
+        done = [name for name in (converted or {}).get(table.name, ()) if name in given]
+        cells = cells_of_frame(table.name, given[[n for n in table.column_names if n in given and n not in done]])
+        frame = convert_cells(cells, _declared(table, presplit_cutoff is not None).columns, problems)
+        frames[table.name] = frame.assign(**{name: given[name].astype(frame[name].dtype).array for name in done})
     problems.raise_if_any()
     warnings = unknown_outcome_warnings(frames["trials"], None)
     manifest = layout.Manifest(snapshot, source, presplit_cutoff, None, quiet_years, approvals_until, tuple(doubts))

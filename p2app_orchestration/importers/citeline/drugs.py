@@ -101,9 +101,10 @@ class DrugNames:
 
 def fill_from_trials(drugs: pd.DataFrame, trials: pd.DataFrame, links: pd.DataFrame) -> pd.DataFrame:
     """Take what Pharmaprojects leaves empty from the trials that test the drug alone: others mix several drugs."""
-    alone = trials[~trials["tested_drugs"].str.contains(LIST_SEPARATOR, regex=False)]
     sources = [f"tested_{name}" for name in TESTED_DRUG_LISTS]
-    told = links.merge(alone[["trial_id", *sources]], on="trial_id").sort_values("trial_id").groupby("drug_id")[sources]
+    is_alone = ~trials["tested_drugs"].str.contains(LIST_SEPARATOR, regex=False)
+    alone = trials.loc[is_alone & trials[sources].notna().any(axis="columns"), ["trial_id", *sources]]
+    told = links.merge(alone, on="trial_id").sort_values("trial_id").groupby("drug_id")[sources]
     first = told.first().reindex(drugs["drug_id"]).set_axis(drugs.index)
     return drugs.assign(
         **{name: drugs[name].astype("str").fillna(first[f"tested_{name}"]) for name in TESTED_DRUG_LISTS}

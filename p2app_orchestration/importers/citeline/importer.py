@@ -34,9 +34,11 @@ from p2app_orchestration.importers.import_report import ImportReport
 from p2app_orchestration.schema.columns import LIST_SEPARATOR
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.extract import Extract
+from p2app_orchestration.schema.tables import TRIALS
 from p2app_orchestration.schema.vocabularies import ONCOLOGY
 from p2app_orchestration.tables.corrections import value_corrections
 from p2app_orchestration.tables.extract import make_extract
+from p2app_orchestration.tables.extract_links import is_among
 
 
 def import_citeline(
@@ -93,7 +95,8 @@ def import_citeline(
         "trials": _without_areas(trials),
         "trial_pairs": links,
     }
-    return make_extract(snapshot, source, tables), report
+    as_read = set(TRIALS.column_names) - {"disease_types", "therapeutic_areas"}
+    return make_extract(snapshot, source, tables, converted={"trials": as_read}), report
 
 
 def _check_enough(
@@ -159,12 +162,11 @@ def _link(
         uncertain_links(links[~links["trial_id"].isin(corrections.links["trial_id"].tolist())]),
         "Links of trials with several drugs and several diseases, which may not test every pair",
     )
-    linked = set(links["trial_id"].tolist())
-    report.say(f"Trials linked to a pair: {len(linked):,} of {len(trials):,}. All count in sponsors' track records.")
-    if not linked:
+    linked_count = links["trial_id"].nunique()
+    report.say(f"Trials linked to a pair: {linked_count:,} of {len(trials):,}. All count in sponsors' track records.")
+    if not linked_count:
         report.say("Warning: the extract cannot be run until some drugs and diseases are matched.")
-    misses = pd.DataFrame(linking.misses, columns=["trial_id", "trialtrove_drug", "trialtrove_disease", "reason"])
-    misses["trial_is_linked_otherwise"] = [trial_id in linked for trial_id in misses["trial_id"].tolist()]
+    misses = linking.misses.assign(trial_is_linked_otherwise=is_among(linking.misses["trial_id"], links["trial_id"]))
     report.list_rows("unlinked", misses, "Drugs and diseases of trials that gave no pair")
     report.list_rows(
         "unmatched_drugs", suggestions.unmatched_drugs(linking.unmatched_drugs, names), "Drug names to match"

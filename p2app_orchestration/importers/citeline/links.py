@@ -1,10 +1,9 @@
 """Joins trials to pairs: drugs by name, diseases through the crosswalk."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
-from operator import itemgetter
 
 import pandas as pd
 
@@ -17,18 +16,15 @@ from p2app_orchestration.tables.reader.spelling import spelling_key
 LINK = ["trial_id", *PAIR]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Linking:
-    links: list[tuple[str, str, str]] = field(default_factory=list)
+    links: pd.DataFrame
     # trial_id, tested drug, disease and the reason, wherever those three gave no pair.
-    misses: list[tuple[str, str, str, str]] = field(default_factory=list)
+    misses: pd.DataFrame
     # The number of trials of each drug name that no drug has, or that several have.
-    unmatched_drugs: Counter[str] = field(default_factory=Counter)
+    unmatched_drugs: Counter[str]
     # For each Trialtrove disease that found no pair, the diseases for which its trials' drugs are developed.
-    nearby_diseases: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-
-    def miss(self, trial_ids: list[str], drug: str, disease: str, reason: str) -> None:
-        self.misses += [(trial_id, drug, disease, reason) for trial_id in trial_ids]
+    nearby_diseases: dict[str, Counter[str]]
 
 
 def link_trials(
@@ -65,51 +61,58 @@ def link_trials(
 
     @cache
     def drugs_named(name: str) -> tuple[list[str], bool]:
-        key = spelling_key(name)
-        return (corrected_drugs[key], True) if key in corrected_drugs else (names.ids_of(name) if name else [], False)
+        corrected = corrected_drugs.get(spelling_key(name)) if corrected_drugs else None
+        return (names.ids_of(name) if name else [], False) if corrected is None else (corrected, True)
 
-    linking, listed = Linking(), cache(members)
-    # A programme's trials mostly name the same drug and disease, so they are linked together.
-    alike: dict[tuple[str, ...], list[str]] = defaultdict(list)
-    told = zip(
-        *(trials[name].fillna("").tolist() for name in ("tested_drugs", "disease_types", "mesh_terms")), strict=True
-    )
-    for trial_id, cells in zip(trials["trial_id"].tolist(), told, strict=True):
-        alike[cells].append(trial_id)
-    for (tested, diseases, mesh_terms), trial_ids in alike.items():
+    # A programme's trials mostly name the same drug and disease, so each such group is linked once.
+    told = trials[["tested_drugs", "disease_types", "mesh_terms"]].fillna("")
+    groups = trials[["trial_id"]].assign(group=told.groupby(list(told), sort=False).ngroup())
+    firsts = told[~groups["group"].duplicated()]
+    counts, listed = groups["group"].value_counts().sort_index().tolist(), cache(members)
+    links: list[tuple[int, str, str]] = []
+    misses: list[tuple[int, str, str, str]] = []
+    unmatched: Counter[str] = Counter()
+    nearby: dict[str, Counter[str]] = defaultdict(Counter)
+    for group, (tested, diseases, mesh_terms) in enumerate(zip(*(firsts[name].tolist() for name in told), strict=True)):
         terms = listed(mesh_terms)
         studied = listed(diseases) or terms
         for name in listed(tested) or [""]:
             drug_ids, is_corrected = drugs_named(name)
-            found = {(drug, disease): indications(drug, disease, terms) for drug in drug_ids for disease in studied}
-            fitting = {drug for (drug, _), (linked, _) in found.items() if linked}
-            if not (name and drug_ids and studied):
+            found = [(drug, disease, *indications(drug, disease, terms)) for drug in drug_ids for disease in studied]
+            fitting = {drug for drug, _, linked, _ in found if linked}
+            if not found:
                 reason = "no tested drug" if not name else "no disease" if drug_ids else "drug not matched"
-                linking.miss(trial_ids, name, "", reason)
+                misses.append((group, name, "", reason))
                 if name and not drug_ids and not is_corrected:
-                    linking.unmatched_drugs[name] += len(trial_ids)
+                    unmatched[name] += counts[group]
             # Of several drugs with one name, the trial tests the one that is developed for its disease.
             elif len(fitting) > 1 and not is_corrected:
-                linking.miss(trial_ids, name, "", "several drugs have this name")
-                linking.unmatched_drugs[name] += len(trial_ids)
+                misses.append((group, name, "", "several drugs have this name"))
+                unmatched[name] += counts[group]
             else:
-                for (drug, disease), (linked, reason) in found.items():
-                    linking.links += [(trial_id, drug, indication) for indication in linked for trial_id in trial_ids]
+                for drug, disease, linked, reason in found:
+                    links += [(group, drug, indication) for indication in linked]
                     if reason and (drug in fitting or not fitting):
-                        linking.miss(trial_ids, name, disease, reason)
-                        linking.nearby_diseases[disease].update(dict.fromkeys(programmes[drug], len(trial_ids)))
-    linking.misses.sort(key=itemgetter(0))
-    return linking
+                        misses.append((group, name, disease, reason))
+                        nearby[disease].update(dict.fromkeys(programmes[drug], counts[group]))
+    missed = _by_trial(groups, misses, ["trialtrove_drug", "trialtrove_disease", "reason"])
+    return Linking(_by_trial(groups, links, PAIR), missed, unmatched, nearby)
+
+
+def _by_trial(groups: pd.DataFrame, rows: Sequence[tuple], columns: list[str]) -> pd.DataFrame:
+    dtypes = {"group": "int64"} | dict.fromkeys(columns, "str")
+    frame = pd.DataFrame(dict.fromkeys(rows).keys(), columns=list(dtypes)).astype(dtypes)
+    return groups.merge(frame, on="group").drop(columns="group")
 
 
 def correct_links(linking: Linking, corrections: pd.DataFrame) -> pd.DataFrame:
     """The links, with the user's rows for a trial in place of those found. A row without a pair unlinks its trial."""
-    links = pd.DataFrame(linking.links, columns=LINK, dtype="str")
-    kept = links[~links["trial_id"].isin(corrections["trial_id"].tolist())]
-    return pd.concat([kept, corrections[LINK].dropna()]).drop_duplicates(ignore_index=True)
+    kept = linking.links[~linking.links["trial_id"].isin(corrections["trial_id"].tolist())]
+    return pd.concat([kept, corrections[LINK].dropna().drop_duplicates()], ignore_index=True)
 
 
 def uncertain_links(links: pd.DataFrame) -> pd.DataFrame:
     """The links of trials for which the exports do not say which drug was tested in which disease."""
+    links = links[links["trial_id"].duplicated(keep=False)]
     counts = links.groupby("trial_id")[PAIR].transform("nunique")
     return links[(counts > 1).all(axis="columns")].sort_values(LINK)
