@@ -96,7 +96,7 @@ def test_a_forecast_that_came_true_passes_and_still_says_that_failures_are_infer
 )
 def test_a_failed_check_comes_first_and_makes_the_verdict_a_warning(inputs, groups, bad_news):
     findings, verdict = judged(inputs, *groups)
-    assert (verdict.is_warning, verdict.headline, findings[0].tone) == (True, "It failed a check.", "bad")
+    assert (verdict.is_warning, verdict.headline, findings[0].tone) == (True, "The forecast failed a check.", "bad")
     assert bad_news in verdict.sentences[0]
 
 

@@ -41,7 +41,7 @@ def verdict_of(findings: list[Finding], checks: Checks | None) -> Verdict:
         unchecked = f"No backtest of this extract has seen {min(FORECAST_HORIZONS)} years pass."
         return Verdict(True, "Not checked yet.", [unchecked, *sentences])
     if any(finding.tone == "bad" for finding in findings):
-        return Verdict(True, "It failed a check.", sentences)
+        return Verdict(True, "The forecast failed a check.", sentences)
     if checks.approval_count < FEW_APPROVALS:
         return Verdict(True, "Only roughly checked.", sentences)
     return Verdict(False, "Checked against what happened.", sentences)
