@@ -214,3 +214,18 @@ def test_a_failure_midway_leaves_the_old_extract_as_it_was(extract, tmp_path, mo
     with pytest.raises(OSError, match="disk full"):
         write_extract(replace(extract, snapshot=date(2020, 1, 1)), tmp_path)
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("header", ["result", "Results", "Trial Outcomes", "outcome"])
+def test_results_under_a_usual_other_header_are_read(tmp_path, header):
+    text = f"trial_id,phase,status,end_date,sponsor,disease_type,{header}\nT1,2,completed,2012-06-20,A,B,positive\n"
+    trials = read_extract(write_small_extract(tmp_path, trials=text + "T2,2,terminated,,A,B,lack of efficacy\n")).trials
+    assert trials.outcomes.tolist() == [
+        "Completed, Positive outcome/primary endpoint(s) met",
+        "Terminated, Lack of efficacy",
+    ]
+
+
+def test_a_start_that_is_only_a_year_may_hold_the_end(tmp_path):
+    trials = read_extract(write_small_extract(tmp_path, trials=("2010-01-15", "2012"))).trials
+    assert trials.start_date[0] == trials.end_date[0]

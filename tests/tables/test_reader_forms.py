@@ -259,3 +259,20 @@ def test_a_row_of_totals_is_no_data_but_a_total_gastrectomy_is(tmp_path, last_ro
 def test_importers_get_the_text_under_the_header(tmp_path):
     cells = read_cells(tmp_path / "studies.txt", {"NCT ID": "id"}, data=b"nct_id|title\nNCT1|a, b; c\n")
     assert cells.frame.to_dict("index") == {2: {"id": "NCT1", "title": "a, b; c"}}
+
+
+@pytest.mark.parametrize("last", ['Total,"$3,500"', "Grand total:,", ",3500"])
+def test_money_is_a_number_and_a_total_is_no_row(read, last):
+    assert read(f'trial_id,age\nA,"$1,000"\nB,USD 2500.00\n{last}\n').age.tolist() == [1000, 2500]
+
+
+def test_a_year_typed_into_a_date_cell_is_that_year(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["trial_id", "A"])
+        sheet.write_column(0, 1, ["end_date", 2018], book.add_format({"num_format": "yyyy-mm-dd"}))
+    assert read_table(tmp_path / "book.xlsx", TABLE).end_date.item().date() == date(2018, 12, 31)
+
+
+def test_a_header_may_repeat_above_the_same_cells(read):
+    assert read("trial_id,phase,Trial ID\nA,2,A\n").trial_id.tolist() == ["A"]

@@ -4,6 +4,7 @@ import csv
 import io
 from contextlib import suppress
 from datetime import date
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -14,10 +15,12 @@ from hypothesis import strategies as st
 from p2app_orchestration.schema.columns import Column, Table
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.tables.reader import limits
+from p2app_orchestration.tables.reader.cells import read_cells
 from p2app_orchestration.tables.reader.dates import parse_date
+from p2app_orchestration.tables.reader.problems import Problems
 from p2app_orchestration.tables.reader.spelling import is_missing_text
 from p2app_orchestration.tables.reader.table import read_any_table, read_table
-from p2app_orchestration.tables.spreadsheet_text import write_csv
+from p2app_orchestration.tables.spreadsheet_text import csv_bytes
 
 TABLE = Table(
     "things",
@@ -55,6 +58,7 @@ def folder(tmp_path_factory):
         (b"id,note\na,b\n" + bytes(40), "damaged"),
         ("id,note\na,b\n".encode("utf-16")[:-1], "damaged"),
         (b"id,ID\na,b\n", "more than once"),
+        (b"id,size\na,$5\nb,EUR 6\n", "row 3, column size: 'EUR 6' is not in \\$"),
         (b"ids,note\na,b\n", "column id: this required column is missing; is it 'ids'"),
     ],
 )
@@ -92,13 +96,48 @@ def test_each_limit_is_enforced_and_stated(folder, monkeypatch, limit, suffix):
         read_table(folder / f"whole{suffix}", TABLE)
 
 
-def test_a_stray_cell_in_a_sheets_far_corner_is_refused_before_it_fills_the_memory(tmp_path):
+@pytest.mark.parametrize(("cell", "cause"), [("XFD20000", "cells in a sheet"), ("ZZ60000", "column ZZ and row 60,000")])
+def test_a_stray_cell_in_a_sheets_far_corner_is_refused_before_it_fills_the_memory(tmp_path, cell, cause):
     with xlsxwriter.Workbook(tmp_path / "stray.xlsx") as book:
         sheet = book.add_worksheet()
         sheet.write("A1", "id")
-        sheet.write("XFD20000", "x")
-    with pytest.raises(InputError, match="cells in a sheet"):
+        sheet.write(cell, "x")
+    with pytest.raises(InputError, match=cause):
         read_table(tmp_path / "stray.xlsx", TABLE)
+
+
+def write_sheets(path, sheets):
+    with xlsxwriter.Workbook(path) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+            sheet.write_blank("XFD900000", None, book.add_format({"bold": True}))
+            if name == "things":
+                sheet.hide()
+            else:
+                sheet.activate()
+    return path
+
+
+def test_a_hidden_sheet_is_passed_over_and_the_one_read_is_named(tmp_path):
+    sheets = {"things": [["id", "size"], ["old", 1]], "New": [["id", "size"], ["new", 2]], "About": [["Made today"]]}
+    path, problems = write_sheets(tmp_path / "book.xlsx", sheets), Problems()
+    assert read_table(path, TABLE, problems=problems).id.tolist() == ["new"]
+    assert problems.warnings == [f"{path}: sheet 'New' was read, and not 'About'."]
+    assert read_any_table(path, sheet="things").id.tolist() == ["old"]
+    with pytest.raises(InputError, match="has no sheet 'Newer'"):
+        read_any_table(path, sheet="Newer")
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"), [("More", [["size", "ID"], [2, "b"]]), ("Results (2)", [["b", 2], ["c", 3]])]
+)
+def test_a_second_sheet_of_the_same_table_is_never_lost(tmp_path, name, rows):
+    path = write_sheets(tmp_path / "book.xlsx", {"Results": [["id", "size"], ["a", 1], ["z", 1]], name: rows})
+    for read in (lambda: read_table(path, TABLE), lambda: read_any_table(path)):
+        with pytest.raises(InputError, match="seem to hold the same table"):
+            read()
 
 
 @seeded
@@ -159,7 +198,7 @@ def test_any_text_is_a_plausible_date_or_missing_or_a_stated_fault(text):
 @seeded
 @given(st.lists(texts, min_size=1, max_size=4))
 def test_written_text_is_never_a_formula_and_reads_back_the_same(folder, notes):
-    write_csv(pd.DataFrame({"id": "007", "note": notes}), folder / "written.csv")
+    (folder / "written.csv").write_bytes(csv_bytes(pd.DataFrame({"id": "007", "note": notes})))
     with (folder / "written.csv").open(newline="", encoding="utf-8") as file:
         cells = [cell for row in csv.reader(file) for cell in row]
     assert not [cell for cell in cells if cell.startswith(tuple("=+-@")) and not cell[1:].isdigit()]
@@ -169,11 +208,42 @@ def test_written_text_is_never_a_formula_and_reads_back_the_same(folder, notes):
 
 
 def test_written_headers_are_guarded_too_and_numbers_are_left_alone(tmp_path):
-    write_csv(pd.DataFrame({"=x": [-1.5], "kind": pd.Categorical(["@a"])}), tmp_path / "out.csv")
+    (tmp_path / "out.csv").write_bytes(csv_bytes(pd.DataFrame({"=x": [-1.5], "kind": pd.Categorical(["@a"])})))
     assert (tmp_path / "out.csv").read_text() == "'=x,kind\n-1.5,'@a\n"
     assert read_any_table(tmp_path / "out.csv").to_dict("list") == {"=x": [-1.5], "kind": ["@a"]}
 
 
-def test_a_carriage_return_cannot_start_a_row_with_a_formula(tmp_path):
-    write_csv(pd.DataFrame({"note": ["a\r=1+1"]}), tmp_path / "out.csv")
-    assert (tmp_path / "out.csv").read_bytes() == b'note\n"a\n=1+1"\n'
+def test_a_carriage_return_cannot_start_a_row_with_a_formula():
+    assert csv_bytes(pd.DataFrame({"note": ["a\r=1+1"]})) == b'note\n"a\n=1+1"\n'
+
+
+@pytest.mark.parametrize("float_format", [None, "%.3g"])
+def test_every_type_is_written_as_pandas_would(float_format):
+    frame = pd.DataFrame(
+        {
+            "text, quoted": ['a "b"', None, "c\nd"],
+            "float": [-0.12345, None, 1e22],
+            "single": pd.Series([0.1, 2, None], dtype="float32"),
+            "whole": pd.Series([-1, None, 3], dtype="Int64"),
+            "flag": [True, False, True],
+            "day": pd.to_datetime(["2015-03-25", None, "2016-01-01"]),
+            "mixed": [1, True, date(2015, 3, 25)],
+            "nothing": None,
+        }
+    )
+    for part in (frame, frame[["float"]], frame.iloc[:0]):
+        expected = part.to_csv(index=False, lineterminator="\n", float_format=float_format)
+        assert csv_bytes(part, float_format=float_format).decode() == expected
+
+
+@settings(seeded, max_examples=200)
+@given(st.text('a1 ,,"\n\n', max_size=16))
+def test_a_file_reads_the_same_whether_or_not_arrow_may_read_it(body):
+    def read(top):
+        try:
+            cells = read_cells(Path("things.csv"), ["id", "note"], data=f"{top}id,note\n{body}".encode())
+        except InputError:
+            return None
+        return cells.frame.fillna("").set_axis(cells.frame.index - len(top)).to_dict("split")
+
+    assert read("") == read("\n")

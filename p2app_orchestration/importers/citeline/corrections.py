@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -72,15 +73,15 @@ def read_citeline_corrections(
     folder: Path, date_order: str | None, known: Mapping[str, Iterable[str]], problems: Problems
 ) -> Corrections:
     """`known` holds the exports' ids by column. A row about any other is passed over with a warning: pulls differ."""
-    spellings = {name: {name_key(value): value for value in values} for name, values in known.items()}
+    spellings = cache(lambda name: {name_key(value): value for value in known[name]})
 
     def read(table: Table) -> pd.DataFrame:
         path = table_file(folder / CORRECTIONS_FOLDER, table.name)
         if path:
             _check_headers(path, table, problems)
         rows = read_corrections(folder, table, date_order, _OTHER_HEADERS if table is PAIR_OUTCOMES else None)
-        for name in [name for name in spellings if name in rows]:
-            ids = rows[name].map(name_key, na_action="ignore").map(spellings[name]).astype("str")
+        for name in [name for name in known if name in rows and len(rows)]:
+            ids = rows[name].map(name_key, na_action="ignore").map(spellings(name)).astype("str")
             is_stray = rows[name].notna() & ids.isna()
             problems.warn_rows(str(path), name, rows[name][is_stray], "is not in the exports; the row is not used")
             rows = rows.assign(**{name: ids})[~is_stray]

@@ -35,7 +35,8 @@ def _spellings(members: list[str], counts: np.ndarray, column: Column, correctio
     vocabulary = vocabulary_of(column)
     commonest: dict[str, str] = {}
     spellings: dict[str, str | None] = {}
-    for _, _, member in sorted(zip((-counts).tolist(), map(str.isupper, members), members, strict=True)):
+    ranks = pa.table({"count": -counts, "is_upper": list(map(str.isupper, members)), "member": members})
+    for member in ranks.sort_by([(name, "ascending") for name in ranks.column_names])["member"].to_pylist():
         text = parse_text(" ".join(member.split()), vocabulary, corrections)
         spellings[member] = text and commonest.setdefault(name_key(text), text)
     return pa.array([spellings[member] for member in members], pa.large_string())
