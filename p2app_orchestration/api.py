@@ -31,13 +31,13 @@ def score(
     `{"phase3": "started"}`, changes every pair and adds `prob_before`, `prob_change` and `what_if`. `date_order` is
     "day-first" or "month-first", for dates given as text such as 03/04/2018.
 
-    A pair that was resolved by the cutoff, or had finished no phase 2 trial, has no numbers and a note that says why.
+    A pair that was resolved by the cutoff, or had begun no trial, has no numbers and a note that says why.
     Raises `InputError` for bad input, and if no pair has a forecast. `pairs` is left as it is.
     """
     if not isinstance(pairs, pd.DataFrame):
         raise TypeError(f"Expected the pairs as a pandas DataFrame, got {type(pairs).__name__}.")
     result = StoredResult.open(home, cutoff)
     sheet = read_sheet(pairs, result.cutoff.snapshot, date_order)
-    for warning in sheet.warnings:
+    for warning in (*sheet.warnings, *result.provenance.get("doubts", [])):
         warnings.warn(warning, stacklevel=2)
     return score_sheet(sheet, result, what_if).table.reset_index(drop=True)

@@ -14,7 +14,7 @@ date_order_option = click.option(
 
 
 def show(result: "StoredResult", *paragraphs: list[str]) -> None:
-    """Prints paragraphs of lines, under the cutoff that they come from."""
+    """Prints paragraphs of lines, under the cutoff that they come from and any doubts about its extract."""
     origin = f"Cutoff {result.cutoff.date}" + (
         ", simulated data: nothing here is about real drugs." * result.is_simulated
     )
@@ -22,4 +22,6 @@ def show(result: "StoredResult", *paragraphs: list[str]) -> None:
         origin += (
             f"\nThis home has newer results from another extract or settings. Run cutoff {result.cutoff.year} again."
         )
+    for doubt in result.provenance.get("doubts", []):
+        click.echo(f"Warning: {doubt}", err=True)
     click.echo("\n\n".join("\n".join(lines) for lines in ([origin], *paragraphs) if lines))

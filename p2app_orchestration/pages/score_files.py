@@ -4,7 +4,6 @@ import io
 from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -14,24 +13,25 @@ from p2app_orchestration.analyst.scoring.stored import StoredResult
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.results import ResultColumn
 from p2app_orchestration.schema.vocabularies import PHASES, TRIAL_STATUSES
-from p2app_orchestration.storage.home import write_aside
-from p2app_orchestration.tables.spreadsheet_text import write_csv
+from p2app_orchestration.storage.writer import write_file
+from p2app_orchestration.tables.spreadsheet_text import csv_bytes
 
 TEMPLATE_HINTS = {
     "drug": "Required. A name or id of the extract, or your own name for a new drug.",
     "indication": "Required. A name or id of the extract, or a new disease.",
-    "phase": "Required for a trial. Leave all of a trial's cells blank to use the extract's trials of the pair.",
+    "phase": "Required for a new pair. Leave a trial's other cells blank to use the extract's trials of the pair.",
     "status": "If blank: completed once there is an end date, else ongoing.",
-    "start_date": "Such as 2018-03-31. Required for a trial under way.",
-    "end_date": "Required for a trial that has ended. A pair needs a phase 2 trial that has.",
+    "start_date": "Such as 2018-03-31, or 2018.",
+    "end_date": "When the trial ended. If blank beside a result: just now.",
     "result": f"One of: {', '.join(RESULT_WORDS)}.",
     "patients": "How many were enrolled.",
-    "sponsors": "Spelled as in the extract. Put | between several.",
+    "sponsors": "Put | between several, the lead sponsor first.",
     "sponsor_types": "top 20, industry, academic or government. If blank, as the extract has the sponsor.",
     "design_keywords": "Such as randomized|double blind|placebo control|efficacy, or open label.",
     "mechanisms": "Spelled as in the extract. Once per drug is enough.",
     "origins": "Such as chemical, or antibody. Once per drug is enough.",
     "orphan_date": "The day of orphan designation, if there is one.",
+    "filing_date": "The day of the first application for approval, if there is one.",
     "value": "What an approval is worth. Only for p2app portfolio.",
 }
 _CHOICES = {"phase": PHASES, "status": TRIAL_STATUSES, "result": tuple(RESULT_WORDS)}
@@ -50,27 +50,30 @@ def is_workbook(path: Path) -> bool:
     return path.suffix.lower() == ".xlsx"
 
 
-def write_table(table: pd.DataFrame, path: Path, declared: Mapping[str, ResultColumn], result: StoredResult) -> None:
+def write_table(
+    table: pd.DataFrame,
+    path: Path,
+    declared: Mapping[str, ResultColumn],
+    result: StoredResult,
+    *,
+    sheet: Path | None,
+    overwrite: bool,
+) -> None:
     if is_workbook(path):
         from p2app_orchestration.pages.workbook import workbook_bytes
 
         content = workbook_bytes("Scores", table, declared, describe_provenance(result.provenance))
     else:
         content = csv_content(table)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_aside(path, content)
+    write_file(path, content, sources=[result.folder, *filter(None, [sheet])], overwrite=overwrite)
 
 
 def csv_content(table: pd.DataFrame) -> bytes:
-    buffer: Any = io.BytesIO()
-    write_csv(table, buffer, float_format="%.12g", for_editing=True)
-    return buffer.getvalue()
+    return csv_bytes(table, float_format="%.12g", for_editing=True)
 
 
 def write_template(path: Path, day: date) -> None:
     """A made-up asset that had just finished phase 2 on `day`. An existing file may hold someone's work, and stays."""
-    if path.exists():
-        raise InputError(f"{path} already exists. Choose another name for the template.")
     months = [f"{pd.Timestamp(day) - pd.offsets.MonthEnd(count):%Y-%m-%d}" for count in (48, 34, 26, 3)]
     pair = {"drug": "My drug", "indication": "Asthma", "status": "completed", "sponsors": "My company"}
     phase1 = {"phase": "1", "start_date": months[0], "end_date": months[1], "result": "positive", "patients": "40"}
@@ -79,9 +82,7 @@ def write_template(path: Path, day: date) -> None:
     example = pd.DataFrame(
         [pair | phase1 | {"origins": "chemical"}, pair | phase2 | details], columns=[*TEMPLATE_HINTS]
     )
-    content = _template_workbook(example) if is_workbook(path) else csv_content(example)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_aside(path, content)
+    write_file(path, _template_workbook(example) if is_workbook(path) else csv_content(example))
 
 
 def _template_workbook(example: pd.DataFrame) -> bytes:

@@ -6,12 +6,18 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from p2app_orchestration.analyst.explanation import phase2_results
 from p2app_orchestration.schema.cutoff import FORECAST_HORIZONS
 
 PAIRS_SHOWN = 25
 NOTES_SHOWN = 15
 BAR_WIDTH = 10
+# Each phase's name in the forecast's columns, and the column of its likely start.
+_PATH = {
+    "Phase 1": ("phase1", ""),
+    "Phase 2": ("phase2", "likely_phase2_year"),
+    "Phase 3": ("phase3", "likely_phase3_year"),
+    "Review": ("review", "likely_filing_year"),
+}
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e]+")
 
 
@@ -30,7 +36,7 @@ def aligned(columns: Mapping[str, Iterable[object]], right: Sequence[str] = ()) 
     """A table's lines, under its headings."""
     padded = []
     for heading, values in columns.items():
-        cells = [heading, *(plain(value, 70) for value in values)]
+        cells = [heading, *(plain(value, 110) for value in values)]
         width = max(map(len, cells))
         padded.append([cell.rjust(width) if heading in right else cell.ljust(width) for cell in cells])
     return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
@@ -42,7 +48,8 @@ def pair_lines(table: pd.DataFrame) -> list[str]:
     numbers = {"Approval": shown.prob_approval.map(percent)}
     if "prob_before" in shown:
         change = ["-" if pd.isna(change) else f"{100 * change:+.1f}" for change in shown.prob_change]
-        numbers = {"Before": shown.prob_before.map(percent), "After": numbers["Approval"], "Points": change}
+        started = {"Once started": shown.prob_started.map(percent)} if "prob_started" in shown else {}
+        numbers = {"Before": shown.prob_before.map(percent), **started, "After": numbers["Approval"], "Points": change}
     numbers |= {
         "90% interval": [
             "-" if pd.isna(row.prob_low) else f"{percent(row.prob_low)} to {percent(row.prob_high)}"
@@ -51,7 +58,8 @@ def pair_lines(table: pd.DataFrame) -> list[str]:
         "Benchmark": shown.benchmark_rate.map(percent),
     }
     labels = {name.title(): [plain(text, 30) for text in shown[name]] for name in ("drug", "indication")}
-    lines = aligned(labels | numbers | {"Main reason": shown.reason_1.fillna("no forecast")}, right=list(numbers))
+    words = {"Stage": shown.stage.fillna("no forecast"), "Main reason": shown.reason_1.fillna("")}
+    lines = aligned(labels | numbers | words, right=list(numbers))
     return lines + ([f"and {len(table) - len(shown):,} more pairs"] if len(table) > len(shown) else [])
 
 
@@ -62,7 +70,8 @@ def note_lines(table: pd.DataFrame) -> list[str]:
     for row in noted.head(NOTES_SHOWN).itertuples():
         lines.append(f"{plain(row.drug, 60)} in {plain(row.indication, 60)}:")
         lines += [
-            f"  {plain(note)}" for note in re.split(r"(?<=[a-z'\d][.?]) (?=The |A |Not |Trials |Its )", row.notes)
+            f"  {plain(note)}"
+            for note in re.split(r"(?<=[a-z'\d][.?]) (?=(?:The|A|Not|Trials|Its|With|Scored) )", row.notes)
         ]
     return lines + ([f"and notes on {len(noted) - NOTES_SHOWN:,} more pairs"] if len(noted) > NOTES_SHOWN else [])
 
@@ -76,10 +85,12 @@ def step_lines(forecast: pd.Series, steps: pd.DataFrame) -> list[str]:
         f"{forecast[f'prob_approval_{years}y']:.1%} within {years} years" for years in FORECAST_HORIZONS
     )
     drug = forecast.drug if forecast.drug == forecast.drug_id else f"{forecast.drug} ({forecast.drug_id})"
+    benchmark = f"from {forecast.get('phase', 'Phase 2').lower()} to approval: {forecast.disease_group}"
     return [
         f"{plain(drug)} in {plain(forecast.indication)}: {forecast.stage}",
         f"Chance of approval {percent(forecast.prob_approval)} (90% interval {percent(forecast.prob_low)} to "
         f"{percent(forecast.prob_high)}); {horizons}. Call: {forecast.decision}.",
+        *_path_lines(forecast),
         "",
         *aligned(
             {
@@ -87,7 +98,7 @@ def step_lines(forecast: pd.Series, steps: pd.DataFrame) -> list[str]:
                 "Points": [f"{start / 10:.1f}%", *(f"{tenth / 10:+.1f}" for tenth in tenths), f"{end / 10:.1f}%"],
                 "Odds": ["", *(f"x{factor:.2f}" for factor in np.exp(steps.log_odds)), ""],
                 "": ["", *("+" * length + "-" * -length for length in lengths), ""],
-                "Facts": [f"phase 2 to approval: {forecast.disease_group}", *steps.facts, ""],
+                "Facts": [benchmark, *steps.facts, ""],
             },
             right=("Points", "Odds"),
         ),
@@ -95,17 +106,41 @@ def step_lines(forecast: pd.Series, steps: pd.DataFrame) -> list[str]:
 
 
 def similar_lines(similar: pd.DataFrame) -> list[str]:
-    outcomes = zip(similar.is_approved, similar.outcome_date, strict=True)
+    if similar.empty:
+        return []
+    outcomes = zip(similar.outcome, similar.outcome_date, strict=True)
     return aligned(
         {
-            "Most similar resolved pairs": [plain(name, 30) for name in similar.drug],
+            "Similar pairs from this phase": [plain(name, 30) for name in similar.drug],
             "Indication": [plain(name, 30) for name in similar.indication],
-            "Outcome": [f"{'approved' if is_approved else 'failed'} {day:%Y}" for is_approved, day in outcomes],
-            "Phase 3": np.where(similar.phase3_date.notna(), "yes", "no"),
+            "Outcome": [f"{outcome} {day:%Y}" for outcome, day in outcomes],
             "Same": similar.shares,
-            "Phase 2 results": [phase2_results(pair) for _, pair in similar.iterrows()],
         }
     )
+
+
+def _path_lines(forecast: pd.Series) -> list[str]:
+    """The pair's place among its peers, and the phases that lie ahead. The first release's results have neither."""
+    if "phase" not in forecast:
+        return []
+    ahead = list(_PATH.items())[list(_PATH).index(forecast.phase) :]
+    later = [columns for _, columns in ahead[1:]]
+    numbers = {
+        "Reaches it": ["reached", *(percent(forecast[f"prob_reach_{name}"]) for name, _ in later)],
+        "Then passes": [percent(forecast[f"prob_pass_{name}"]) for _, (name, _) in ahead],
+        "Likely year": ["", *(forecast[year] for _, year in later)],
+    }
+    last = (percent(forecast.prob_approval), "", forecast.likely_approval_year)
+    numbers = {heading: [*cells, cell] for (heading, cells), cell in zip(numbers.items(), last, strict=True)}
+    place = (
+        f"It ranks {forecast.peer_rank:,} of {forecast.peer_count:,} open pairs in {forecast.phase.lower()}: "
+        f"{plain(forecast.disease_group)}. "
+    )
+    return [
+        f"{place * int(forecast.peer_count > 1)}The number rests on {forecast.basis}.",
+        "",
+        *aligned({"Path": [*(phase for phase, _ in ahead), "Approval"]} | numbers, right=list(numbers)),
+    ]
 
 
 def _rounded_to_total(values: np.ndarray, total: int) -> np.ndarray:

@@ -1,41 +1,51 @@
-"""Finds drugs and indications by id or name, as people type them."""
+"""Finds drugs, indications and sponsors as people type them."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 
 import pandas as pd
 
+from p2app_orchestration.schema.columns import LIST_SEPARATOR
+from p2app_orchestration.schema.disease_synonyms import disease_synonyms
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.tables.extract_links import is_among
 from p2app_orchestration.tables.reader.problems import quoted
-from p2app_orchestration.tables.reader.spelling import name_key
+from p2app_orchestration.tables.reader.spelling import name_key, plain_characters, without_accents
 
 SUGGESTION_COUNT = 3
 # Each search for near matches reads all names, so a long file gets them for its first few strangers only.
 MAX_SEARCHES = 10
+# Trialtrove calls a cancer by its organ alone.
+CANCER_WORDS = frozenset(("cancer", "carcinoma", "tumor", "tumour", "neoplasm"))
+_IDLE_WORDS = CANCER_WORDS | {"of", "the", "and"}
+
+Key = Callable[[pd.Series], pd.Series]
 
 
 class Directory:
-    """The ids and names of one kind of thing."""
+    """The ids, names and synonyms of one kind of thing."""
 
     def __init__(self, kind: str, table: pd.DataFrame) -> None:
         self.kind = kind
         self._ids = table[f"{kind}_id"].astype("str")
         self._names = table["name"].astype("str").fillna(self._ids)
+        self._synonyms = table.get("synonyms", self._ids.head(0)).dropna().astype("str")
 
     def matches(self, texts: pd.Series) -> dict[str, list[str]]:
-        """The ids that each distinct text may mean: by exact id, else by id in any case, else by name."""
+        """The ids that each distinct text may mean, by the strictest way of matching that finds any."""
         left = texts.dropna().drop_duplicates()
         found: dict[str, list[str]] = {}
-        for spellings, key in ((self._ids, _as_typed), (self._ids, _id_keys), (self._names, _name_keys)):
-            if len(left):
-                keys, wanted = key(spellings), key(left)
-                is_wanted = is_among(keys, wanted)
-                by_key: dict[str, list[str]] = {}
-                for spelling, id_ in zip(keys[is_wanted], self._ids[is_wanted], strict=True):
-                    by_key.setdefault(spelling, []).append(id_)
-                found |= {text: by_key[word] for text, word in zip(left, wanted, strict=True) if word in by_key}
-                left = left[[text not in found for text in left]]
+        for spellings, key in self._ways():
+            keys, wanted = key(spellings), key(left)
+            keys = keys[is_among(keys, wanted).to_numpy() & (keys != "")]
+            by_key: dict[str, dict[str, None]] = {}
+            for spelling, id_ in zip(keys, self._ids[keys.index], strict=True):
+                by_key.setdefault(spelling, {})[id_] = None
+            found |= {text: list(by_key[word]) for text, word in zip(left, wanted, strict=True) if word in by_key}
+            left = left[[text not in found for text in left]]
+            if left.empty:
+                break
         return found
 
     def find(self, text: str) -> str:
@@ -51,13 +61,62 @@ class Directory:
         return ids.map(dict(zip(self._ids[is_wanted], self._names[is_wanted], strict=True))).astype("str").fillna(ids)
 
     def ambiguity(self, ids: list[str]) -> str:
-        return f"names {len(ids)} {self.kind}s; use one of their ids: {', '.join(map(quoted, ids[:10]))}."
+        shown = zip(ids, self.labels(pd.Series(ids[:10], dtype="str")), strict=False)
+        choices = ", ".join(quoted(id_) + f" ({quoted(name)})" * (name != id_) for id_, name in shown)
+        return f"names {len(ids)} {self.kind}s; use one of their ids: {choices}."
 
     def absence(self, text: str) -> str:
         return f"is no {self.kind}'s name or id in the extract.{self.suggestion(text)}"
 
     def suggestion(self, text: str) -> str:
         return did_you_mean(text, self._names)
+
+    def _ways(self) -> Iterator[tuple[pd.Series, Key]]:
+        """Spellings, indexed as their ids are, and what must be equal in them. The later ones cost more."""
+        yield self._ids, lambda texts: texts
+        yield self._ids, _id_keys
+        yield self._names, _name_keys
+        synonyms = self._synonyms.str.split(LIST_SEPARATOR, regex=False)
+        if self.kind == "indication":
+            synonyms = pd.concat([synonyms, self._names.map(disease_synonyms)])
+        synonyms = synonyms.explode().dropna().astype("str")
+        yield synonyms, _name_keys
+        loose_keys = _word_keys if self.kind == "indication" else _code_keys
+        yield self._names, loose_keys
+        yield synonyms, loose_keys
+
+
+def sponsor_spellings(typed: Iterable[str], known: pd.Series) -> dict[str, list[str]]:
+    """For each typed sponsor, the `known` spellings of the same company: its own first, and the rest in their order."""
+    from p2app_orchestration.tables.company_names import Companies, company_key
+
+    companies = Companies()
+
+    def key_of(name: str) -> str:
+        return company_key(companies.company(name).name)
+
+    known, wanted = known.dropna().drop_duplicates().astype("str"), {name: key_of(name) for name in typed}
+    # Keys are slow to make, so only the names that could have a wanted one get theirs.
+    words = {word for name, key in wanted.items() for word in (key.split()[0], company_key(name).split()[0])}
+    plain = known.str.lower().str.replace(r"^the |[.']", "", regex=True)
+    is_near = is_among(plain.str.replace(r"(?s)\W.*", "", regex=True), pd.Series(list(words), dtype="str"))
+    by_key: dict[str, list[str]] = {}
+    for name in known[is_near | ~known.str.isascii() | ~known.str.match(r"\w")]:
+        by_key.setdefault(key_of(name), []).append(name)
+    return {
+        name: sorted(by_key.get(key, []), key=lambda spelling: name_key(spelling) != name_key(name))
+        for name, key in wanted.items()
+    }
+
+
+def disease_words(name: str) -> list[str]:
+    """In lower case and the singular.
+
+    >>> disease_words("Wilms' Tumors, HER2+")
+    ['wilm', 'tumor', 'her2+']
+    """
+    text = re.sub(r"'s?\b|(?<=\w{3})s\b", "", without_accents(plain_characters(name)).casefold())
+    return re.findall(r"[^\W_]+\+?", text.replace("aemia", "emia"))
 
 
 def did_you_mean(text: str, names: Sequence[str] | pd.Series) -> str:
@@ -79,10 +138,6 @@ def did_you_mean(text: str, names: Sequence[str] | pd.Series) -> str:
     return f" Did you mean {' or '.join(shown)}?" if shown else ""
 
 
-def _as_typed(texts: pd.Series) -> pd.Series:
-    return texts
-
-
 def _id_keys(ids: pd.Series) -> pd.Series:
     # A spreadsheet drops leading zeros.
     return ids.str.lower().str.replace(r"^0+(\d+)$", r"\1", regex=True)
@@ -90,5 +145,16 @@ def _id_keys(ids: pd.Series) -> pd.Series:
 
 def _name_keys(names: pd.Series) -> pd.Series:
     """`name_key`, which for plain ASCII can be taken of a whole column at once."""
-    others = names[~names.str.isascii()].map(name_key).astype("str")
-    return names.str.lower().str.replace(r"\s+", "", regex=True).mask(names.index.isin(others.index), others)
+    keys, is_other = names.str.lower().str.replace(r"\s+", "", regex=True), ~names.str.isascii().to_numpy()
+    keys[is_other] = [name_key(name) for name in names[is_other]]
+    return keys
+
+
+def _code_keys(names: pd.Series) -> pd.Series:
+    """MK3475 is MK-3475, and a brand needs no sign."""
+    return _name_keys(names).str.replace(r"([a-z])-|[®™]", r"\1", regex=True)
+
+
+def _word_keys(names: pd.Series) -> pd.Series:
+    """The words in any order: "non-small cell lung cancer" is "Lung, Non-Small Cell"."""
+    return names.map(lambda name: " ".join(sorted(set(disease_words(name)) - _IDLE_WORDS))).astype("str")

@@ -1,6 +1,7 @@
 """The sheet of pairs to score: its columns, and reading it from a file or a data frame."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -12,6 +13,7 @@ from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.tables import DRUGS, INDICATIONS, PAIRS, TRIALS
 from p2app_orchestration.tables.reader.cells import Cells, cells_of_frame, read_cells
 from p2app_orchestration.tables.reader.conversion import convert_cells
+from p2app_orchestration.tables.reader.dates import parse_date
 from p2app_orchestration.tables.reader.problems import Problems, quoted
 from p2app_orchestration.tables.reader.spelling import spelling_key
 from p2app_orchestration.tables.reader.table import check_headers
@@ -27,12 +29,13 @@ def _optional(table: Table, *without: str) -> tuple[Column, ...]:
 
 
 DRUG_COLUMNS = _optional(DRUGS, "drug_id")
-INDICATION_COLUMNS = _optional(INDICATIONS, "indication_id", "name")
-TRIAL_COLUMNS = _optional(TRIALS)
-PAIR_COLUMNS = (
-    *_optional(PAIRS, "drug_id", "indication_id", "status", "outcome_date"),
+INDICATION_COLUMNS = _optional(INDICATIONS, "indication_id", "name", "synonyms")
+TRIAL_COLUMNS = _optional(TRIALS, "drug_ids")
+DATE_COLUMNS = _optional(PAIRS, "drug_id", "indication_id", "status", "outcome_date", "outcome_basis")
+VALUE_COLUMNS = (
     Column("value", "number", "What an approval is worth, in any one unit. For a portfolio's risk-adjusted total"),
 )
+PAIR_COLUMNS = (*DATE_COLUMNS, *VALUE_COLUMNS)
 NAME_COLUMNS = (
     Column("drug", "id", "A name or id of the extract, or your own name for a new drug"),
     Column("indication", "id", "A name or id of the extract, or a new disease"),
@@ -57,6 +60,7 @@ HEADERS = {name: name for name in SHEET.column_names} | {
     "patients": "actual_accrual",
     "start": "start_date",
     "end": "end_date",
+    "filed": "filing_date",
     "npv": "value",
 }
 RESULT_WORDS = {
@@ -68,9 +72,14 @@ RESULT_WORDS = {
     "safety": "Terminated, Safety/adverse effects",
     "business": "Terminated, Business decision - Other",
 }
+ENDED = ("completed", "terminated")
+# Words in the phase column that say that the pair has been filed.
+FILED_WORDS = ("review", "filed", "pre-registration", "nda", "bla")
+_SPONSOR_WORDS = {"top 20": "Industry, Top 20 Pharma", "industry": "Industry, all other pharma"}
 SHORT_WORDS = {
     "outcomes": RESULT_WORDS | {"unknown": RESULT_WORDS["unreported"]},
-    "sponsor_types": {"top 20": "Industry, Top 20 Pharma", "industry": "Industry, all other pharma"},
+    "sponsor_types": _SPONSOR_WORDS | {"company": _SPONSOR_WORDS["industry"]},
+    "phase": dict.fromkeys(FILED_WORDS, "3"),
     "status": {"running": "ongoing", "recruiting": "ongoing", "complete": "completed"},
 }
 
@@ -78,7 +87,7 @@ SHORT_WORDS = {
 @dataclass(frozen=True)
 class Sheet:
     label: str
-    # Every column of SHEET, indexed by row number. `drug` and `indication` hold the id where one is given.
+    # Every column of SHEET and `is_filed`, by row number. `drug` and `indication` hold the id where one is given.
     rows: pd.DataFrame
     # Each column's header as the user spelled it.
     headers: dict[str, str]
@@ -111,7 +120,12 @@ def read_sheet(source: Path | pd.DataFrame, snapshot: date, date_order: str | No
     for name in ("drug", "indication"):
         rows[name] = rows[f"{name}_id"].fillna(rows[name])
         headers[name] = headers.get(f"{name}_id") or headers[name]
-    sheet = Sheet(str(cells.path), rows, headers, (f"{cells.path}: columns not read: {unread}.",) if unread else ())
+    phases = cells.frame.get("phase", rows.phase).reindex(rows.index)
+    rows = _with_rough_dates_settled(rows, cells, last_day(snapshot)).assign(
+        is_filed=phases.str.lower().isin(FILED_WORDS)
+    )
+    warnings = (*cells.notes, *([f"{cells.path}: columns not read: {unread}."] if unread else []))
+    sheet = Sheet(str(cells.path), rows, headers, warnings)
     for name in ("drug", "indication"):
         sheet.refuse(problems, name, rows[name][rows[name].isna()], f"is empty; every row needs its {name}")
     problems.raise_if_any()
@@ -134,3 +148,23 @@ def frame_cells(label: str, frame: pd.DataFrame) -> Cells:
 
 def names_of(columns: Iterable[Column]) -> list[str]:
     return [column.name for column in columns]
+
+
+def last_day(snapshot: date) -> pd.Timestamp:
+    """What is dated later is a plan, not a fact."""
+    return pd.Timestamp(max(date.today(), snapshot))
+
+
+def _with_rough_dates_settled(rows: pd.DataFrame, cells: Cells, today: pd.Timestamp) -> pd.DataFrame:
+    """A year or a month stands for its last day, but no trial starts after its end, or has ended after today."""
+
+    def no_later_than(name: str, limits: pd.Series) -> None:
+        for row, limit in limits[(rows[name] > limits) & rows[name].dt.is_month_end].items():
+            # Only an exact date can need an order, and the limit does not move one.
+            with suppress(ValueError):
+                rows.loc[row, name] = pd.Timestamp(parse_date(cells.frame[name][row], latest=limit.date()))
+
+    has_ended = rows.status.isin(ENDED) | (rows.status.isna() & rows.outcomes.notna())
+    no_later_than("end_date", pd.Series(today, rows.index).where(has_ended))
+    no_later_than("start_date", rows.end_date.fillna(today).clip(upper=today))
+    return rows

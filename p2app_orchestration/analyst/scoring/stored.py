@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import duckdb
 import pandas as pd
 
 from p2app_orchestration.analyst.scoring.names import Directory
-from p2app_orchestration.challenge.cure.memberships import memberships_of
-from p2app_orchestration.forecast.landmark import LandmarkModel
+from p2app_orchestration.forecast.model import ForecastModel
+from p2app_orchestration.forecast.terms import TERMS
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.storage.fingerprints import is_whole
 from p2app_orchestration.storage.home import Home
 from p2app_orchestration.storage.parquet_rows import count_values, read_rows
 from p2app_orchestration.storage.results import MODEL_FOLDER, read_provenance, result_folder, superseded_years
@@ -27,7 +28,7 @@ class StoredResult:
     provenance: dict[str, Any]
 
     @classmethod
-    def open(cls, home: Path | str, year: int | None = None) -> "StoredResult":
+    def open(cls, home: Path | str, year: int | None = None) -> Self:
         folder = result_folder(Home.existing(Path(home)), year)
         provenance = read_provenance(folder)
         if not provenance:
@@ -49,47 +50,60 @@ class StoredResult:
         return self.cutoff.year in superseded_years(Home(self.folder.parents[1]))
 
     @property
-    def cohort_settings(self) -> dict[str, Any]:
-        return self.provenance["settings"]["cohort"]
+    def has_whole_pipeline(self) -> bool:
+        """The first release forecast only the pairs past phase 2, and stored fewer tables and columns."""
+        return "forecast_model" in {name.split("/")[1] for name in self.provenance["files"] if "/" in name}
 
     @cached_property
     def drugs(self) -> Directory:
-        return Directory("drug", self.read("drug_hindsight/drugs", ["drug_id", "name"]))
+        columns = ["drug_id", "name", *["synonyms"] * self.has_whole_pipeline]
+        return Directory("drug", self.read("drug_hindsight/drugs", columns))
 
     @cached_property
     def indications(self) -> Directory:
-        return Directory("indication", self.read("known_extract/indications", ["indication_id", "name"]))
+        return Directory("indication", self.read("known_extract/indications"))
+
+    @cached_property
+    def sponsors(self) -> pd.DataFrame:
+        """Each `lead_sponsor` of a known trial with its usual `is_company` and `is_large_company`, commonest first."""
+        with self._table("known_extract/trial_facts") as path:
+            counted = count_values(path, ["lead_sponsor", "is_company", "is_large_company"])
+        counted = counted.dropna(subset="lead_sponsor").sort_values("is_company", key=pd.isna, kind="stable")
+        return counted.drop_duplicates("lead_sponsor").astype({"lead_sponsor": "str"})
+
+    @cached_property
+    def usable_model(self) -> ForecastModel | None:
+        """None if the result's model reads other terms than this version of p2app can give it."""
+        if not self.has_whole_pipeline:
+            return None
+        names = ("approval", "advance", "covariance", "benchmarks", "calibration", "areas")
+        model = ForecastModel.from_tables({name: self.read(f"forecast_model/{name}") for name in names})
+        return model if set(model.approval.terms) <= set(TERMS) else None
+
+    @property
+    def model(self) -> ForecastModel:
+        if self.usable_model is None:
+            raise InputError(
+                f"{self.folder} was made by an earlier p2app, with another model. Run `p2app run --cutoff "
+                f"{self.cutoff.year}` once. The old result is kept, and `p2app explain` and `p2app diff` read it."
+            )
+        return self.usable_model
 
     def read(self, name: str, columns: Sequence[str] | None = None, **among: Collection[Any]) -> pd.DataFrame:
         """A table named like `forecast/open_pairs`. Each keyword keeps the rows whose column has one of its values."""
         with self._table(name) as path:
             return read_rows(path, columns, among)
 
-    @cached_property
-    def sponsor_cells(self) -> pd.DataFrame:
-        """The distinct `sponsors` and `sponsor_types` of the known trials, commonest first."""
-        with self._table("known_extract/trials") as path:
-            return count_values(path, ["sponsors", "sponsor_types"])
-
-    def model(self, pairs: pd.DataFrame) -> LandmarkModel:
-        """The model, with only the pooled effects that these described pairs need."""
-        members = memberships_of(pairs)
-        pooled = {
-            "effects": self.read("landmark_model/effects", level=members.level.unique()),
-            "messages": self.read("landmark_model/messages", key=pairs.pair_id),
-        }
-        return LandmarkModel.from_tables(self.model_tables | pooled)
-
-    @cached_property
-    def model_tables(self) -> dict[str, pd.DataFrame]:
-        names = [path.stem for path in (self.folder / MODEL_FOLDER / "landmark_model").glob("*.parquet")]
-        wanted = {*names, "parameters", "calibration"} - {"effects", "messages", "base_rates"}
-        return {name: self.read(f"landmark_model/{name}") for name in sorted(wanted)}
-
     @contextmanager
     def _table(self, name: str) -> Iterator[Path]:
-        path = self.folder / MODEL_FOLDER / f"{name}.parquet"
+        file = f"{MODEL_FOLDER}/{name}.parquet"
+        damage = InputError(
+            f"{self.folder / file} is missing or damaged. Copy a result as a whole folder, or run `p2app run` again."
+        )
+        checksum = self.provenance.get("checksums", {}).get(file)
+        if checksum and not is_whole(self.folder, {file: checksum}):
+            raise damage
         try:
-            yield path
+            yield self.folder / file
         except duckdb.Error as error:
-            raise InputError(f"{path} is missing or damaged. Run `p2app run --force`.") from error
+            raise damage from error

@@ -14,11 +14,11 @@ from p2app_orchestration.cli.result_options import cutoff_option, show
 @cutoff_option
 @home_option
 def command(drug: str, indication: str | None, cutoff: int | None, home: Path) -> None:
-    """Show why a pair has its forecast, and the most similar resolved pairs.
+    """Show a pair's path to approval, why it has its forecast, and similar resolved pairs.
 
     DRUG and INDICATION are names or ids. Without INDICATION, it lists the drug's open pairs and explains the likeliest.
     """
-    from p2app_orchestration.analyst.scoring.explain import explain
+    from p2app_orchestration.analyst.explanation import explain
     from p2app_orchestration.analyst.scoring.stored import StoredResult
     from p2app_orchestration.pages.terminal import pair_lines, similar_lines, step_lines
 
@@ -31,4 +31,5 @@ def command(drug: str, indication: str | None, cutoff: int | None, home: Path) -
         overview if len(forecasts) > 1 else [],
         step_lines(forecasts.iloc[0], explanation.steps),
         similar_lines(explanation.similar),
+        [] if result.has_whole_pipeline else ["An earlier p2app made this result. `p2app run` adds paths and facts."],
     )

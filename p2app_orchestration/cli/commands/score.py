@@ -30,7 +30,7 @@ def _what_ifs(_context: click.Context, _option: click.Parameter, texts: tuple[st
     multiple=True,
     metavar="NAME=VALUE",
     callback=_what_ifs,
-    help="A what-if for every pair, such as readout=positive, phase3=started, orphan=yes or sponsors=NAME. Repeatable.",
+    help="A what-if for every pair, such as readout=positive, phase3=started, filing=yes or sponsors=NAME. Repeatable.",
 )
 @click.option("--out", type=click.Path(path_type=Path, dir_okay=False), help="Write all columns to a .csv or .xlsx.")
 @overwrite_option
@@ -61,6 +61,7 @@ def command(
     from p2app_orchestration.analyst.scoring.scores import SCORE_COLUMNS, score_sheet
     from p2app_orchestration.analyst.scoring.sheet import read_sheet
     from p2app_orchestration.analyst.scoring.stored import StoredResult
+    from p2app_orchestration.forecast.states import facts_of
     from p2app_orchestration.pages.score_files import check_output, is_workbook, write_table, write_template
     from p2app_orchestration.pages.terminal import note_lines, pair_lines, plain, step_lines
 
@@ -83,13 +84,13 @@ def command(
     for warning in sheet.warnings:
         click.echo(f"Warning: {warning}", err=True)
     scores = score_sheet(sheet, result, what_if)
-    table, forecasts = scores.table, scores.forecasts
+    table = scores.table
     if out:
-        write_table(table, out, SCORE_COLUMNS, result)
+        write_table(table, out, SCORE_COLUMNS, result, sheet=file, overwrite=overwrite)
     steps = []
     if len(table) == 1:
         only = table.iloc[0]
-        steps = step_lines(only, steps_of(only, forecasts.contributions.iloc[0], forecasts.features.iloc[0]))
+        steps = step_lines(only, steps_of(only, scores.contributions.iloc[0], facts_of(scores.states).iloc[0]))
     show(
         result,
         [f"What if {plain(table.what_if.iloc[0])}"] if what_if else [],
