@@ -10,6 +10,7 @@ from p2app_orchestration.analyst.scoring.stored import StoredResult
 from p2app_orchestration.forecast.similar_pairs import similar_pairs
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.results import PUBLISHED_REASON
+from p2app_orchestration.stats.log_odds import expit, logit
 from p2app_orchestration.tables.reader.problems import quoted
 
 PAIRS_NAMED = 20
@@ -43,19 +44,19 @@ def explain(result: StoredResult, drug: str, indication: str | None = None) -> E
 
 
 def steps_of(forecast: pd.Series, contributions: pd.Series, facts: pd.Series) -> pd.DataFrame:
-    """One row per reason: first the step that all such pairs share, and then the pair's own, largest first.
+    """One row per reason, with its `log_odds` and the `chance` after it, from the benchmark to the forecast.
 
-    `log_odds` sums to the gap between forecast and benchmark in log odds. `change` shares out their gap in
-    probability in the same proportions, so it does not depend on the order of the steps.
+    The step that all such pairs share comes first, then the pair's own by size, and any lift to published rates last.
     """
     contributions = contributions[(contributions.index != PUBLISHED_REASON) | (contributions != 0)]
-    size = contributions.abs().round(9).mask(contributions.index == contributions.index[0], np.inf)
+    size = contributions.abs().round(9).mask(contributions.index == PUBLISHED_REASON, -1)
+    size.iloc[0] = np.inf
     log_odds = contributions[size.sort_values(ascending=False, kind="stable").index]
-    probability, total = forecast.prob_approval, log_odds.sum()
-    slope = (probability - forecast.benchmark_rate) / total if abs(total) > 1e-3 else probability * (1 - probability)
+    # Counted back from the forecast, so that it ends there whatever was rounded.
+    chances = expit(logit(forecast.prob_approval) - log_odds.sum() + log_odds.cumsum().to_numpy())
     words = {PUBLISHED_REASON: "the extract has too few such cases to go below them"} | facts.dropna().to_dict()
     return pd.DataFrame(
-        {"log_odds": log_odds, "change": log_odds * slope, "facts": [words.get(name, "") for name in log_odds.index]}
+        {"log_odds": log_odds, "chance": chances, "facts": [words.get(name, "") for name in log_odds.index]}
     ).reset_index(names="reason")
 
 

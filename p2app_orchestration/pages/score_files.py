@@ -76,9 +76,10 @@ def write_template(path: Path, day: date) -> None:
     """A made-up asset that had just finished phase 2 on `day`. An existing file may hold someone's work, and stays."""
     months = [f"{pd.Timestamp(day) - pd.offsets.MonthEnd(count):%Y-%m-%d}" for count in (48, 34, 26, 3)]
     pair = {"drug": "My drug", "indication": "Asthma", "status": "completed", "sponsors": "My company"}
+    pair["sponsor_types"] = "industry"
     phase1 = {"phase": "1", "start_date": months[0], "end_date": months[1], "result": "positive", "patients": "40"}
     phase2 = {"phase": "2", "start_date": months[2], "end_date": months[3], "result": "positive", "patients": "180"}
-    details = {"sponsor_types": "industry", "design_keywords": "randomized|double blind|placebo control|efficacy"}
+    details = {"design_keywords": "randomized|double blind|placebo control|efficacy"}
     example = pd.DataFrame(
         [pair | phase1 | {"origins": "chemical"}, pair | phase2 | details], columns=[*TEMPLATE_HINTS]
     )

@@ -78,8 +78,7 @@ def note_lines(table: pd.DataFrame) -> list[str]:
 
 def step_lines(forecast: pd.Series, steps: pd.DataFrame) -> list[str]:
     """The forecast, and the way to it from the benchmark. The points add up as they are printed."""
-    start, end = (round(1000 * forecast[name]) for name in ("benchmark_rate", "prob_approval"))
-    tenths = _rounded_to_total(1000 * steps.change.to_numpy(), end - start)
+    tenths = (1000 * np.array([forecast.benchmark_rate, *steps.chance])).round().astype(int)
     lengths = (BAR_WIDTH * steps.log_odds / max(steps.log_odds.abs().max(), 1e-9)).round().astype(int)
     horizons = ", ".join(
         f"{forecast[f'prob_approval_{years}y']:.1%} within {years} years" for years in FORECAST_HORIZONS
@@ -95,12 +94,13 @@ def step_lines(forecast: pd.Series, steps: pd.DataFrame) -> list[str]:
         *aligned(
             {
                 "From benchmark to forecast": ["Benchmark", *steps.reason, "Forecast"],
-                "Points": [f"{start / 10:.1f}%", *(f"{tenth / 10:+.1f}" for tenth in tenths), f"{end / 10:.1f}%"],
+                "Points": ["", *(f"{tenth / 10:+.1f}" for tenth in np.diff(tenths)), ""],
+                "Chance": [f"{tenth / 10:.1f}%" for tenth in (*tenths, tenths[-1])],
                 "Odds": ["", *(f"x{factor:.2f}" for factor in np.exp(steps.log_odds)), ""],
                 "": ["", *("+" * length + "-" * -length for length in lengths), ""],
                 "Facts": [benchmark, *steps.facts, ""],
             },
-            right=("Points", "Odds"),
+            right=("Points", "Chance", "Odds"),
         ),
     ]
 
@@ -141,15 +141,3 @@ def _path_lines(forecast: pd.Series) -> list[str]:
         "",
         *aligned({"Path": [*(phase for phase, _ in ahead), "Approval"]} | numbers, right=list(numbers)),
     ]
-
-
-def _rounded_to_total(values: np.ndarray, total: int) -> np.ndarray:
-    """Whole numbers with this sum: those that rounding moved most give way.
-
-    >>> _rounded_to_total(np.array([1.4, 1.3, 1.3, 0.0]), 4).tolist()
-    [2, 1, 1, 0]
-    """
-    rounded = values.round().astype(int)
-    excess = int(rounded.sum() - total)
-    rounded[np.argsort(np.sign(excess) * (values - rounded), kind="stable")[: abs(excess)]] -= np.sign(excess)
-    return rounded

@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from p2app_orchestration.analyst.scoring.sheet import SHEET
+
 KEY = ["drug_id", "indication_id"]
 PHASE2 = {"indication": "Asthma", "phase": "2", "start_date": "2017-01-15", "end_date": "2019-03-01"}
 
@@ -23,5 +25,6 @@ def typed_out(pairs, extract):
     """Every trial of these pairs with all that the extract says of it, of its drug and of its indication."""
     table = {name: read_csv(extract / f"{name}.csv") for name in ("trial_pairs", "trials", "drugs", "pairs")}
     rows = pairs[KEY].merge(table["trial_pairs"]).merge(table["trials"], on="trial_id")
-    rows = rows.merge(table["drugs"].drop(columns=["name", "media", "countries"]))
-    return rows.merge(table["pairs"][[*KEY, "orphan_date"]]).drop(columns=["row_id", "trial_id"])
+    rows = rows.merge(table["drugs"])
+    rows = rows.merge(table["pairs"].filter(regex="_id$|(orphan|filing|access)_date"))
+    return rows.filter(SHEET.column_names).drop(columns="trial_id")

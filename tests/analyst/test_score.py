@@ -1,3 +1,4 @@
+import io
 import subprocess
 import sys
 
@@ -5,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from p2app_orchestration.analyst.scoring.names import Directory
 from p2app_orchestration.analyst.scoring.scores import score_sheet
 from p2app_orchestration.analyst.scoring.sheet import read_sheet
 from p2app_orchestration.analyst.scoring.stored import StoredResult
@@ -13,8 +15,7 @@ from p2app_orchestration.schema.errors import InputError
 from tests.analyst.own_assets import KEY, published_forecast, read_csv, trial, typed_out
 from tests.command_line import p2app
 
-SAME_TEXTS = ["drug", "indication", "stage", "decision", "reason_1", "reason_2", "reason_3", "sponsors"]
-SAME_NUMBERS = ["prob_approval", "prob_low", "prob_high", "prob_approval_3y", "likely_approval_year", "benchmark_rate"]
+CHANCES = ["prob_approval_3y", "prob_approval_5y", "prob_approval"]
 
 
 def scores_of(home, rows, what_if=None):
@@ -22,75 +23,150 @@ def scores_of(home, rows, what_if=None):
     return score_sheet(read_sheet(pd.DataFrame(rows), result.cutoff.snapshot), result, what_if)
 
 
-@pytest.mark.parametrize(("year", "is_typed_out"), [(2019, False), (2019, True), (2015, True)])
-def test_a_pair_of_the_extract_gets_the_number_of_the_forecast(finished_home, small_extract, year, is_typed_out):
+@pytest.mark.filterwarnings("ignore:.*columns not read")
+@pytest.mark.parametrize(("year", "form"), [(2019, "named"), (2019, "as published"), (2019, "typed"), (2015, "typed")])
+def test_a_pair_of_the_extract_gets_its_row_of_the_forecast(finished_home, small_extract, year, form):
     forecast = published_forecast(finished_home, year)
-    sheet = typed_out(forecast, small_extract) if is_typed_out else forecast[KEY]
-    scores = score(sheet, finished_home, cutoff=year)
-    np.testing.assert_allclose(scores[SAME_NUMBERS].astype(float), forecast[SAME_NUMBERS], atol=1.1e-6)
-    assert scores[SAME_TEXTS].to_dict("list") == forecast[SAME_TEXTS].to_dict("list")
+    sheets = {"named": forecast[KEY], "as published": forecast}
+    scores = score(sheets[form] if form in sheets else typed_out(forecast, small_extract), finished_home, cutoff=year)
+    scores = pd.read_csv(io.StringIO(scores.to_csv(index=False)), dtype=dict.fromkeys(KEY, str))
+    same = [name for name in forecast if name != "plain_3y" or form != "typed"]
+    pd.testing.assert_frame_equal(scores[same], forecast[same], atol=2.1e-6)
 
 
 @pytest.fixture(scope="module")
-def own(finished_home, small_extract):
-    """A sheet of own assets, scored once, with its features and contributions by drug."""
+def giant(small_extract):
     trials = read_csv(small_extract / "trials.csv")
-    giant = trials[
+    alone = trials[
         (trials.sponsor_types == "Industry, Top 20 Pharma") & ~trials.sponsors.str.contains("|", regex=False)
     ]
-    sponsor, top = giant.sponsors.mode()[0], published_forecast(finished_home).iloc[0]
+    return alone.sponsors.mode()[0]
+
+
+@pytest.fixture(scope="module")
+def own(finished_home, small_extract, giant):
+    """A sheet of own assets, scored once: the table, the states and the contributions, each by drug."""
+    forecast = published_forecast(finished_home)
+    top, early = forecast.iloc[0], forecast[forecast.phase == "Phase 1"].iloc[0]
     failed = read_csv(small_extract / "pairs.csv").query("status == 'failed' and outcome_date != ''").iloc[0]
+    undated = {"start_date": None, "end_date": None}
     rows = [
         trial("sparse"),
         trial("positive", result="positive"),
         trial("negative", result="Negative"),
-        trial("half stated", design_keywords="randomized", locations="France|Spain", patients=100),
+        trial("half stated", design_keywords="randomized", locations="France|Spain"),
         trial("Half  Stated."),
-        trial("giant", sponsors=sponsor.upper()),
-        trial("stranger", sponsors=sponsor[:-1], mechanisms="Unheard-of agonist", indication="Moon fever"),
+        trial("giant", sponsors=f"{giant.upper()}, Inc."),
+        trial("hospital", sponsors="University Hospital of Nowhere"),
+        trial("stranger", sponsors=giant[1:], mechanisms="Unheard-of agonist", indication="Moon fever"),
+        trial("uncovered", indication="Moon sores", therapeutic_area="Dermatology"),
         trial("later", end_date="2020-06-30", result="positive"),
-        trial("improved", result="positive", sponsors="Newco", patients=300, target_accrual=300, orphan_date="2018"),
+        trial("improved", result="positive", sponsors="Newco", patients=300, orphan_date="2018"),
         trial("started"),
         trial("started", phase="3", start_date="2019-07-01", end_date=None),
         trial("unsafe"),
         trial("unsafe", phase="3", start_date="2019-07-01", end_date="2019-07-01", result="safety"),
-        trial("too early", phase="1"),
+        trial("filed", filing_date="2019-07-01"),
+        *(trial(f"bare {phase}", phase=phase, **undated) for phase in ("1", "2", "3", "4", "Filed")),
+        trial("won", phase="3", result="positive", **undated),
+        trial("planned", orphan_date="2135-01-01", filing_date="2135-01-01"),
+        trial("running", end_date=None),
+        trial("overdue", status="ongoing"),
+        trial("rough", start_date="2018", end_date="2018-11-30"),
+        trial("denied", design_keywords="unblinded|not randomized"),
         {"drug": top.drug.upper(), "indication": top.indication_id.lower(), "sponsors": "Newco"},
         {"drug": top.drug_id, "indication": top.indication, "phase": "IV", "start_date": "2019-06-01"},
+        {"drug": early.drug_id, "indication": early.indication_id, "phase": "2"},
         {"drug": failed.drug_id, "indication": failed.indication_id},
     ]
     scores = scores_of(finished_home, rows)
-    names = scores.table.drug.replace({top.drug: "top"}).mask(scores.table.index == len(scores.table) - 1, "failed")
-    parts = scores.table, scores.forecasts.features, scores.forecasts.contributions
-    return (*(part.rename(index=names) for part in parts), sponsor)
+    names = pd.Series([*scores.table.drug[:-3], "top", "advanced", "failed"])
+    return [part.rename(index=names) for part in (scores.table, scores.states, scores.contributions)]
 
 
 def test_what_is_not_stated_neither_raises_nor_lowers_the_number(own):
-    table, _, contributions, _ = own
-    assert (contributions.loc["sparse", ["Phase 1 results", "Kind of drug", "Mechanism's record"]] == 0).all()
+    table, states, contributions = own
+    assert (contributions.loc["sparse", ["Kind of drug", "Mechanism's record", "Sponsor's record"]] == 0).all()
+    assert states.loc["sparse", ["randomized", "countries", "sites", "biomarker_share"]].isna().all()
     assert table.prob_approval["negative"] < table.prob_approval["sparse"] < table.prob_approval["positive"]
-    assert "taken as average: outcomes, phase 1 trials, mechanisms" in table.notes["sparse"]
+    assert "taken as average: patients, sites, locations, design_keywords, origins" in table.notes["sparse"]
 
 
 def test_the_trials_that_state_a_fact_speak_for_those_that_do_not(own):
     pair = own[1].loc["half stated"]
-    assert (pair.randomized_share, pair.blinded_share, pair.patient_count) == (1, 0, 200)
-    assert pair.mean_log_countries == pytest.approx(np.log(2.5))
+    assert (pair.trial_count, pair.randomized, pair.blinded) == (2, 1, 0)
+    assert pair.countries == pytest.approx(np.log(2.5))
 
 
-def test_a_known_sponsor_brings_its_type_and_record(own):
-    table, features, _, _ = own
-    assert features.top20_share["giant"] == 1
-    assert features.sponsor_phase2_trials["giant"] > 0
-    assert "The sponsor" not in table.notes["giant"]
+def test_a_phase_alone_is_enough(own):
+    table = own[0]
+    chances = table.prob_approval[["bare 1", "bare 2", "bare 3", "won"]]
+    assert chances.notna().all()
+    assert chances.is_monotonic_increasing
+    assert table.stage[["bare 1", "won", "bare Filed"]].tolist() == ["Phase 1 under way", "Phase 3 ended", "Filed"]
+    assert table.prob_approval[["won", "bare Filed"]].between(0.6, 0.95).all()
 
 
-def test_an_unseen_sponsor_mechanism_or_disease_is_scored_and_pointed_out(own):
-    table, _, _, sponsor = own
-    stranger = table.loc["stranger"]
+def test_a_later_phase_beside_a_pair_of_the_extract_adds_to_its_trials(own):
+    pair = own[1].loc["advanced"]
+    assert (pair.furthest_phase, pair.furthest_running_count) == (2, 1)
+    assert pair.trial_count > 1
+
+
+def test_plans_are_not_facts(own):
+    table = own[0]
+    assert table.prob_approval["planned"] == table.prob_approval["sparse"]
+    assert table.prob_approval["overdue"] == table.prob_approval["running"] != table.prob_approval["sparse"]
+
+
+def test_cells_mean_what_people_mean_by_them(own):
+    states = own[1]
+    assert states.phase2_end_date["rough"] == pd.Timestamp("2018-11-30")
+    assert (states.randomized["denied"], states.blinded["denied"]) == (0, 0)
+
+
+def test_a_sponsor_brings_its_type_and_record_under_any_spelling(own, giant):
+    table, states, _ = own
+    assert (states.lead_sponsor["giant"], states.has_large_company["giant"]) == (giant, 1)
+    assert states.sponsor_pair_count["giant"] > 0
+    assert "sponsor" not in table.notes["giant"]
+    assert states.company_trial_count["hospital"] == 0
+
+
+def test_an_unseen_sponsor_mechanism_or_disease_is_scored_and_pointed_out(own, giant):
+    stranger = own[0].loc["stranger"]
     assert 0 < stranger.prob_low < stranger.prob_approval < stranger.prob_high < 1
-    for words in (f"Did you mean '{sponsor}'", "mechanism 'Unheard-of agonist' is new", "indication is new"):
+    for words in (f"Did you mean '{giant}'", "mechanism 'Unheard-of agonist' is new", "indication is new"):
         assert words in stranger.notes
+
+
+def test_an_area_that_the_extract_lacks_gets_published_rates(own):
+    table, _, contributions = own
+    assert table.basis[["stranger", "uncovered"]].eq("published rates").all()
+    assert table.notes[["stranger", "uncovered"]].str.contains("rests on published rates").all()
+    assert contributions.loc["uncovered", "Recent activity"] == 0 != contributions.loc["sparse", "Recent activity"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "typed", "meant"),
+    [
+        ("indication", "nsclc", ["a"]),
+        ("indication", "Non-small-cell lung carcinomas", ["a"]),
+        ("indication", "small cell lung cancer", ["b"]),
+        ("indication", "lung cancer", None),
+        ("indication", "cancer", None),
+        ("indication", "liver disease", None),
+        ("drug", "KEYTRUDA®", ["d"]),
+        ("drug", "mk3475", ["d"]),
+        ("drug", "Liver", ["c"]),
+        ("drug", "shared", ["b", "c"]),
+    ],
+)
+def test_things_are_found_by_their_other_names(kind, typed, meant):
+    names = ["Lung, Non-Small Cell", "Lung, Small Cell", "Liver", "pembrolizumab"]
+    synonyms = [None, "shared", "shared", "Keytruda|MK-3475|liver"]
+    directory = Directory(kind, pd.DataFrame({f"{kind}_id": list("abcd"), "name": names, "synonyms": synonyms}))
+    assert directory.matches(pd.Series([typed])).get(typed) == meant
 
 
 def test_news_after_the_snapshot_is_scored_on_its_day(own):
@@ -100,16 +176,16 @@ def test_news_after_the_snapshot_is_scored_on_its_day(own):
 
 
 def test_a_row_that_names_a_pair_keeps_its_trials_beside_typed_ones(own, finished_home):
-    table, features, _, _ = own
-    assert features.phase4_count["top"] >= 1
+    table, states, _ = own
+    assert states.phase4_trials["top"] > 0
     assert "A sponsor is read only on a trial's row" in table.notes["top"]
     assert table.sponsors["top"] == published_forecast(finished_home).sponsors[0]
 
 
 def test_a_pair_without_a_forecast_says_why(own):
     table = own[0]
-    assert table.prob_approval[["too early", "failed"]].isna().all()
-    assert "no usable phase 2 trial" in table.notes["too early"]
+    assert table.prob_approval[["bare 4", "failed"]].isna().all()
+    assert "no trial of phase 1, 2 or 3" in table.notes["bare 4"]
     assert "failed on" in table.notes["failed"]
 
 
@@ -119,13 +195,42 @@ def test_a_pair_without_a_forecast_says_why(own):
         ({"readout": "positive", "Sponsor": "Newco", "patients": "300", "orphan": "yes"}, "improved"),
         ({"phase3": "started"}, "started"),
         ({"phase3": "safety"}, "unsafe"),
+        ({"filing": "yes"}, "filed"),
     ],
 )
 def test_a_what_if_equals_typing_its_facts(finished_home, own, what_if, typed):
-    changed = scores_of(finished_home, [trial("a")], what_if).table.iloc[0]
-    assert changed.prob_before == own[0].prob_approval["sparse"]
-    assert changed.prob_approval == own[0].prob_approval[typed] != changed.prob_before
+    changed, chances = scores_of(finished_home, [trial("a")], what_if).table.iloc[0], own[0].prob_approval
+    assert changed.prob_before == chances["sparse"]
+    assert changed.prob_approval == chances[typed] != changed.prob_before
     assert changed.prob_change == pytest.approx(changed.prob_approval - changed.prob_before)
+    assert changed.get("prob_started") == (chances["started"] if typed == "unsafe" else None)
+
+
+def test_a_phase_3_that_a_what_if_starts_is_a_company_s(finished_home, giant):
+    rows = [trial("a", sponsors=giant), trial("b", sponsors="Newco", sponsor_types="academic")]
+    states = scores_of(finished_home, rows, {"phase3": "started"}).states
+    assert states.late_company_count.tolist() == [1, 1]
+    assert states.late_large_standing[0] == 1
+    assert states[["sites", "randomized"]].isna().all(axis=None)
+
+
+def test_better_news_never_gives_a_lower_chance(finished_home):
+    pairs = published_forecast(finished_home)[KEY]
+
+    def chances(**what_if):
+        return score(pairs, finished_home, what_if=what_if)[CHANCES]
+
+    for name, running in (("readout", chances()), ("phase3", chances(phase3="started"))):
+        positive, unreported, negative = (chances(**{name: word}) for word in ("positive", "unreported", "negative"))
+        assert (positive >= unreported - 2e-6).all(axis=None)
+        assert (unreported >= negative - 2e-6).all(axis=None)
+        assert (positive > negative).mean(axis=None) > 0.8
+        if name == "phase3":
+            # Where phase 3 has ended, `started` adds another trial, and the readouts do not.
+            is_same_trial = published_forecast(finished_home).stage.isin(["Phase 3 ended", "Filed"]).eq(False)
+            positive, running, negative = (each[is_same_trial] for each in (positive, running, negative))
+        assert (positive >= running - 2e-6).all(axis=None)
+        assert (running >= negative - 2e-6).all(axis=None)
 
 
 @pytest.mark.parametrize(
@@ -136,9 +241,10 @@ def test_a_what_if_equals_typing_its_facts(finished_home, own, what_if, typed):
         ([trial("x", result="great")], None, "column outcomes: 'great' is not one of positive"),
         ([trial("x", phase=None)], None, "column phase: the cell is empty"),
         ([trial("x", end_date="2016-01-01")], None, "is before the trial's start_date"),
-        ([trial("x", end_date=None, result="positive")], None, "needs its end"),
         ([trial("x", end_date="2150-01-01", status="completed")], None, "is in the future"),
-        ([trial("x", value=1), trial("X", value=2)], None, "row 2, column value: .* differs from an earlier row"),
+        ([trial("x", value=1), trial("X", phase="1", value=2)], None, "row 2, column value: .* differs from an"),
+        ([{"drug": "x", "indication": "Asthma", "phase": "2", "value": 1000}] * 2, None, "row 2, .* second amount"),
+        ([trial("x")], {"filing": "2150-01-01"}, "cannot be dated after"),
         ([trial("x")], {"redout": "positive"}, "Did you mean 'readout'"),
         ([trial("x")], {"phase3": "soon"}, "takes one of started, positive"),
     ],

@@ -62,7 +62,7 @@ def stored_trials(pair_ids: pd.Series, result: StoredResult) -> pd.DataFrame:
 
 
 def staged_trials(rows: pd.DataFrame, result: StoredResult) -> pd.DataFrame:
-    """The `trial_facts` of rows that have columns of an extract's trials and a date, under the rows' own index."""
+    """The `trial_facts` of rows that have columns of an extract's trials, under the rows' own index."""
     source = declared(TRIALS, rows.assign(trial_id=rows.index.astype("str")))
     # Only a pre-split extract has stand-ins for its trials' ends.
     stand_ins = pd.DataFrame({"trial_id": source.trial_id, "stand_in_date": source.end_date}).head(0)
@@ -131,14 +131,18 @@ def _with_roles(rows: pd.DataFrame, pairs: pd.DataFrame, stored: pd.DataFrame) -
     furthest = rows.asset.map(stored.phase[stored.phase <= 3].groupby(stored.asset).max())
     details = [name for name in _DETAILS if name not in ("phase", "status")]
     is_label = furthest.notna() & rows[[*details, "trial_id"]].isna().all(axis=1) & ~rows.status.isin(ENDED)
+    is_label = (is_label & rows.is_trial).groupby(rows.asset).transform("all")
     is_news = (rows.phase.str[0].astype(float) > furthest) & ~rows.is_filed
     keys = pd.DataFrame({"asset": rows.asset, "phase_label": rows.phase, "start_date": rows.start_date})
     keys["start_date"] = rows.start_date.fillna(rows.end_date)
+    is_copy = _is_among(keys, stored, list(keys))
+    # The extract's trials with no date are not stored, so one among copies is taken for a copy too.
+    is_copy |= keys.start_date.isna() & rows.status.notna() & is_copy.groupby(rows.asset).transform("any")
     return rows.assign(
         is_new=rows.asset.map(pairs.is_new),
         names_pair=~rows.is_trial | is_label,
         is_trial=rows.is_trial & (~is_label | is_news),
-        is_copy=_is_among(keys, stored, list(keys)),
+        is_copy=is_copy,
     )
 
 
@@ -182,7 +186,7 @@ def _dated(
         dates = days[days <= today].groupby(level=0).max()
         # A designation is no reason to age the pair's trials.
         pairs = pairs.assign(
-            **{name: pairs[name].clip(upper=dates) for name in ("orphan_date", "expanded_access_date")}
+            **{name: pairs[name].mask(pairs[name] > dates, dates) for name in ("orphan_date", "expanded_access_date")}
         )
         later = dates[dates > day].dt.strftime("Scored as of its latest news, %Y-%m-%d")
         notes.add_each(later.astype("str") + f", against other pairs as of {day:%Y-%m-%d}.")
@@ -204,7 +208,7 @@ def _typed_trials(typed: pd.DataFrame, pairs: pd.DataFrame, result: StoredResult
     filled = typed.assign(
         status=status,
         start_date=typed.start_date.mask(is_undated, as_of),
-        end_date=typed.end_date.mask(ends_now, as_of.clip(lower=typed.start_date)),
+        end_date=typed.end_date.mask(ends_now, as_of.mask(typed.start_date > as_of, typed.start_date)),
         target_accrual=typed.target_accrual.fillna(typed.actual_accrual[is_own]),
         disease_types=typed.disease_types.fillna(typed.indication[is_own]),
     )

@@ -124,7 +124,7 @@ def _with_pair_facts(pairs: pd.DataFrame, changes: Mapping[str, Any], result: St
                 pairs["as_of_date"] = pairs.as_of_date.clip(lower=value)
         else:
             raise InputError(f"The what-if {name} cannot be dated after {latest:%Y-%m-%d}. Use {name}=yes.")
-        pairs[column] = dates.clip(upper=pairs.as_of_date)
+        pairs[column] = dates.mask(dates > pairs.as_of_date, pairs.as_of_date)
     return pairs
 
 
