@@ -1,5 +1,6 @@
 """Which of the teams' choices help on these data: each against its alternative, across rehearsals."""
 
+import gc
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -25,6 +26,9 @@ MIN_APPROVED_DRUGS = 5
 # Log-losses are given to three decimals.
 NEGLIGIBLE = 0.001
 RESAMPLES = 500
+# The earliest rehearsal scores nearly every pair that the later ones do; those guard against the luck of fitting.
+# With this many pairs there is little luck, and the latest is guard enough.
+MANY_SCORED_PAIRS = 5000
 
 
 @dataclass(frozen=True)
@@ -41,13 +45,19 @@ def run_ablations(
     settings: Settings,
     report: Callable[[str], object],
 ) -> Ablations | RuledOut:
-    parts, rehearsals = [], []
+    parts: list[pd.DataFrame] = []
+    rehearsals: list[dict[str, float]] = []
     for years_back in range(MAX_YEARS_BACK, MIN_YEARS_BACK - 1, -1):
+        if years_back > MIN_YEARS_BACK and rehearsals and rehearsals[0]["pair_count"] >= MANY_SCORED_PAIRS:
+            continue
         if rehearsal := prepare_rehearsal(known, described, histories, hindsight, cutoff, years_back):
             report(f"Ablations: {len(VARIANTS)} alternatives in the rehearsal from {rehearsal.cutoff.year}")
             recipes = RehearsedRecipes(rehearsal, settings.seed)
             parts += _predict_variants(recipes, settings)
             rehearsals.append(_describe(recipes, settings))
+            # Its caches refer back to it, so its tables would outlive the next rehearsal.
+            del recipes, rehearsal
+            gc.collect()
     if not parts:
         return RuledOut(f"Ablations are scored in rehearsals. {why_no_rehearsal(cutoff)}")
     predictions = pd.concat(parts, ignore_index=True)

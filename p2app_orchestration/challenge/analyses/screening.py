@@ -79,20 +79,21 @@ def screen_terms(pairs: pd.DataFrame, last_year: int) -> Screening | None:
     matrix, names = term_indicators(pairs)
     counts = matrix.getnnz(axis=0)
     is_tested = (counts >= MIN_TERM_PAIRS) & (counts < len(pairs))
-    is_tested[is_tested] = ~_repeats_a_term(matrix[:, is_tested], names[is_tested])
     if not is_tested.any():
         return None
-    return learn_and_confirm(
-        matrix[:, is_tested], pairs.is_approved, names[is_tested], pairs.year <= last_year, pairs.drug_id
-    )
+    matrix, names = _join_inseparable_words(matrix[:, is_tested], names[is_tested])
+    return learn_and_confirm(matrix, pairs.is_approved, names, pairs.year <= last_year, pairs.drug_id)
 
 
-def _repeats_a_term(matrix: sparse.csr_matrix, names: np.ndarray) -> np.ndarray:
-    """Words that are on exactly the pairs of an earlier term, as when a design's text only lists its keywords."""
+def _join_inseparable_words(matrix: sparse.csr_matrix, names: np.ndarray) -> tuple[sparse.csr_matrix, list[str]]:
+    """Words that are on exactly the same pairs are one test. Those that repeat another kind of term are dropped."""
     columns = matrix.tocsc()
-    pairs_of = pd.Series([rows.tobytes() for rows in np.split(columns.indices, columns.indptr[1:])[:-1]])
-    is_word = np.array([name.partition(":")[0] in TEXT_COLUMNS.values() for name in names], dtype=bool)
-    return pairs_of.duplicated().to_numpy() & is_word
+    terms = pd.Series(names).str.partition(": ").set_axis(["kind", "colon", "value"], axis=1)
+    terms["pairs"] = [rows.tobytes() for rows in np.split(columns.indices, columns.indptr[1:-1])]
+    is_word = terms.kind.isin(TEXT_COLUMNS.values())
+    terms.loc[is_word, "value"] = terms[is_word].groupby(["kind", "pairs"]).value.transform(", ".join)
+    kept = terms[~(is_word & terms.pairs.duplicated())]
+    return matrix[:, kept.index], (kept.kind + ": " + kept.value).tolist()
 
 
 def weigh_screened_model(rehearsal: Rehearsal, settings: Settings) -> pd.DataFrame:

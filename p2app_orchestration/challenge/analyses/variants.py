@@ -72,7 +72,7 @@ def _trees_chosen_by(scheme: str) -> Predict:
         folds = enough_folds(
             assign_second_team_folds(features["rows"], scheme, recipes.rehearsal.cutoff.year, recipes.seed)
         )
-        trees = DeepBooster(features, settings.second_team.model, recipes.seed).best_trees(folds)
+        trees = recipes.deep_booster(settings.second_team.features, settings.second_team.model).best_trees(folds)
         return _second_team(recipes, changed(settings, "second_team.model", {"trees": trees}))
 
     return predict

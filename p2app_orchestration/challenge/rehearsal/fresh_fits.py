@@ -4,7 +4,7 @@ The rehearsal of a run borrows rounds, pooling and features from the true cutoff
 is borrowed has seen the answers and would favour the settings that it was fitted with.
 """
 
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -61,7 +61,9 @@ class RehearsedRecipes:
         self.second_team_features = cache(self._select_features)
         self._booster = cache(self._fit_booster)
         self._bayesian = cache(self._fit_bayesian)
-        self._deep_booster = cache(self._fit_deep_booster)
+        self._deep_predictions = cache(self._predict_deep)
+        # One is kept, since it holds its training data.
+        self._deep_booster = lru_cache(maxsize=1)(self._make_deep_booster)
 
     def members(self, settings: Settings) -> Tables:
         """All of the super learner's."""
@@ -81,7 +83,7 @@ class RehearsedRecipes:
         return post_process(ensemble, self._top_team_features["pairs"], self.rehearsal.cutoff, rules)
 
     def second_team(self, settings: SecondTeamSettings) -> pd.DataFrame:
-        trials = self._deep_booster(settings.features, settings.model)
+        trials = self._deep_predictions(settings.features, settings.model)
         return finish_holdout(trials, self.rehearsal.cutoff, settings.post_processing)
 
     @cached_property
@@ -105,5 +107,12 @@ class RehearsedRecipes:
     def _select_features(self, settings: SecondTeamFeatureSettings) -> Tables:
         return select_features(self.candidates(settings.imputation), settings, self.seed)
 
-    def _fit_deep_booster(self, features: SecondTeamFeatureSettings, model: SecondTeamModelSettings) -> pd.DataFrame:
-        return DeepBooster(self.second_team_features(features), model, self.seed).predict_holdout()
+    def deep_booster(self, features: SecondTeamFeatureSettings, model: SecondTeamModelSettings) -> DeepBooster:
+        """The same one for any number of trees."""
+        return self._deep_booster(features, model.model_copy(update={"trees": 1}))
+
+    def _make_deep_booster(self, features: SecondTeamFeatureSettings, model: SecondTeamModelSettings) -> DeepBooster:
+        return DeepBooster(self.second_team_features(features), model, self.seed)
+
+    def _predict_deep(self, features: SecondTeamFeatureSettings, model: SecondTeamModelSettings) -> pd.DataFrame:
+        return self.deep_booster(features, model).predict_holdout(model.trees)

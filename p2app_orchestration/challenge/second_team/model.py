@@ -1,5 +1,7 @@
 """The second team's model: one deep XGBoost on trials."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 import xgboost as xgb
@@ -34,11 +36,20 @@ class DeepBooster:
             MAX_BIN,
         )
 
-    def predict_holdout(self) -> pd.DataFrame:
-        """From all training rows."""
-        has_rows = len(self._holdout) > 0
-        logits = predict_logits(self.problem.fit(self._trees), self._holdout_matrix) if has_rows else np.zeros(0)
+    def predict_holdout(self, trees: int | None = None) -> pd.DataFrame:
+        """From all training rows, with the settings' number of trees or another. No tree is grown twice."""
+        trees, logits = trees or self._trees, np.zeros(0)
+        if len(self._holdout):
+            model, data = self._growing
+            for index in range(model.num_boosted_rounds(), trees):
+                model.update(data, index)
+            logits = predict_logits(model[:trees], self._holdout_matrix)
         return self._holdout[["pair_id", "year"]].assign(probability=expit(logits))
+
+    @cached_property
+    def _growing(self) -> tuple[xgb.Booster, xgb.QuantileDMatrix]:
+        data = self.problem.quantized(np.ones(len(self._training), dtype=bool))
+        return xgb.Booster(self.problem.full_parameters(), [data]), data
 
     def predict_out_of_fold(self, folds: pd.DataFrame) -> pd.DataFrame:
         """Each fold's validation rows, from the rows outside it."""

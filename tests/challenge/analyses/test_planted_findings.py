@@ -14,10 +14,12 @@ from p2app_orchestration.challenge.analyses.screening import last_discovery_year
 from p2app_orchestration.challenge.analyses.subgroups import COVARIATES, FLAGS, compare_pairs, trial_features
 from p2app_orchestration.challenge.rehearsal.fresh_fits import enough_folds
 from p2app_orchestration.challenge.second_team.features.numbers import GIVEN_NUMBERS
+from p2app_orchestration.challenge.second_team.model import DeepBooster
 from p2app_orchestration.features.pair_terms import TERM_LISTS, first_trials
 from p2app_orchestration.features.word_counts import TEXT_COLUMNS
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.schema.settings.second_team import SecondTeamModelSettings
 from p2app_orchestration.schema.settings.top_team import PostProcessingSettings
 
 CUTOFF = Cutoff(2015, date(2019, 7, 1))
@@ -80,6 +82,14 @@ def test_screening_confirms_a_lasting_term_but_not_a_passing_one_or_one_drugs_ow
     assert last_discovery_year(pairs.assign(year=2010)) is None
 
 
+def test_words_that_always_come_together_are_one_test():
+    pairs = pd.DataFrame({"drug_id": range(40), "year": [2000, 2010] * 20, "is_approved": [0, 0, 1, 1] * 10})
+    pairs[[*TERM_LISTS, *TEXT_COLUMNS]] = None
+    pairs.loc[:9, ["design_keywords", "design"]] = "open label"
+    pairs.loc[20:, "primary_endpoint"] = "Response rate"
+    assert set(screen_terms(pairs, 2005).table.name) == {"Keyword: open label", "Endpoint text: rate, response"}
+
+
 def test_a_pair_is_described_by_its_first_trial():
     trials = pd.DataFrame({"pair_id": 1, "trial_id": ["a", "b"], "end_date": pd.to_datetime(["2012", "2010"])})
     assert first_trials(trials).trial_id.tolist() == ["b"]
@@ -112,6 +122,16 @@ def test_an_ablations_change_is_per_trial_and_gains_no_certainty_from_repeated_p
     disagreeing = pd.concat([pairs.assign(otherwise=0.01), pairs.assign(otherwise=0.6, year=2012)])
     (mixed,) = summarise_changes(disagreeing.assign(alternative="mixed"), seed=0).itertuples()
     assert mixed.lower > 0 and mixed.verdict == "rehearsals disagree"
+
+
+def test_a_booster_that_grows_on_predicts_as_a_fresh_one_does(random):
+    matrix = pd.DataFrame(random.normal(size=(300, 10)))
+    rows = pd.DataFrame({"pair_id": range(300), "year": 2010, "is_holdout": np.arange(300) >= 250})
+    features = {"rows": rows.assign(is_approved=(matrix[0] > 0).astype(float)), "matrix": matrix}
+    shared = DeepBooster(features, SecondTeamModelSettings(), seed=0)
+    for trees in (5, 12, 3):
+        fresh = DeepBooster(features, SecondTeamModelSettings(trees=trees), seed=0)
+        pd.testing.assert_frame_equal(shared.predict_holdout(trees), fresh.predict_holdout())
 
 
 def test_the_elicited_ceiling_equals_a_case_solved_on_paper():
