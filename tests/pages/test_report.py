@@ -72,7 +72,7 @@ def test_a_forecast_that_came_true_passes_and_still_says_that_failures_are_infer
     findings, verdict = judged(inputs, (100, 50, 0.5, 0.05, "approved|failed"), (900, 3, 0.003, 0.05, "failed"))
     assert not verdict.is_warning
     assert verdict.sentences == [
-        "Most failures are inferred from silence.",
+        "Failures are inferred from silence.",
         "The forecast of 2018 expected 53 approvals within 3 years, and 53 came.",
         "The forecast was better than a plain model.",
     ]
@@ -103,7 +103,7 @@ def test_a_failed_check_comes_first_and_makes_the_verdict_a_warning(inputs, grou
 def test_backtests_are_pooled_and_the_same_few_approvals_stay_few(inputs):
     _, verdict = judged(inputs, (200, 15, 0.05, 0.05, "approved|failed"), years=(2016, 2017, 2018))
     assert verdict.headline == "Only roughly checked."
-    assert "The 3 forecasts of 2016 to 2018 expected 30 approvals within 3 years, and 45 came." in verdict.sentences
+    assert "forecasts of 2016 to 2018 expected 30 approvals within 3 years, and 45 came." in verdict.sentences[0]
     assert "The check rests on only 15 approvals." in verdict.sentences
 
 

@@ -48,8 +48,10 @@ def verdict_of(findings: list[Finding], checks: Checks | None) -> Verdict:
 
 
 def _of_backtests(checks: Checks) -> Iterator[Finding]:
-    for position, test in enumerate(checks.pooled.itertuples()):
-        yield _total(test, checks, is_lead=position == 0)
+    totals = [_total(test, checks) for test in checks.pooled.itertuples()]
+    # The verdict quotes one total: the first that failed, or else the nearest.
+    quoted = next((total for total in totals if total.tone == "bad"), totals[0])
+    yield from (replace(total, brief=total.detail) if total is quoted else total for total in totals)
     yield from _high_chances(checks)
     yield _against_plain(checks)
     for promise in checks.promises.itertuples():
@@ -59,22 +61,21 @@ def _of_backtests(checks: Checks) -> Iterator[Finding]:
             if promise.status == MISSED:
                 yield Finding("bad", lead, "That is more than chance explains, though many pairs are still open.", lead)
             else:
-                yield Finding("caution", lead, "With so few, that may be chance.")
+                yield Finding("caution", lead, "The gap may be chance.")
     if (count := checks.approval_count) < FEW_APPROVALS:
         lead = f"The check rests on only {count} approval{'s' * (count != 1)}."
         yield Finding("caution", lead, "Run more cutoffs, or use a larger extract, before you rely on it.", lead)
 
 
-def _total(test: Any, checks: Checks, *, is_lead: bool) -> Finding:
+def _total(test: Any, checks: Checks) -> Finding:
     years = checks.tests.cutoff[(checks.tests.years == test.years) & checks.tests.is_single].tolist()
     who = f"forecast of {years[0]}" if len(years) == 1 else f"{len(years)} forecasts of {years[0]} to {years[-1]}"
     detail = (
         f"The {who} expected {test.expected:,.0f} approvals within {test.years} years, and {test.observed:,.0f} came."
     )
-    found = _compared(
+    return _compared(
         f"Its {test.years}-year total", test.expected, test.observed, test.expected * checks.repeats, detail
     )
-    return replace(found, brief=detail if is_lead or found.tone == "bad" else "")
 
 
 def _high_chances(checks: Checks) -> Iterator[Finding]:
@@ -98,7 +99,7 @@ def _compared(subject: str, expected: float, observed: float, variance: float, d
     lead = f"{subject} ran too {'low' if gap > 0 else 'high'}."
     if abs(gap) > 2 * variance**0.5:
         return Finding("bad", lead, detail)
-    return Finding("caution", lead, f"{detail} With so few, that may be chance.")
+    return Finding("caution", lead, f"{detail} The gap may be chance.")
 
 
 def _against_plain(checks: Checks) -> Finding:
@@ -135,18 +136,19 @@ def _of_reach(inputs: ReportInputs) -> Iterator[Finding]:
 
 def _of_extract(inputs: ReportInputs) -> Iterator[Finding]:
     if inferred := inputs.failures.sum():
+        share = inferred / len(inputs.failures)
+        counted = f"all {inferred:,}" if share == 1 else f"{inferred:,} of the {len(inputs.failures):,}"
+        lead = f"{'Failures' if share == 1 else 'Most failures' if share > 0.5 else 'Some failures'} are inferred from silence."
         detail = (
-            f"For {inferred:,} of the {len(inputs.failures):,} failed pairs nobody recorded a failure: their trials"
-            " just stopped. A programme that was given up lately still looks open, and an approval that the extract"
-            " missed looks like a failure."
+            f"For {counted} failed pairs, the trials just stopped. A programme that was given up lately still looks"
+            " open, and an approval that the extract missed looks like a failure."
         )
-        is_most = inferred > len(inputs.failures) / 2
-        lead = f"{'Most' if is_most else 'Some'} failures are inferred from silence."
-        yield Finding("caution", lead, detail, lead * int(is_most))
+        yield Finding("caution", lead, detail, lead if share > 0.5 else "")
     trials = inputs.known_extract["trial_facts"]
     results = trials.result[trials.end_date.notna()]
     if results.count() < len(results) / 4:
-        lead = f"A result is known for only {results.count():,} of {len(results):,} ended trials."
+        known = f"only {results.count():,}" if results.count() else "none"
+        lead = f"A result is known for {known} of the {len(results):,} ended trials."
         yield Finding(
             "caution", lead, "The forecast mostly reads what sponsors do next, and may miss a readout that you know of."
         )

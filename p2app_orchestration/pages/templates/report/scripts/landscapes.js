@@ -110,7 +110,7 @@ function raceOf(shown) {
     { heading: "Drug and owner", cell: (pair) => [pairLink(pair), make("small", pair.owner)] },
     { heading: "Stage", kind: "wide-only", cell: (pair) => pair.stage },
     { heading: "Approved first", kind: "first", cell: (pair) => bar(pair.prob_first / (ranked[0].prob_first || 1), percent(pair.prob_first)) },
-    { heading: "At all", kind: "number", cell: (pair) => percent(pair.prob_approval) },
+    { heading: "Ever", kind: "number", cell: (pair) => percent(pair.prob_approval) },
   ];
   return block(
     "Who is approved first",
