@@ -112,6 +112,8 @@ def test_doubts_stand_first_and_a_run_of_only_the_forecast_has_no_challenge(inpu
     assert text_of(page, "doubts").endswith("No approval is dated after <2017>.")
     assert page.index('id="doubts"') < page.index('id="verdict"') < page.index("<section")
     assert sections_of(page) == [*FORECAST_SECTIONS, "card"]
+    _, verdict = judged(replace(inputs, is_insisted=True), (100, 50, 0.5, 0.5, "approved|failed"))
+    assert (verdict.is_warning, verdict.sentences[0]) == (True, "The extract is incomplete, and was run all the same.")
 
 
 def test_the_published_rate_is_of_the_same_area_and_the_same_span(inputs):

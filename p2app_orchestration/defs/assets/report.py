@@ -7,6 +7,7 @@ from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.results import FORECAST_COLUMNS, SIMULATED_NOTICE
 from p2app_orchestration.storage.sql import Tables
 from p2app_orchestration.storage.store import Outputs
+from p2app_orchestration.tables.doubts import grounds_against
 
 
 @stage("reporting")
@@ -71,6 +72,7 @@ def report(
         forecast_backtest=forecast_backtest,
         backtests=backtests,
         doubts=filtered_pairs["doubts"].text.tolist(),
+        is_insisted=bool(grounds_against(cutoff.date, filtered_pairs["doubts"])),
         challenge_sections=challenge["sections"].html.tolist() if challenge else [],
     )
     # submission.csv has fixed columns, and so cannot say this itself.

@@ -18,7 +18,7 @@ BAND_EDGES = np.array([0, 0.003, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1])
 # A point for fewer pairs would be all noise.
 LEAST_DRAWN_PAIRS = 5
 _TICKS = (0, 0.01, 0.05, 0.1, 0.25, 0.5, 1)
-_SIZE = {"width": 4.5, "height": 3.6}
+_WIDTH, _HEIGHT = 4.5, 3.6
 
 
 def calibration_bands(rows: pd.DataFrame) -> pd.DataFrame:
@@ -47,7 +47,7 @@ def backtest_figures(predictions: Mapping[str, pd.DataFrame], subject: str) -> d
 
 
 def _calibration(predictions: Mapping[str, pd.DataFrame], title: str) -> Figure:
-    with canvas(**_SIZE) as (figure, axes):
+    with canvas(_WIDTH, _HEIGHT) as (figure, axes):
         for position, (label, rows) in enumerate(predictions.items()):
             bands = calibration_bands(rows).loc[lambda bands: bands["count"] >= LEAST_DRAWN_PAIRS]
             (line,) = axes.plot(bands.predicted, bands.observed, "o-", label=label, zorder=9 - position, clip_on=False)
@@ -64,7 +64,7 @@ def _calibration(predictions: Mapping[str, pd.DataFrame], title: str) -> Figure:
 
 
 def _roc(predictions: Mapping[str, pd.DataFrame], title: str) -> Figure:
-    with canvas(**_SIZE) as (figure, axes):
+    with canvas(_WIDTH, _HEIGHT) as (figure, axes):
         for position, (label, rows) in enumerate(predictions.items()):
             weights = pd.DataFrame({"other": 1 - rows.outcome, "approved": rows.outcome}).mul(rows.row_count, axis=0)
             picked = weights.groupby(-rows.probability).sum().cumsum()

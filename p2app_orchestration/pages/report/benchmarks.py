@@ -59,9 +59,10 @@ def _published(has_review_date: bool) -> pd.DataFrame:
         {area: (area, rates) for area, rates in PASS_RATES.items()} | _SEGMENT_RATES
     ).items():
         for at, phase in enumerate(PIPELINE_PHASES):
-            to_approval = slice(at, None)
+            to_approval = slice(at, len(PIPELINE_PHASES))
             to_pass = to_approval if phase == "Phase 3" and not has_review_date else slice(at, at + 1)
-            for goal, span in ((PASS, to_pass), (APPROVAL, to_approval)):
+            spans: dict[str, slice] = {PASS: to_pass, APPROVAL: to_approval}
+            for goal, span in spans.items():
                 years = sum(PHASE_YEARS[span]) if match in PASS_RATES else math.nan
                 rows.append((match, phase, goal, words, math.prod(chances[span]), years))
     return pd.DataFrame(

@@ -31,7 +31,7 @@ class Finding:
 
 def findings_of(inputs: ReportInputs, checks: Checks | None) -> list[Finding]:
     """Bad news first."""
-    found = [*(_of_backtests(checks) if checks else ()), *_of_reach(inputs), *_of_extract(inputs)]
+    found = [*_of_doubts(inputs), *(_of_backtests(checks) if checks else ()), *_of_reach(inputs), *_of_extract(inputs)]
     return sorted(found, key=lambda finding: ("bad", "caution", "good").index(finding.tone))
 
 
@@ -134,11 +134,21 @@ def _of_reach(inputs: ReportInputs) -> Iterator[Finding]:
             yield Finding("caution", lead, f"{detail} The totals leave such approvals out.")
 
 
+def _of_doubts(inputs: ReportInputs) -> Iterator[Finding]:
+    if inputs.is_insisted:
+        lead = "The extract is incomplete, and was run all the same."
+        yield Finding("bad", lead, "The top of the report says what it lacks.", lead)
+    elif inputs.doubts:
+        lead = "The extract has gaps that may bias the forecast."
+        yield Finding("caution", lead, "The top of the report lists them.", lead)
+
+
 def _of_extract(inputs: ReportInputs) -> Iterator[Finding]:
     if inferred := inputs.failures.sum():
         share = inferred / len(inputs.failures)
         counted = f"all {inferred:,}" if share == 1 else f"{inferred:,} of the {len(inputs.failures):,}"
-        lead = f"{'Failures' if share == 1 else 'Most failures' if share > 0.5 else 'Some failures'} are inferred from silence."
+        subject = "Failures" if share == 1 else "Most failures" if share > 0.5 else "Some failures"
+        lead = f"{subject} are inferred from silence."
         detail = (
             f"For {counted} failed pairs, the trials just stopped. A programme that was given up lately still looks"
             " open, and an approval that the extract missed looks like a failure."

@@ -25,6 +25,8 @@ class ReportInputs:
     forecast_backtest: dict[int, Tables]
     backtests: Tables
     doubts: list[str] = field(default_factory=list)
+    # Whether a doubt would have refused this cutoff, but for --allow-incomplete.
+    is_insisted: bool = False
     # As HTML. A run of only the forecast has none.
     challenge_sections: list[str] = field(default_factory=list)
 
