@@ -81,8 +81,8 @@ def screen_terms(pairs: pd.DataFrame, last_year: int) -> Screening | None:
     is_tested = (counts >= MIN_TERM_PAIRS) & (counts < len(pairs))
     if not is_tested.any():
         return None
-    matrix, names = _join_inseparable_words(matrix[:, is_tested], names[is_tested])
-    return learn_and_confirm(matrix, pairs.is_approved, names, pairs.year <= last_year, pairs.drug_id)
+    matrix, titles = _join_inseparable_words(matrix[:, is_tested], names[is_tested])
+    return learn_and_confirm(matrix, pairs.is_approved, titles, pairs.year <= last_year, pairs.drug_id)
 
 
 def _join_inseparable_words(matrix: sparse.csr_matrix, names: np.ndarray) -> tuple[sparse.csr_matrix, list[str]]:

@@ -172,7 +172,7 @@ def _store(plan: Plan, analysis: str, compute: Callable[[], Findings | RuledOut]
 
 
 def _result(plan: Plan, path: Path, row_count: int, columns: dict[str, str]) -> dg.MaterializeResult:
-    metadata = {"path": dg.MetadataValue.path(path), "dagster/row_count": row_count}
+    metadata: dict[str, Any] = {"path": dg.MetadataValue.path(path), "dagster/row_count": row_count}
     return dg.MaterializeResult(
         metadata=metadata | {"dagster/column_schema": table_schema(columns)} | origin_of(plan.project)
     )
