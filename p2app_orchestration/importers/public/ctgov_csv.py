@@ -7,7 +7,7 @@ import pandas as pd
 
 from p2app_orchestration.importers.input_files import InputFile
 from p2app_orchestration.importers.public.study import Intervention, Sponsor, Study, code
-from p2app_orchestration.schema.columns import Column, Table
+from p2app_orchestration.schema.columns import Column, Kind, Table
 from p2app_orchestration.tables.reader.cells import read_cells
 from p2app_orchestration.tables.reader.conversion import convert_cells
 from p2app_orchestration.tables.reader.problems import Problems
@@ -25,7 +25,7 @@ _DATES = (
 _TEXTS = ("Study Title", "Acronym", "Primary Outcome Measures", "Collaborators", "Sex", "Funder Type", "Study Type")
 CSV_HEADERS = tuple(dict.fromkeys((*_REQUIRED, *_DATES, *_TEXTS, "Enrollment", "Study Design", "Locations")))
 
-_KINDS = dict.fromkeys(_DATES, "date") | {"Enrollment": "count"}
+_KINDS: dict[str, Kind] = {**dict.fromkeys(_DATES, "date"), "Enrollment": "count"}
 _TABLE = Table(
     "studies", (), tuple(Column(name, _KINDS.get(name, "text"), "", name in _REQUIRED) for name in CSV_HEADERS)
 )

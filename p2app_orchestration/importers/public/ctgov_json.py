@@ -65,7 +65,7 @@ def read_json(file: InputFile) -> JsonFile:
     page = None
     if isinstance(content, _Reply):
         page = None if content.studies is None else (content.total_count, bool(content.next_page_token))
-        content = [data] if content.studies is None else content.studies
+        content = [msgspec.Raw(data)] if content.studies is None else content.studies
     studies, served = [], set()
     for number, text in enumerate(content, 1):
         try:

@@ -104,7 +104,7 @@ class Dictionaries:
 
     def _learn_names(self, rows: pd.DataFrame, uses: Mapping[str, int]) -> dict[str, str]:
         """Returns the drug of each preferred name."""
-        files, synonyms = defaultdict(set), defaultdict(set)
+        files, synonyms = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
         named = rows.loc[rows["name"] != "", ["name", "file", "synonyms", "codes"]].drop_duplicates()
         for name, file, *cells in zip(*(named[column].tolist() for column in named), strict=True):
             files[name].add(file)
@@ -186,7 +186,7 @@ def _same_drugs(
 ) -> Callable[[str], str]:
     """Dictionaries prefer different names for one drug. Two are joined if one is a synonym of the other, or they
     share a company code, unless some dictionary lists both."""
-    listed_in, merged = defaultdict(set), dict[str, str]()
+    listed_in, merged = defaultdict[str, set[str]](set), dict[str, str]()
     for name, drug in drugs.items():
         listed_in[drug] |= files[name]
 

@@ -132,10 +132,10 @@ _CHEMICAL = re.compile(r"\w{3,}(?:ine?|ium|ol|one|ate|ide|ase|ose|gen)|iron|zinc
 _KNOWN_WORD, _RARE_WORD, _EVERYDAY_WORD = 1, 200, 6000
 
 DOSE = re.compile(
-    r"(?<![a-z\d])(?<![a-z]-)\d[\d.,]*(?:(?:-| ?(?:[/x×]|to) ?)\d[\d.,^]*)*[ -]?(?:[mµμun]?g|"
-    r"mgs|mcg|ml|m?iu|u|units?|gy|%|"
-    r"(?:milli|micro)?grams?|mmol|[mg]bq|mci|ppm|days?|weeks?|months?|hours?|"
-    r")(?![a-z])(?: ?/ ?(?:kg|m2|m²|ml|day|d|h)\b)*"
+    r"(?<![a-z\d])(?<![a-z]-)\d[\d.,]*(?:(?:-| ?(?:[/x×]|to) ?)\d[\d.,^]*)*[ -]?"
+    r"(?:[mµμun]?g|mgs|mcg|ml|m?iu|u|units?|gy|%|(?:milli|micro)?grams?|"
+    r"mmol|[mg]bq|mci|ppm|days?|weeks?|months?|hours?)"
+    r"(?![a-z])(?: ?/ ?(?:kg|m2|m²|ml|day|d|h)\b)*"
 )
 _CODE = re.compile(
     r"(?<![a-z\d])(?P<letters>[a-z]{1,7}(?:-[a-z]{1,3}(?=\d))?)(?P<gap>[- ]?)"
@@ -197,7 +197,7 @@ def is_class(word: str) -> bool:
 
 def is_chemical(word: str) -> bool:
     """An English word that could be a substance."""
-    return bool(_CHEMICAL.fullmatch(word)) and word not in GENERAL and not is_everyday(word)
+    return bool(_CHEMICAL.fullmatch(word)) and word not in GENERAL and word != "vitamin" and not is_everyday(word)
 
 
 def is_payload(word: str) -> bool:

@@ -68,7 +68,7 @@ def drugs_table(
     studies: dict[str, dict[str, Study]] = defaultdict(dict)
     for (drug, _), own in studies_of.items():
         studies[drug].update((study.nct_id, study) for study in own)
-    written_as = defaultdict(set)
+    written_as: dict[str, set[str]] = defaultdict(set)
     for item in {item for study in registry.studies for item in study.interventions}:
         if len(named := drugs.names.of_intervention(item)) == 1:
             written_as[named[0]].update((item.name, *item.other_names))
@@ -88,7 +88,7 @@ def drugs_table(
                 "drug_id": drug,
                 "name": name,
                 "synonyms": joined(_synonyms(name, listed, others, texts)),
-                "owner": owner_of(own_studies.values(), launch and launch.year, registry.companies, registry.snapshot),
+                "owner": owner_of(own_studies.values(), launch, registry.companies, registry.snapshot),
                 "modality": modality_of([drug, *sorted(origins.get(drug, ()))], listed_as),
                 # With several drugs, the title may describe another.
                 "origins": origin_of(listed_as, first.title if _tests_only(drug, first, drugs.names) else ""),

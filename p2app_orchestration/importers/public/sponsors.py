@@ -85,9 +85,9 @@ def _institution_type(sponsor: Sponsor) -> str:
     return "Academic" if by_name == "Academic" else by_class or by_name or "Academic"
 
 
-def owner_of(studies: Iterable[Study], first_approval_year: int | None, companies: Companies, day: date) -> str | None:
+def owner_of(studies: Iterable[Study], launch: date | None, companies: Companies, day: date) -> str | None:
     """The parent, on that day, of the company that is most behind the drug's trials. An old generic has none."""
-    if first_approval_year and day.year - first_approval_year >= GENERIC_AFTER_YEARS:
+    if launch and day.year - launch.year >= GENERIC_AFTER_YEARS:
         return None
     weights: dict[str, float] = {}
     total, pivotal = 0.0, set()

@@ -33,6 +33,7 @@ _DESIGN_WORDS = {
     "none": "open label",
 }
 _GENDERS = {"all": "Both", "both": "Both", "female": "Female", "male": "Male"}
+_HEADING, _SPACE = pa.scalar("exclusion criteria", pa.large_string()), pa.scalar(" ", pa.large_string())
 _EXCLUSION = "(?i)exclusion criteria:?"
 _LONGEST_TEXT = 20_000
 _TRIALS_PER_BATCH = 10_000
@@ -144,13 +145,13 @@ def trials_table(
 
 
 def _eligibility(studies: Sequence[Study]) -> dict[str, pa.Array]:
-    texts = pc.replace_substring(pa.array([study.criteria for study in studies], pa.string()), "~", " ")
-    texts = pc.binary_join(pc.utf8_split_whitespace(texts), " ")
+    texts = pc.replace_substring(pa.array([study.criteria for study in studies], pa.large_string()), "~", " ")
+    for study in studies:
+        study.criteria = ""  # A third of the registry's memory, which nothing else reads.
+    texts = pc.binary_join(pc.utf8_split_whitespace(texts), _SPACE)
     # The heading is added at the end, so that every text has two parts.
-    parts = pc.split_pattern_regex(
-        pc.binary_join_element_wise(texts, "exclusion criteria", " "), _EXCLUSION, max_splits=1
-    )
-    exclusion = pc.utf8_slice_codeunits(pc.list_element(parts, 1), 0, -len("exclusion criteria"))
+    parts = pc.split_pattern_regex(pc.binary_join_element_wise(texts, _HEADING, _SPACE), _EXCLUSION, max_splits=1)
+    exclusion = pc.utf8_slice_codeunits(pc.list_element(parts, 1), 0, -len(_HEADING.as_py()))
     return {
         column: pc.utf8_slice_codeunits(text, 0, _LONGEST_TEXT)
         for column, text in (("patient_population", pc.list_element(parts, 0)), ("exclusion_criteria", exclusion))

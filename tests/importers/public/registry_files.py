@@ -9,6 +9,7 @@ from p2app_orchestration.importers.import_report import save_import
 from p2app_orchestration.importers.public.importer import CORRECTION_TABLES, Options, import_public
 
 SNAPSHOT = "2022-06-01"
+CASES = Path(__file__).parent / "cases"
 
 
 def trial(number=1, drug="Zorbatinib", condition="Asthma", **changes):
@@ -31,6 +32,10 @@ def trial(number=1, drug="Zorbatinib", condition="Asthma", **changes):
         "updated": SNAPSHOT,
         "results_on": None,
         "p_value": None,
+        "registered": None,
+        "kind": "INTERVENTIONAL",
+        "collaborators": [],
+        "other_names": {},
     } | changes
 
 
@@ -49,13 +54,17 @@ def as_json(trial):
                 "whyStopped": trial["why_stopped"],
                 "startDateStruct": {"date": trial["start"]},
                 "primaryCompletionDateStruct": {"date": trial["end"], "type": trial["end_type"]},
+                "studyFirstPostDateStruct": {"date": trial["registered"]},
                 "resultsFirstSubmitDate": trial["results_on"],
                 "lastUpdatePostDateStruct": {"date": trial["updated"]},
             },
-            "sponsorCollaboratorsModule": {"leadSponsor": {"name": trial["sponsor"], "class": "INDUSTRY"}},
+            "sponsorCollaboratorsModule": {
+                "leadSponsor": {"name": trial["sponsor"], "class": "INDUSTRY"},
+                "collaborators": [{"name": name, "class": "INDUSTRY"} for name in trial["collaborators"]],
+            },
             "conditionsModule": {"conditions": trial["conditions"]},
             "designModule": {
-                "studyType": "INTERVENTIONAL",
+                "studyType": trial["kind"],
                 "phases": trial["phase"].split("/"),
                 "designInfo": {"allocation": "RANDOMIZED", "primaryPurpose": trial["purpose"]},
                 "enrollmentInfo": {"count": trial["patients"], "type": trial["patients_type"]},
@@ -68,7 +77,12 @@ def as_json(trial):
             "armsInterventionsModule": {
                 "armGroups": [{"type": kind, "label": title} for kind, title in arms],
                 "interventions": [
-                    {"type": "DRUG", "name": name, "armGroupLabels": [arm[1] for arm in arms if name in arms[arm]]}
+                    {
+                        "type": "DRUG",
+                        "name": name,
+                        "otherNames": trial["other_names"].get(name, []),
+                        "armGroupLabels": [arm[1] for arm in arms if name in arms[arm]],
+                    }
                     for name in _drugs(trial)
                 ],
             },
@@ -93,7 +107,7 @@ def aact_texts(trials, old_spelling=False):
     for t in trials:
         add(
             "studies",
-            study_type=spell("INTERVENTIONAL"),
+            study_type=spell(t["kind"]),
             phase=spell(t["phase"]),
             overall_status=spell(t["status"]),
             brief_title=t["title"],
@@ -101,12 +115,15 @@ def aact_texts(trials, old_spelling=False):
             start_date=t["start"],
             primary_completion_date=t["end"],
             primary_completion_date_type=spell(t["end_type"]),
+            study_first_posted_date=t["registered"],
             results_first_submitted_date=t["results_on"],
             last_update_posted_date=t["updated"],
             enrollment=t["patients"],
             enrollment_type=spell(t["patients_type"]),
         )
         add("sponsors", agency_class=spell("INDUSTRY"), lead_or_collaborator="lead", name=t["sponsor"])
+        for name in t["collaborators"]:
+            add("sponsors", agency_class=spell("INDUSTRY"), lead_or_collaborator="collaborator", name=name)
         add("designs", allocation=spell("RANDOMIZED"), primary_purpose=spell(t["purpose"]))
         add("eligibilities", gender=spell("ALL"), minimum_age="18 Years", criteria="Adult.~Exclusion Criteria: flu")
         add("keywords", name="Gout", downcase_name="gout")

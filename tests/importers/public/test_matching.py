@@ -1,9 +1,23 @@
+"""Which drugs a trial tests, and which names are one drug."""
+
+from datetime import date
+
+import pandas as pd
 import pytest
 
 from p2app_orchestration.importers.public.drug_names import DrugNames
-from p2app_orchestration.importers.public.stop_reasons import stop_reason
-from p2app_orchestration.schema.vocabularies import OUTCOME_SCORES
-from tests.importers.public.registry_files import imported, labels, trial
+from p2app_orchestration.importers.public.study import Intervention, Study
+from tests.importers.public.registry_files import CASES, ema, import_files, imported, labels, trial
+
+
+def names_from(*studies):
+    """Each study is a list of its interventions: a name, or a name and its other names."""
+    items = [[(item,) if isinstance(item, str) else item for item in study] for study in studies]
+    records = [
+        Study(f"NCT{number:08}", interventions=[Intervention("drug", name, tuple(others)) for name, *others in study])
+        for number, study in enumerate(items)
+    ]
+    return DrugNames(records=records)
 
 
 @pytest.mark.parametrize(
@@ -12,20 +26,138 @@ from tests.importers.public.registry_files import imported, labels, trial
         ("Zorbatinib Mesylate 50 mg tablets", ["zorbatinib"]),
         ("ACM-1234 + veltuximab", ["acm1234", "veltuximab"]),
         ("ACM 1234 100 mg", ["acm1234"]),
+        ("ACM 1234 dose 3", ["acm1234"]),
+        ("acm 2-093", ["acm2093"]),
+        ("AC-690,550 eye drops", ["ac690550"]),
+        ("Quorlapine", ["quorlapine"]),
+        ("Nebulised brellaxon 5 mg/kg", ["brellaxon"]),
+        ("Insulin vortudec", ["insulin vortudec"]),
+        ("Intravenous magnesium sulfate", ["magnesium sulfate"]),
+        ("Autologous mesenchymal stem cell transplantation", ["autologous mesenchymal stem cells"]),
         ("Veltuximab vedotin", ["veltuximab vedotin"]),
-        ("Placebo to match zorbatinib", []),
+        ("Veltuximab irinotecan", ["veltuximab", "irinotecan"]),
+        ("Zorbavir alafenamide", ["zorbavir alafenamide"]),
+        ("Liposomal zorbataxel", ["liposomal zorbataxel"]),
+        ("177Lu-veltuximab", ["radiolabelled veltuximab"]),
+        ("Zorbatinib or placebo", ["zorbatinib"]),
         ("Placebo plus veltuximab", ["veltuximab"]),
-        ("Cohort 100", []),
-        ("Peptide vaccine", []),
+        ("Placebo to match zorbatinib and veltuximab", []),
+        ("Zorbatinib placebo", []),
+        *((text, []) for text in ("Cohort 100", "Peptide vaccine", "Natural killer", "Vitamin", "Triple therapy")),
+        *(
+            (text, [])
+            for text in ("Aromatase inhibitor", "mFOLFOX6", "Gene expression analysis", "Anti-CD19", "Saline")
+        ),
     ],
 )
 def test_drugs_are_found_without_a_dictionary(text, expected):
     assert list(DrugNames().find(text)) == expected
 
 
-def test_a_company_code_joins_the_name_that_the_registry_gives_beside_it(tmp_path):
-    extract, _ = imported(tmp_path, [trial(1, "ACM-1234"), trial(2, "Zorbatinib (ACM1234)")])
-    assert list(extract.trial_pairs["drug_id"]) == ["zorbatinib", "zorbatinib"]
+@pytest.mark.parametrize(
+    ("studies", "name", "drug"),
+    [
+        ([["ACM-1234"], ["Zorbatinib (ACM1234)"]], "ACM 1234", "zorbatinib"),
+        ([["Zorvexa"], [("Zorbatinib", "Zorvexa®", "ACM-1234")]], "Zorvexa", "zorbatinib"),
+        ([["Velt-DXd"], ["Veltuximab deruxtecan (Velt-DXd)"]], "Velt-DXd", "veltuximab deruxtecan"),
+        ([["AC-02341066"], ["AC-02341066"], ["AC-2341066"]], "AC-2341066", "ac02341066"),
+        ([["Zorbatinib"]] * 8 + [["Zorbatinbi"]], "Zorbatinbi", "zorbatinib"),
+        ([["Zorbagatran"], ["Zorbagatran etexilate"]], "Zorbagatran", "zorbagatran etexilate"),
+        # A partner that is listed as another name, and an antibody that was tried before its conjugate, stay apart.
+        ([[("ACM-1234", "Veltuximab")], ["ACM-1234", "Veltuximab"]], "ACM-1234", "acm1234"),
+        ([["Veltuximab"], *[["Veltuximab vedotin"]] * 3], "Veltuximab", "veltuximab"),
+        ([[("Zorbatinib", "Quorlatinib")]], "Quorlatinib", "quorlatinib"),
+    ],
+)
+def test_the_registry_shows_which_names_are_one_drug(studies, name, drug):
+    assert names_from(*studies).find(name) == (drug,)
+
+
+@pytest.mark.parametrize(
+    ("substance", "expected"),
+    [
+        ("ZORBATINIB HYDROCHLORIDE HYDRATE", ["zorbatinib"]),
+        ("fam-veltuximab deruxtecan-nxki", ["veltuximab deruxtecan"]),
+        ("Veltuximab (genetical recombination)", ["veltuximab"]),
+        ("brellaxon-cqyv", ["brellaxon"]),
+        ("zorbatinib; quorlapine (co-packaged)", ["zorbatinib", "quorlapine"]),
+        ("zorbasartan medoxomil", ["zorbasartan"]),
+    ],
+)
+def test_a_regulators_substance_is_the_drug_of_the_trials(substance, expected):
+    assert list(names_from(["Zorbasartan"]).of_medicine(substance)) == expected
+
+
+def test_a_brand_that_only_a_regulator_explains_counts_from_the_approval():
+    names, item = names_from(["Zorbatinib"], ["Zorvexa"]), Intervention("drug", "Zorvexa")
+    names.of_medicine("zorbatinib", "Zorvexa", date(2015, 1, 1))
+    assert names.of_intervention(item, date(2014, 1, 1)) == ("zorvexa",)
+    assert names.of_intervention(item, date(2016, 1, 1)) == ("zorbatinib",)
+
+
+def test_without_its_approval_a_drug_is_known_just_as_well(tmp_path):
+    both = {"EXPERIMENTAL A": ["Brellaxon", "ACM-1234"]}
+    trials = [trial(1, "Brellaxon"), trial(2, "Zorvexa"), trial(3, arms=both, title=""), trial(4, "Quorlapine", "Gout")]
+    other = ("Quorla", "quorlapine", "For gout.", "20/05/2014", "")
+    lists = ema(other, ("Zorvexa", "brellaxon", "For asthma.", "20/05/2014", ""))
+    listed, _ = imported(tmp_path / "a", trials, {"ema.csv": lists})
+    unlisted, _ = imported(tmp_path / "b", trials, {"ema.csv": ema(other)})
+    assert (labels(listed)["brellaxon", "Asthma"][0], labels(unlisted)["brellaxon", "Asthma"][0]) == (
+        "approved",
+        "failed",
+    )
+    for table in ("drugs", "trials", "trial_pairs"):
+        pd.testing.assert_frame_equal(getattr(listed, table), getattr(unlisted, table))
+
+
+def test_an_earlier_snapshot_gives_a_drug_the_same_id(tmp_path):
+    later = trial(2, "Zorbatinib (ACM-1234)", start="2019-01-15", end="2020-01-15", registered="2019-01-01")
+    extract, _ = imported(tmp_path, [trial(1, "ACM-1234"), later], snapshot=date(2015, 1, 1))
+    assert extract.trial_pairs[["trial_id", "drug_id"]].to_numpy().tolist() == [["NCT00000001", "zorbatinib"]]
+
+
+def test_a_conjugate_or_prodrug_does_not_take_its_parents_approval(tmp_path):
+    extract, _ = import_files(tmp_path, [CASES / "conjugate_takes_antibody_approval"])
+    assert set(extract.drugs["drug_id"]) == {
+        *("trastuzumab duocarmazine", "trastuzumab dm1", "trastuzumab rezetecan"),
+        *("cetuximab sarotalocan", "tenofovir exalidex"),
+    }
+    assert "approved" not in set(extract.pairs["status"])
+
+
+def test_chembls_downloads_join_a_code_to_its_name_and_approval(tmp_path):
+    extract, _ = import_files(tmp_path, [CASES / "chembl_web_download"])
+    assert labels(extract) == {("examplinib", "Asthma"): ("approved", "2015-12-31")}
+    assert extract.drugs.loc[0, ["name", "synonyms"]].tolist() == ["Examplinib", "XY-1234|Zorvexa"]
+
+
+def test_two_dictionaries_names_for_one_drug_are_joined_and_words_are_no_synonyms(tmp_path):
+    files = {
+        "drugbank.csv": "DrugBank ID,Common name,Synonyms\nDB1,Zorbamol,Zorbaminophen | Precision | B-Lock\n",
+        "chembl.txt": 'CHEMBL_ID\tSYNONYMS\tRESEARCH_CODES\nCHEMBL1\t"Zorbaminophen (INN, USAN);"\tAC-101; AC-102\n',
+    }
+    texts = ["Zorbamol", "Zorbamol", "Zorbaminophen", "AC-102", "Nerve block", "Precision"]
+    extract, _ = imported(tmp_path, [trial(number, text) for number, text in enumerate(texts)], files)
+    assert list(extract.trial_pairs["drug_id"]) == ["zorbamol"] * 4
+
+
+def test_a_drug_has_a_name_for_a_slide_and_an_origin_from_its_first_trial_alone(tmp_path):
+    trials = [
+        trial(1, "acm-1234 10 mg", title="A monoclonal antibody in asthma"),
+        trial(2, "VELTUXIMAB"),
+        trial(3, "Veltuximab", title="A monoclonal antibody in asthma", start="2011-01-01"),
+    ]
+    drugs = imported(tmp_path, trials)[0].drugs
+    assert drugs[["name", "origins"]].to_numpy().tolist() == [
+        ["ACM-1234", "Biological, antibody"],
+        ["Veltuximab", "Chemical"],
+    ]
+    assert drugs.loc[1, "modality"] == "Antibody"
+
+
+def test_a_product_that_is_only_described_is_known_by_the_code_in_the_title(tmp_path):
+    extract, _ = imported(tmp_path, [trial(1, "Dendritic cell vaccine", title="ACM-101 in asthma (STAR-301)")])
+    assert list(labels(extract)) == [("acm101", "Asthma")]
 
 
 @pytest.mark.parametrize(
@@ -53,19 +185,3 @@ def test_two_drugs_and_two_conditions_need_not_make_four_pairs(tmp_path):
     arms = {"EXPERIMENTAL Asthma cohort": ["Zorbatinib"], "EXPERIMENTAL Psoriasis cohort": ["Veltuximab"]}
     extract, _ = imported(tmp_path, [trial(arms=arms, conditions=["Asthma", "Psoriasis"], title="A platform")])
     assert set(labels(extract)) == {("zorbatinib", "Asthma"), ("veltuximab", "Psoriasis")}
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("Stopped for futility on the advice of the Data Safety Monitoring Board", "Lack of efficacy"),
-        ("Strategic reasons; not related to safety or efficacy", "Business decision - Drug strategy shift"),
-        ("Did not show efficacy", "Lack of efficacy"),
-        ("Liver toxicity", "Safety/adverse effects"),
-        ("Slow accrual", "Poor enrollment"),
-        ("PI moved", "Other"),
-    ],
-)
-def test_why_a_trial_stopped_is_spelled_as_in_trialtrove(text, expected):
-    assert stop_reason(text) == f"Terminated, {expected}"
-    assert stop_reason(text) in OUTCOME_SCORES
