@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from p2app_orchestration.analyst.diff.compare import CHANGES, Comparison
+from p2app_orchestration.analyst.diff.compare import CHANGES, PARTS, Comparison
 from p2app_orchestration.storage.home import Home
 from p2app_orchestration.storage.results import published_years, read_provenance, replaced_results
 
@@ -50,6 +50,11 @@ def show_comparison(comparison: Comparison, top: int) -> None:
         f"Open pairs: {table.prob_before.count():,} before and {table.prob_after.count():,} after. "
         f"Approvals expected: {table.prob_before.sum():,.1f} before and {table.prob_after.sum():,.1f} after.",
     ]
+    if table.news.notna().any():
+        parts = ", ".join(f"{name} {table[name].sum():+z,.1f}" for name in PARTS)
+        lines.append(f"Change in the approvals expected of the {table.news.count():,} pairs in both: {parts}.")
+    elif table.prob_change.notna().any():
+        lines.append("News, ageing and refitting cannot be told apart: an earlier p2app made one of the results.")
     for line in lines:
         console.print(_plain(line), soft_wrap=True)
     if (table.change == "steady").all():
@@ -77,7 +82,9 @@ def _pairs(rows: pd.DataFrame) -> Iterable[list[str]]:
     for row in rows.fillna({"detail": "", "largest_steps": ""}).to_dict("records"):
         chances = ["" if pd.isna(row[name]) else f"{row[name]:.1%}" for name in ("prob_before", "prob_after")]
         why = ": ".join(filter(None, (row["cause"], row["detail"])))
-        steps = f". In points: {row['largest_steps']}" if row["largest_steps"] else ""
+        parts = ", ".join(f"{name} {100 * row[name]:+.1f}" for name in PARTS if abs(row[name]) >= 0.0005)
+        points = parts or row["largest_steps"]
+        steps = f". In points: {points}" if points else ""
         yield [row["drug"], row["indication"], *chances, why + steps]
 
 

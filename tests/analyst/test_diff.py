@@ -6,6 +6,7 @@ import shutil
 import pandas as pd
 import pytest
 
+from p2app_orchestration.defs.assets.forecast import PUBLISHED_STAGES
 from p2app_orchestration.storage.results import MODEL_FOLDER, publish
 from p2app_orchestration.tables.extract import make_extract, read_extract, write_extract
 from tests.command_line import p2app
@@ -28,10 +29,8 @@ def forecast_of(home, year):
 def edited_pairs(home):
     """Open pairs by what is done to them. Each has a drug of its own among them, and no phase 3 trial."""
     forecast = forecast_of(home, 2019).reset_index().drop_duplicates("drug_id")
-    early = forecast[~forecast.stage.str.contains("3") & (forecast.prob_approval > 0.05)].set_index(PAIR).index
-    return dict(
-        zip(["approved", "failed", "removed", "unsponsored", "readout", "unlinked", "resized"], early, strict=False)
-    )
+    early = forecast[(forecast.stage == "Phase 2 ended") & (forecast.prob_approval > 0.05)].set_index(PAIR).index
+    return dict(zip(["approved", "failed", "removed", "filed", "readout", "unlinked", "resized"], early, strict=False))
 
 
 def edited_tables(extract, edited):
@@ -39,7 +38,7 @@ def edited_tables(extract, edited):
     links = extract.trial_pairs[["trial_id", *PAIR]].set_index(PAIR).sort_index()
     for status in ("approved", "failed"):
         pairs.loc[edited[status], ["status", "outcome_date"]] = status, pd.Timestamp("2019-07-01")
-    trials.loc[trials.trial_id.isin(links.trial_id[[edited["unsponsored"]]]), "sponsors"] = None
+    pairs.loc[edited["filed"], "filing_date"] = pd.Timestamp("2019-06-01")
     trials.loc[trials.trial_id.isin(links.trial_id[[edited["resized"]]]), "sites"] = 999.0
     readout = trials.query("phase == '3' and end_date.notna() and sponsors.notna()").tail(1)
     readout = readout.assign(trial_id="007", status="completed", start_date=pd.Timestamp("2019-01-01"))
@@ -70,7 +69,7 @@ def refreshed_home(made_once, finished_home, small_extract):
         plan = plan_for(home / "extract", home, 2019)
         files = {"dropped.csv": plan.stored("filtered_pairs").folder / "dropped.csv"} | {
             f"{MODEL_FOLDER}/{stage}/{path.name}": path
-            for stage in ("forecast", "known_extract")
+            for stage in PUBLISHED_STAGES
             for path in plan.stored(stage).folder.glob("*.parquet")
         }
         project = plan.project
@@ -88,11 +87,15 @@ def test_between_cutoffs_pairs_leave_by_their_outcome_and_the_steps_add_up(finis
     assert set(entered.index) == set(after.index) - set(before.index)
     statuses = pd.read_csv(small_extract / "pairs.csv").set_index(PAIR).status
     assert left.cause.str.lower().tolist() == statuses[left.index].tolist()
-    assert set(entered.cause) == {"Phase 2 ended"}
+    assert set(entered.cause) == {"First trial began"}
     kept = table.dropna(subset="prob_change")
     change = (after.prob_approval - before.prob_approval)[kept.index].to_numpy()
     assert kept.prob_change.to_numpy() == pytest.approx(change, abs=1e-5)
     assert kept.filter(like="from: ").sum(axis=1).to_numpy() == pytest.approx(change, abs=1e-4)
+    assert kept[["news", "ageing", "refitting"]].sum(axis=1).to_numpy() == pytest.approx(change, abs=1e-5)
+    quiet = kept[kept.detail.isna()]
+    assert quiet.ageing.mean() < 0
+    assert quiet.news.abs().mean() < kept.news.abs().mean() / 2
     assert (kept.prob_change[kept.change == "steady"].abs() < 0.02).all()
     assert set(table.data) == {"simulated"}
     assert p2app("diff", 2019, 2015, "--home", finished_home).splitlines()[:-1] == printed.splitlines()[:-1]
@@ -105,17 +108,19 @@ def test_each_edit_of_an_extract_is_named_as_the_cause(refreshed_home, finished_
         "approved": "Approved",
         "failed": "Failed",
         "removed": "No longer in the extract",
-        "unsponsored": "Dropped by a rule",
+        "filed": "Filed",
         "readout": "New trial",
         "unlinked": "Trial removed or redated",
         "resized": "Trial edited",
     }
-    assert "No sponsor" in rows["unsponsored"].detail
+    assert rows["filed"].detail == "filing date: none to 2019-06-01"
     assert "differs in sites" in rows["resized"].detail
     assert rows["readout"].change == "moved"
     assert rows["readout"].detail == "phase 3 trial 007 is new"
     assert rows["readout"]["from: Phase 3 results"] > 0
-    assert table.cause.mode().item() == "Other pairs"
+    assert rows["readout"].news > 10 * abs(rows["readout"].refitting)
+    assert table.ageing.abs().max() < 2e-6
+    assert table.cause.mode().item() == "Refitting"
     assert rows["readout"].drug == f"'{ODD_NAME}"
     assert "=1+1 [bold]" in printed
     assert "\x1b[2J" not in printed
@@ -125,7 +130,7 @@ def test_two_homes_compared_the_other_way_round_give_the_opposite_causes(refresh
     p2app("diff", refreshed_home, finished_home / "results" / "2019", "--out", tmp_path / "diff.xlsx")
     causes = pd.read_excel(tmp_path / "diff.xlsx", engine="calamine").set_index(PAIR).cause
     assert [causes[pair] for pair in edited_pairs(finished_home).values()] == [
-        *("Open again", "Open again", "New in the extract", "No longer dropped"),
+        *("Open again", "Open again", "New in the extract", "Filed"),
         *("Trial removed", "Trial added or redated", "Trial edited"),
     ]
 
@@ -138,6 +143,7 @@ def test_pairs_are_matched_by_their_ids_and_a_changed_setting_is_named(finished_
             table.assign(pair_id=table.pair_id + 1).iloc[::-1].to_parquet(path, index=False)
     provenance = json.loads((other / "provenance.json").read_text())
     provenance["settings"]["seed"] = 5
+    del provenance["checksums"]
     (other / "provenance.json").write_text(json.dumps(provenance))
     printed, table = diff(tmp_path, other, "--home", finished_home, "--points", 0)
     assert "seed went from 5 to 0" in printed

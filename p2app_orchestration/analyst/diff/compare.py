@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from p2app_orchestration.analyst.diff.facts import changed_facts
-from p2app_orchestration.analyst.diff.membership import why_entered, why_left
+from p2app_orchestration.analyst.diff.causes import news_of, why_entered, why_left
 from p2app_orchestration.analyst.diff.sides import PAIR, Side
 from p2app_orchestration.analyst.provenance import flat_settings
-from p2app_orchestration.schema.results import DIFF_COLUMNS, ResultColumn, reason_change_column
+from p2app_orchestration.forecast.states import describe
+from p2app_orchestration.schema.cutoff import DAYS_PER_YEAR
+from p2app_orchestration.schema.results import DIFF_COLUMNS, PROBABILITY_CHANGE, ResultColumn, reason_change_column
 from p2app_orchestration.stats.log_odds import logit
 
 CHANGES = ("moved", "left", "entered", "steady")
@@ -17,6 +18,20 @@ BENCHMARK = "Benchmark"
 STEP_COUNT = 2
 # Forecasts are stored to six decimals, and steps are named from a twentieth of a point.
 _ROUNDING, _SMALLEST_STEP = 1e-6, 0.0005
+# The three parts of a change, each with the cause that it is of a pair with no news of its own.
+PARTS = {"news": "Other pairs", "ageing": "Ageing", "refitting": "Refitting"}
+_PART_COLUMNS = {
+    name: ResultColumn(
+        name, "number", f"The part of prob_change from {source}.", unit=PROBABILITY_CHANGE, heading=name.title()
+    )
+    for name, source in (
+        ("news", "what was recorded since, of this pair or of others"),
+        ("ageing", "the time that passed, had nothing been recorded"),
+        ("refitting", "the change of model"),
+    )
+}
+_OWN_TABLES = ("pipeline_pairs", "pipeline_trials", "trial_facts", "drugs", "indication_classes")
+_RECORD_TABLES = ("drug_companies", "pair_groups", "group_records")
 
 
 @dataclass(frozen=True)
@@ -45,22 +60,56 @@ def compare(first: Side, second: Side, threshold: float) -> Comparison:
     kept = table.dropna(subset="prob_change")
     steps = _steps(before, after, kept)
     is_moved = (kept.prob_change.abs() >= max(threshold, _ROUNDING)) | (kept.decision_before != kept.decision_after)
-    stayed = changed_facts(before, after, kept.index).reindex(kept.index)
+    stayed = news_of(before, after, kept.index).reindex(kept.index)
     has_only_shared_cause = stayed.cause.isna() & (is_moved | (kept.prob_change != 0))
+    parts = _parts(before, after, kept)
+    shared = parts.dropna().abs().idxmax(axis=1).map(PARTS).reindex(kept.index).fillna(_shared_cause(differences))
     stayed = stayed.assign(
         change=np.where(is_moved, "moved", "steady"),
-        cause=stayed.cause.mask(has_only_shared_cause, _shared_cause(differences)),
+        cause=stayed.cause.mask(has_only_shared_cause, shared),
         largest_steps=_largest(steps),
     )
     changes = [why_left(before, after).assign(change="left"), why_entered(before, after).assign(change="entered")]
     reasons = [reason_change_column(reason) for reason in steps]
     steps = steps.set_axis([column.name for column in reasons], axis=1).round(6)
-    table = table.join(pd.concat([stayed, *changes])).join(steps).reset_index()
+    table = table.join(pd.concat([stayed, *changes])).join(parts).join(steps).reset_index()
     if before.provenance["is_simulated"] or after.provenance["is_simulated"]:
         table["data"] = "simulated"
-    columns = {name: column for name, column in DIFF_COLUMNS.items() if name in table}
+    columns = {name: column for name, column in DIFF_COLUMNS.items() if name in table} | _PART_COLUMNS
     columns |= {column.name: column for column in reasons}
     return Comparison(before, after, differences, _in_order(table)[list(columns)], columns)
+
+
+def _parts(before: Side, after: Side, kept: pd.DataFrame) -> pd.DataFrame:
+    """Each change as a sum of three. The earlier model forecasts the earlier state on the later day, which gives the
+    ageing, and then the later state, which gives the news. The rest is refitting.
+
+    Without that model, as in a result of the first release, they are empty unless the data are the same.
+    """
+    model = before.usable_model
+    if model and after.usable_model and len(kept):
+        is_later = after.date > before.date
+        aged, renewed = (
+            model.forecast(states.reset_index(drop=True)).numbers.prob_approval.to_numpy()
+            for states in (
+                _aged(before, after, kept.index) if is_later else before.states.loc[kept.index],
+                after.states.loc[kept.index],
+            )
+        )
+    elif before.date == after.date and before.provenance["extract_hash"] == after.provenance["extract_hash"]:
+        aged = renewed = kept.prob_before.to_numpy()
+    else:
+        aged = renewed = np.full(len(kept), np.nan)
+    parts = {"news": renewed - aged, "ageing": aged - kept.prob_before, "refitting": kept.prob_after - renewed}
+    return pd.DataFrame(parts, kept.index).round(6)
+
+
+def _aged(before: Side, after: Side, pairs: pd.Index) -> pd.DataFrame:
+    """The pairs' states on the later day, from what the earlier result knew. The records of other pairs fade too."""
+    years_on = (after.date - before.date).days / DAYS_PER_YEAR
+    cases = before.states.loc[pairs, ["pair_id"]].assign(as_of_date=after.date, years_back=-years_on)
+    own = {name: before.read(f"known_extract/{name}") for name in _OWN_TABLES}
+    return describe(cases, own, {name: before.read(f"group_records/{name}") for name in _RECORD_TABLES})
 
 
 def _differences(before: Side, after: Side) -> dict[str, str]:
@@ -86,7 +135,7 @@ def _changed_values(old: dict[str, str], new: dict[str, str]) -> list[str]:
 
 
 def _shared_cause(differences: dict[str, str]) -> str:
-    """For a pair with no news of its own. Several differences cannot be told apart without a run between them."""
+    """For a pair with no news of its own, whose change cannot be split."""
     causes = {"time": "time and other pairs", "extract": "other pairs", "settings": "settings", "code": "code"}
     kinds = [kind for kind in differences if not (kind == "extract" and "time" in differences)]
     return ", ".join(causes[kind] for kind in kinds).capitalize() or "Unknown"

@@ -29,10 +29,13 @@ class StoredResult:
 
     @classmethod
     def open(cls, home: Path | str, year: int | None = None) -> Self:
-        folder = result_folder(Home.existing(Path(home)), year)
+        return cls.at(result_folder(Home.existing(Path(home)), year))
+
+    @classmethod
+    def at(cls, folder: Path) -> Self:
         provenance = read_provenance(folder)
-        if not provenance:
-            raise InputError(f"{folder} is damaged. Run `p2app run` again.")
+        if "cutoff_date" not in provenance:
+            raise InputError(f"{folder} is not a result, or is damaged. A result is a folder like HOME/results/2019.")
         if provenance["is_presplit"]:
             raise InputError(f"{folder} has no forecast: its extract came split, without dates or open pairs.")
         return cls(folder, provenance)

@@ -62,7 +62,7 @@ def stored_trials(pair_ids: pd.Series, result: StoredResult) -> pd.DataFrame:
 
 
 def staged_trials(rows: pd.DataFrame, result: StoredResult) -> pd.DataFrame:
-    """The `trial_facts` of rows that have columns of an extract's trials, under the rows' own index."""
+    """The `trial_facts` of rows that have columns of an extract's trials and a date, under the rows' own index."""
     source = declared(TRIALS, rows.assign(trial_id=rows.index.astype("str")))
     # Only a pre-split extract has stand-ins for its trials' ends.
     stand_ins = pd.DataFrame({"trial_id": source.trial_id, "stand_in_date": source.end_date}).head(0)
@@ -199,7 +199,9 @@ def _dated(
 
 def _typed_trials(typed: pd.DataFrame, pairs: pd.DataFrame, result: StoredResult, notes: Notes) -> pd.DataFrame:
     """Blanks are filled in, except in a copy of the extract's trial: that is read as the forecast read it."""
-    typed = typed.reset_index(drop=True)
+    is_never_known = typed.is_copy & typed.start_date.isna() & typed.end_date.isna()
+    notes.add(typed.asset[is_never_known], "A trial with no date is left out, as in the extract.")
+    typed = typed[~is_never_known].reset_index(drop=True)
     as_of, is_own = typed.asset.map(pairs.as_of_date), ~typed.is_copy
     has_ended = typed.outcomes.notna() | typed.is_filed | (typed.end_date <= last_day(result.cutoff.snapshot))
     status = typed.status.fillna(status_for(typed.outcomes).where(has_ended, "ongoing"))

@@ -61,19 +61,20 @@ def command(
     comparison = compare(*find_sides([name for name in (before, after) if name], home), threshold=points / 100)
     show_comparison(comparison, top)
     if out:
-        _write(comparison, out)
+        _write(comparison, out, overwrite)
     click.echo(f"Wrote {len(comparison.table):,} pairs to {out}" if out else "For every pair, add --out diff.csv.")
 
 
-def _write(comparison: "Comparison", out: Path) -> None:
+def _write(comparison: "Comparison", out: Path, overwrite: bool) -> None:
     from p2app_orchestration.cli.diff_summary import describe_side
     from p2app_orchestration.pages.workbook import workbook_bytes
-    from p2app_orchestration.tables.spreadsheet_text import write_csv
+    from p2app_orchestration.storage.writer import write_file
+    from p2app_orchestration.tables.spreadsheet_text import csv_bytes
 
-    out.parent.mkdir(parents=True, exist_ok=True)
     if out.suffix.lower() == ".csv":
-        write_csv(comparison.table, out, float_format="%.6g", for_editing=True)
-        return
-    about = {"Before": describe_side(comparison.before.folder), "After": describe_side(comparison.after.folder)}
-    about |= {kind.capitalize(): difference for kind, difference in comparison.differences.items()}
-    out.write_bytes(workbook_bytes("Changes", comparison.table, comparison.columns, about))
+        content = csv_bytes(comparison.table, float_format="%.6g", for_editing=True)
+    else:
+        about = {"Before": describe_side(comparison.before.folder), "After": describe_side(comparison.after.folder)}
+        about |= {kind.capitalize(): difference for kind, difference in comparison.differences.items()}
+        content = workbook_bytes("Changes", comparison.table, comparison.columns, about)
+    write_file(out, content, sources=[comparison.before.folder, comparison.after.folder], overwrite=overwrite)
