@@ -129,7 +129,7 @@ def test_a_sponsor_brings_its_type_and_record_under_any_spelling(own, giant):
     table, states, _ = own
     assert (states.lead_sponsor["giant"], states.has_large_company["giant"]) == (giant, 1)
     assert states.sponsor_pair_count["giant"] > 0
-    assert "sponsor" not in table.notes["giant"]
+    assert f"is read as '{giant}'" in table.notes["giant"]
     assert states.company_trial_count["hospital"] == 0
 
 

@@ -19,7 +19,7 @@ PAIR = list(PAIRS.key)
 
 
 class Side(StoredResult):
-    """One result of a comparison. `pair_id` means nothing outside it, so its tables are given by drug and indication."""
+    """One result of a comparison. `pair_id` means nothing outside it, so pairs go by drug and indication."""
 
     @property
     def date(self) -> pd.Timestamp:

@@ -40,7 +40,6 @@ SCORE_COLUMNS = FORECAST_COLUMNS | {
 }
 # For the notes: a term that is empty only if no trial of the pair states that fact.
 _UNSTATED = {
-    "programme_age": "start_date",
     "planned_size": "patients",
     "sites": "sites",
     "countries": "locations",

@@ -16,6 +16,7 @@ from p2app_orchestration.schema.vocabularies import OUTCOME_SCORES, SPONSOR_TYPE
 from p2app_orchestration.storage.sql import run_sql
 from p2app_orchestration.tables.reader.conversion import DATE_DTYPE, dtype_of
 from p2app_orchestration.tables.reader.problems import Problems, quoted
+from p2app_orchestration.tables.reader.spelling import name_key
 
 _DETAILS = [name for name in names_of(TRIAL_COLUMNS) if name not in ("trial_id", "sponsors")]
 _ACADEMIC = re.compile(r"universit|hospital|college|cancer (center|centre|institute)|medical (center|centre)", re.I)
@@ -93,17 +94,25 @@ def with_known_sponsors(rows: pd.DataFrame, result: StoredResult, notes: Notes) 
     known = result.sponsors.set_index("lead_sponsor")
     spellings = {name: name for name in leads.dropna().unique()}
     strangers = [name for name in spellings if name not in known.index]
+    remarks, kinds = {}, {}
     if strangers:
-        others = sponsor_spellings(strangers, result.sponsors.lead_sponsor)
-        spellings |= {name: found[0] for name, found in others.items() if found}
-        strangers = [name for name in strangers if not others[name]]
-    hints = {name: did_you_mean(name, result.sponsors.lead_sponsor) for name in strangers[:MAX_SEARCHES]}
-    text = "The sponsor {} is new to the extract, so it has no record.{}"
-    notes.add_each(
-        leads.map({name: text.format(quoted(name), hints.get(name, "")) for name in strangers}).set_axis(rows.asset)
-    )
+        from p2app_orchestration.tables.company_names import Companies
 
-    kinds = {name: "Academic" for name in strangers if _ACADEMIC.search(name)}
+        # An extract may know a company only under the name of the one that bought it.
+        companies = Companies()
+        parents = {name: companies.on(name, result.cutoff.date).name for name in strangers}
+        found = sponsor_spellings({*strangers, *parents.values()}, result.sponsors.lead_sponsor)
+        for position, name in enumerate(strangers):
+            if others := found[name] or found[parents[name]]:
+                spellings[name] = others[0]
+                if name_key(others[0]) != name_key(name):
+                    remarks[name] = f"The sponsor {quoted(name)} is read as {quoted(others[0])}."
+            else:
+                hint = did_you_mean(name, result.sponsors.lead_sponsor) if position < MAX_SEARCHES else ""
+                remarks[name] = f"The sponsor {quoted(name)} is new to the extract, so it has no record.{hint}"
+                kinds[name] = "Academic" if _ACADEMIC.search(name) else companies.company(name).type or None
+        notes.add_each(leads.map(remarks).set_axis(rows.asset))
+
     usual = known.reindex(list(set(spellings.values()))).dropna(subset="is_company")
     for name, is_company, is_large in zip(usual.index, usual.is_company, usual.is_large_company, strict=True):
         kinds[name] = SHORT_WORDS["sponsor_types"]["top 20" if is_large else "industry"] if is_company else "Academic"
@@ -216,7 +225,6 @@ def _typed_trials(typed: pd.DataFrame, pairs: pd.DataFrame, result: StoredResult
     )
     filled.update(with_known_sponsors(filled[is_own], result, notes)[["lead_sponsor", "lead_sponsor_type"]])
     facts = staged_trials(filled, result).assign(asset=typed.asset)
-    facts["start_date"] = facts.start_date.mask(is_undated)
     facts["uses_biomarker"] = facts.uses_biomarker.mask(is_own & typed.attributes.isna())
     facts["is_usable"] |= is_own
 
@@ -225,6 +233,7 @@ def _typed_trials(typed: pd.DataFrame, pairs: pd.DataFrame, result: StoredResult
     left_out = as_of[is_hidden].dt.strftime("Trials and results not known by %Y-%m-%d are left out.")
     notes.add_each(left_out.set_axis(typed.asset[is_hidden]))
     for is_noted, text in (
+        (is_undated & ~ends_now, "A trial under way with no start_date counts as just started."),
         (ends_now, "A trial that has ended, and has no end_date, counts as just ended."),
         (typed.outcomes.notna() & facts.end_date.isna(), "A result counts only once its trial has ended, on a date."),
         (is_own & facts.is_company.isna(), "A trial whose sponsor's type is not known counts as a company's."),
