@@ -2,6 +2,7 @@
 
 import dagster as dg
 
+from p2app_orchestration.analyst.weeks import weekly_results
 from p2app_orchestration.defs.assets.download import DOWNLOAD_TAG, NO_DOWNLOAD
 from p2app_orchestration.defs.resources import run_config_for
 from p2app_orchestration.importers.download.folder import DownloadFolder
@@ -30,16 +31,17 @@ def download_weekly() -> dg.RunRequest | dg.SkipReason:
     return dg.RunRequest(run_config=run_config_for(project)) if is_download else dg.SkipReason(NO_DOWNLOAD)
 
 
+# An automation condition would need `use_sensors`, which the dagster.yaml of existing homes turns off.
 @dg.asset_sensor(
     dg.AssetKey("results"),
     job=diff_weeks,
     default_status=dg.DefaultSensorStatus.RUNNING,
     minimum_interval_seconds=10,
-    description="Compares a download's new live forecast with that of the download before.",
+    description="Compares a download's new forecast with that of the download before.",
 )
-def new_weekly_forecast(_: dg.SensorEvaluationContext, event: dg.EventLogEntry) -> dg.RunRequest | dg.SkipReason:
+def new_weekly_forecast() -> dg.RunRequest | dg.SkipReason:
     project = Project.from_environment()
-    if not DownloadFolder.of_extract(project.extract):
-        return dg.SkipReason(NO_DOWNLOAD)
-    is_live = event.dagster_event and event.dagster_event.partition == str(project.latest.year)
-    return dg.RunRequest(run_config=run_config_for(project)) if is_live else dg.SkipReason("That was a backtest.")
+    folder = DownloadFolder.of_extract(project.extract)
+    if folder and len(weekly_results(folder, project.home)) > 1:
+        return dg.RunRequest(run_config=run_config_for(project))
+    return dg.SkipReason("There are no forecasts from two downloads yet.")

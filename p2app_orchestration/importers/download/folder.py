@@ -72,6 +72,7 @@ class DownloadFolder:
     @classmethod
     def of_extract(cls, extract: Path) -> "DownloadFolder | None":
         """The download that this extract is imported from, if any."""
+        extract = extract.resolve()
         folder = cls(extract.parent)
         return folder if extract == folder.extract and folder.settings_file.exists() else None
 
