@@ -57,8 +57,11 @@ create macro results_in_words(ended, positive, negative, stopped) as if(
     )
 );
 
-create macro record_in_words(approvals, pairs, noun) as if(
+create macro record_in_words(approvals, advanced, pairs, noun) as if(
     round(greatest(pairs, approvals)) = 0,
     'no ' || noun || ' recorded',
-    format('{:,} approved so far, of {}', round(approvals)::bigint, counted(greatest(pairs, approvals), noun))
+    format(
+        'of {}, {:,} taken to phase 3 by a company and {:,} approved so far',
+        counted(greatest(pairs, approvals), noun), round(advanced)::bigint, round(approvals)::bigint
+    )
 );

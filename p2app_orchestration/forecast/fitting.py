@@ -36,7 +36,7 @@ class Fitting:
     def __init__(self, states: pd.DataFrame, event_dates: pd.Series, terms: list[str], *, to_approval: bool) -> None:
         is_past = (states.years_back > 0).to_numpy()
         self._past, self._today = states[is_past], states[~is_past]
-        self._blank = OddsModel(_averages(states, terms), to_approval)
+        self._blank = OddsModel(_averages(states, event_dates.notna().to_numpy(), terms), to_approval)
         years_back = self._past.years_back.to_numpy()
         waits = (event_dates[is_past] - self._past.as_of_date).dt.days.to_numpy(dtype=float) / DAYS_PER_YEAR
         # Leap days must not push an event that was seen past the end of its follow-up.
@@ -49,7 +49,10 @@ class Fitting:
             np.hstack([design, calendar]),
             priors.published_offsets(self._past, to_approval=to_approval),
             priors.period_basis(),
-            _prior(terms, _spreads(design[:, len(LEVELS) :], self._past.weight.to_numpy(), self._events.sum(axis=0))),
+            _prior(
+                terms,
+                _spreads(design[:, len(LEVELS) :], _balanced(self._past.weight.to_numpy(), self._events.sum(axis=0))),
+            ),
         )
         self._today_design = self._blank.design(self._today)
         self._today_offset = priors.published_offsets(self._today, to_approval=to_approval)
@@ -109,20 +112,31 @@ class Fitting:
         return FollowUp(events * weights, survivals)
 
 
-def _averages(states: pd.DataFrame, terms: list[str]) -> pd.DataFrame:
-    """A phase that the extract has no case of takes the averages of the phase before."""
+def _averages(states: pd.DataFrame, has_event: np.ndarray, terms: list[str]) -> pd.DataFrame:
+    """Per term and phase: the value at which a pair has about the average chance.
+
+    That is midway between the mean of all cases and the mean of those that had the event. The plain mean would be a
+    pair far below the average chance. A phase that the extract has no case of takes the values of the phase before.
+    """
     values, phase = states[terms].to_numpy(dtype=float, na_value=np.nan), states.phase_number.to_numpy()
     weights = (phase == np.arange(1, len(PIPELINE_PHASES) + 1)[:, None]) * states.weight.to_numpy()
+    weights = _balanced(weights, has_event)
     sums, counts = pd.DataFrame(weights @ np.nan_to_num(values)), pd.DataFrame(weights @ ~np.isnan(values))
     averages = (sums / counts).ffill().bfill().set_axis(PIPELINE_PHASES).set_axis(terms, axis=1)
     averages.loc[:, averages.columns.isin(NEWS_TERMS)] = 0.0
     return averages.T.reindex([*LEVELS, *terms]).rename_axis("term")
 
 
-def _spreads(design: np.ndarray, weights: np.ndarray, has_event: np.ndarray) -> np.ndarray:
-    """Each term's standard deviation, with the cases that had the event weighing as much as all cases together."""
-    weights = weights / max(weights.sum(), 1) + has_event / max(has_event.sum(), 1)
-    return np.maximum(np.sqrt(weights @ design**2 / 2 - (weights @ design / 2) ** 2), priors.LEAST_TERM_SPREAD)
+def _balanced(weights: np.ndarray, has_event: np.ndarray) -> np.ndarray:
+    """Weights under which the cases that had the event count as much as all cases together, if they are not too few."""
+    of_events = weights * has_event
+    totals = [each.sum(axis=-1, keepdims=True) for each in (weights, of_events)]
+    shares = weights / np.maximum(totals[0], 1) + of_events / (totals[1] + priors.PRIOR_PAIRS)
+    return shares / np.maximum(shares.sum(axis=-1, keepdims=True), 1e-9)
+
+
+def _spreads(design: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.maximum(weights @ design**2 - (weights @ design) ** 2, priors.LEAST_TERM_SPREAD**2))
 
 
 def _prior(terms: list[str], spreads: np.ndarray) -> Prior:

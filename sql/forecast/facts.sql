@@ -40,13 +40,18 @@ select
             when years_since_activity < 1 then 'the last trial ended within a year'
             else 'no trial under way for ' || counted(floor(years_since_activity), 'year')
         end,
+        ', ' || nullif(new_count, 0) || ' begun in the last two years',
         format('; the first began {:.1f} years ago', exp(programme_age) - 1)
     ) as "Recent activity",
     coalesce(nullif(concat_ws(
         '; ',
         counted(patient_total, 'patient') || ' in ended trials',
         'up to ' || counted(most_sites, 'site'),
-        case when randomized = 1 then 'randomized' when randomized > 0 then 'partly randomized' when randomized = 0 then 'not randomized' end,
+        case
+            when randomized = 1 then 'randomized'
+            when randomized > 0 then 'partly randomized'
+            when randomized = 0 then 'not randomized'
+        end,
         if(blinded > 0, 'blinded', null),
         if(uses_biomarker, 'uses a biomarker', null)
     ), ''), 'not stated') as "Size and design",
@@ -60,11 +65,28 @@ select
         if(drug_recent_pharmacology > 0.2, 'recent pharmacology studies', null)
     ), ''), 'none recorded') as "Steps toward a filing",
     coalesce(lower(modality), 'not stated') || if(is_generic = 1, ', a copy of a known product', '') as "Kind of drug",
-    record_in_words(drug_approval_count, drug_pair_count, 'other indication') as "The drug in other indications",
-    if(mechanisms is null, 'the mechanism is not stated', record_in_words(mechanism_approval_count, mechanism_pair_count, 'other pair'))
-        as "Mechanism's record",
-    if(lead_sponsor is null, 'the sponsor is not stated', lead_sponsor || ': ' || record_in_words(sponsor_approval_count, sponsor_pair_count, 'other pair'))
-        as "Sponsor's record",
-    record_in_words(indication_approval_count, indication_pair_count, 'other drug') as "Indication's record"
+    concat(
+        record_in_words(drug_approval_count, drug_advanced_count, drug_pair_count, 'other indication'),
+        '; about ' || counted(nullif(round(drug_new_trial_count), 0), 'new company trial') || ' there'
+    ) as "The drug in other indications",
+    if(
+        mechanisms is null,
+        'the mechanism is not stated',
+        record_in_words(mechanism_approval_count, mechanism_advanced_count, mechanism_pair_count, 'other pair')
+    ) as "Mechanism's record",
+    coalesce(
+        lead_sponsor || ': '
+        || record_in_words(sponsor_approval_count, sponsor_advanced_count, sponsor_pair_count, 'other pair'),
+        'the sponsor is not stated'
+    ) as "Sponsor's record",
+    record_in_words(indication_approval_count, indication_advanced_count, indication_pair_count, 'other drug')
+        as "Indication's record",
+    case
+        when years_since_filing is not null then 'it is filed, and the extract has too few filings to learn from'
+        when years_since_own_success is not null then format(
+            'a company''s phase 3 that ended {} ago was positive, and the extract has too few such cases to learn from',
+            counted(12 * years_since_own_success, 'month')
+        )
+    end as "Published rates"
 from earlier
 order by case_id

@@ -21,6 +21,7 @@ summed as (
         sum(company)::int as company_trial_count,
         count(*) filter (years_over = 0 and not has_ended) as running_count,
         count(*) filter (years_over = 0 and not has_ended and phase = furthest_phase) as furthest_running_count,
+        count(*) filter (age < 2) as new_count,
         count(*) filter (has_ended) as ended_count,
         count(*) filter (readout <> 'none') as result_count,
         count(*) filter (is_positive) as positive_count,

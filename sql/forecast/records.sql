@@ -69,6 +69,8 @@ rated as (
         kind,
         pairs as pair_count,
         approvals as approval_count,
+        advanced as advanced_count,
+        recent_company_trials as new_trial_count,
         ln(1 + pairs) as pairs,
         ln(1 + approvals) as approvals,
         ln(1 + recent_approvals) as recent_approvals,
