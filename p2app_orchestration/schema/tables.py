@@ -25,6 +25,7 @@ DRUGS = Table(
         Column(
             "modality", "text", "The kind of drug, such as Small molecule; else derived from origins", hindsight=True
         ),
+        Column("first_approval_date", "date", "First approval for any disease, also one that the extract lacks"),
         Column("origins", "list", "What the drug is made of, such as an antibody"),
         Column("mechanisms", "list", "Mechanisms of action"),
         Column("targets", "list", "Biological targets"),
