@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.storage.writer import flush, restrict, write_file
+from p2app_orchestration.storage.writer import excess_permissions, flush, restrict, write_file
 
 FORMAT_VERSION = 1
 DEFAULT_HOME = Path("p2app-home")
@@ -23,6 +23,7 @@ class Home:
         """Creates the home if need be, no more readable than `sources`, and refuses one that a later release wrote."""
         home = cls(root.expanduser().resolve())
         if not home.exists():
+            home._check_can_be_closed(sources)
             (home.root / "locks").mkdir(parents=True, exist_ok=True)
             with home.lock("home"):
                 write_file(home._marker, f"format = {FORMAT_VERSION}\n".encode(), overwrite=True)
@@ -97,6 +98,15 @@ class Home:
             (self.results / year).rename(self.replaced / year / published)
         ready.rename(self.results / year)
         flush(self.results)
+
+    def _check_can_be_closed(self, sources: Collection[Path]) -> None:
+        """A folder that holds other things may be open to others on purpose."""
+        others = {path.name for path in self.root.glob("[!.]*")} - {"locks", self._marker.name}
+        if others and not self.exists() and excess_permissions(self.root, sources):
+            raise InputError(
+                f"{self.root} holds other files, and is open to people who may not read the extract. "
+                "Name a new folder with --home."
+            )
 
     def _restrict(self, sources: Collection[Path]) -> None:
         try:

@@ -91,6 +91,11 @@ def make_folder(folder: Path, sources: Collection[Path] = ()) -> None:
 
 def restrict(path: Path, sources: Collection[Path]) -> None:
     """Takes a file or folder away from whoever may not read all of `sources`. It never gives access."""
+    if excess := excess_permissions(path, sources):
+        path.chmod(stat.S_IMODE(path.stat().st_mode) & ~excess)
+
+
+def excess_permissions(path: Path, sources: Collection[Path]) -> int:
     status = path.stat()
     closed = 0
     for gate, permission in _gates(sources, path.resolve()):
@@ -99,8 +104,7 @@ def restrict(path: Path, sources: Collection[Path]) -> None:
         # To a source of another group, the members of this one are strangers.
         if not gate.st_mode & (permission << 3 if gate.st_gid == status.st_gid else permission):
             closed |= stat.S_IRWXG
-    if status.st_mode & closed:
-        path.chmod(stat.S_IMODE(status.st_mode) & ~closed)
+    return status.st_mode & closed
 
 
 def flush(path: Path) -> None:

@@ -28,6 +28,8 @@ _TRIAL_GAP_DAYS_TO_DOUBT, _TRIAL_GAP_DAYS_TO_REFUSE = 90, 270
 _APPROVAL_GAP_DAYS = 365
 # Of the pairs of drugs that began long ago, about half have failed in real data.
 _LEAST_FAILED_SHARE = 0.25
+# Even in oncology, five pairs are approved for every hundred that fail.
+_LEAST_APPROVED_SHARE = 0.02
 _EVERY_CUTOFF = date(1900, 1, 1)
 
 
@@ -145,6 +147,13 @@ def _missing_pairs(extract: Extract) -> Iterator[Doubt]:
             _EVERY_CUTOFF if ceased < 0.15 * by_chance else None,
         )
     approvals = pairs.outcome_date[pairs.status == "approved"]
+    if len(approvals) + _FEWEST_EXPECTED <= _LEAST_APPROVED_SHARE * (pairs.status == "failed").sum():
+        yield Doubt(
+            f"Only {len(approvals):,} of the {len(pairs):,} pairs are approved. If launched drugs or a list of "
+            "approvals were left out, forecasts come out too low."
+        )
+    if len(trials) >= _FEWEST_TRIALS_TO_REFUSE and not (pairs.status == "active").any():
+        yield Doubt("No pair is active, so the models see only programmes that ended, and they end too soon.")
     undated = int(approvals.isna().sum())
     if undated > max(2, 0.1 * len(approvals)):
         yield Doubt(

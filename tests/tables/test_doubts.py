@@ -95,6 +95,11 @@ def test_what_biases_less_is_a_doubt_and_no_refusal(clean):
     assert refused_years(extract) == []
 
 
+def test_an_export_of_resolved_pairs_alone_is_doubted(clean):
+    resolved = replace(clean, pairs=clean.pairs[clean.pairs.status != "active"])
+    assert find_doubts(resolved).text.str.startswith("No pair is active").any()
+
+
 @pytest.mark.parametrize("strays", [[], ["2019-09-30"], ["2026-03-01"], ["2021-01-01", "2026-03-01", "2150-01-01"]])
 def test_a_few_mistyped_dates_do_not_move_the_last_day(strays):
     days = pd.Series([*pd.date_range(end="2019-07-01", periods=60, freq="3D"), *map(pd.Timestamp, strays)])

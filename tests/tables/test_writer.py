@@ -85,3 +85,11 @@ def test_output_is_no_more_readable_than_its_source(tmp_path, closed, closed_mod
     write_file(tmp_path / "out" / "scores.csv", b"derived", sources=[extract])
     assert mode(Home.open(tmp_path / "home", [extract]).root) == mode(tmp_path / "out") == expected
     assert mode(tmp_path / "out" / "scores.csv") == expected & 0o666
+
+
+def test_a_shared_folder_is_not_closed_to_make_a_home(tmp_path):
+    write_file(tmp_path / "shared" / "minutes.txt", b"for all")
+    (tmp_path / "extract").mkdir(mode=0o700)
+    with pytest.raises(InputError, match="Name a new folder"):
+        Home.open(tmp_path / "shared", [tmp_path / "extract"])
+    assert mode(tmp_path / "shared") == 0o755
