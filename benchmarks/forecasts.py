@@ -9,12 +9,12 @@ from datetime import date
 
 import numpy as np
 import pandas as pd
+from p2app_orchestration.forecast.landmark import LandmarkModel
 
 from p2app_orchestration.cohort.known import known_at
 from p2app_orchestration.cohort.rules import filter_pairs
 from p2app_orchestration.cohort.staging import join_extract, source_tables_of
 from p2app_orchestration.defs.assets import features, forecast
-from p2app_orchestration.forecast.landmark import LandmarkModel
 from p2app_orchestration.forecast.table import forecast_table
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.settings.cohort import CohortSettings

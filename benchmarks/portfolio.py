@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from p2app_orchestration.forecast.landmark import LandmarkModel
 from scipy import sparse
 from scipy.optimize import brentq
 from scipy.special import expit, logit
@@ -19,7 +20,6 @@ from scipy.special import expit, logit
 from p2app_orchestration import definitions  # noqa: F401  (registers the stages)
 from p2app_orchestration.analyst.portfolio.outlook import shared_shocks
 from p2app_orchestration.defs.stages import Plan
-from p2app_orchestration.forecast.landmark import LandmarkModel
 from p2app_orchestration.project import Project
 from p2app_orchestration.schema.settings.run import Settings
 from p2app_orchestration.sources.simulator.industry import simulate, write_simulation

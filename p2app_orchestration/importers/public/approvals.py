@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from p2app_orchestration.importers.public.diseases.vocabulary import group_and_area, is_covered_by
+from p2app_orchestration.importers.public.diseases.vocabulary import group_and_area, is_cancer, is_covered_by
 from p2app_orchestration.importers.public.outcomes import EARLIEST_POSSIBLE, ESTIMATED, Outcome, Pair
 from p2app_orchestration.importers.public.pivotal_trials import Estimate, Strength, estimates_of, may_yet_be_pivotal
 from p2app_orchestration.importers.public.regulators.decisions import Decision
@@ -106,8 +106,6 @@ class _History:
         in_time = [disease for disease in label.diseases if abs(read_out.get(disease, date.min) - day) <= 1.5 * YEAR]
         if day >= REGISTRY_COMPLETE_FROM and in_time:
             return in_time[:1]
-        if self.launch and day > self.launch + SAME_APPLICATION:
-            return ()  # A later product of a drug that was on the market already.
         # A label names its oldest indication first, as a rule, unless that one's trial read out much later.
         leading = label.diseases[0]
         is_reordered = day >= REGISTRY_COMPLETE_FROM and read_out.get(leading, day) > day + YEAR
@@ -137,21 +135,24 @@ class _History:
         """Whether the indication may be much older than the decision, in a market whose date no list gives."""
         if known.says == Says.APPROVED_BY:
             return True
-        if not any(item.regulator != known.regulator and item.says != Says.APPROVED_ON for item in listed):
+        day = known.day or date.max - SAME_APPLICATION
+        earlier = [item for item in self.decisions if item.day and item.day + YEAR < day]
+        if any(self._covers(item, disease) for item in earlier):
+            # An older product has it on today's label, and got it at some time since.
+            is_new_to_regulator = all(item.regulator != known.regulator for item in earlier)
+            return known.regulator != "FDA" or is_new_to_regulator
+        if known.regulator == "FDA" or all(item.regulator for item in listed):
             return False
-        earlier = [item for item in self.decisions if item.day and known.day and item.day + YEAR < known.day]
-        if known.regulator == "PMDA" or not any(item.regulator == known.regulator for item in earlier):
-            is_latecomer = known.regulator == "PMDA" or any(self._covers(item, disease) for item in earlier)
-            if is_latecomer:
-                return True
+        # A dictionary has it too, from a label of unknown age. Japan is often years behind, unless Europe is too.
+        if known.regulator == "PMDA":
+            return not any(item.regulator == "EMA" and item.day and item.day < day + YEAR for item in listed)
         # The EMA authorises new forms of old drugs for their old uses, but also their moves into other fields.
         areas = {group_and_area(name)[1] for item in earlier[:1] for name in item.diseases}
-        is_new_field = bool(areas) and group_and_area(disease)[1] not in areas
-        return known.regulator == "EMA" and self._is_old_on(known.day) and not is_new_field
+        return self._is_old_on(day) and (not areas or group_and_area(disease)[1] in areas)
 
     def _estimates(self, disease: str) -> list[Estimate]:
         """A trial that read out long before the launch, or after the patent's end, led to no approval."""
-        found, launch = estimates_of(self.trials.get(disease, ()), self.trials_until), self.launch
+        found, launch = estimates_of(self.trials.get(disease, ()), self.trials_until, is_cancer(disease)), self.launch
         return [item for item in found if not launch or launch - YEAR <= item.day <= launch + PATENT_LIFE]
 
     def _estimated(self, disease: str, listed: Sequence[Decision], known: Decision | None) -> Outcome | None:
@@ -161,14 +162,18 @@ class _History:
         dated only by a trial that has read out, and otherwise left open while any trial may still lead to it.
         """
         latest = min(filter(None, [known and known.day, *(item.as_of for item in listed)]), default=date.max)
-        has_come = latest <= self.trials_until or self._is_old_on(self.trials_until - PATENT_LIFE / 4)
+        has_come = latest <= self.trials_until or self._is_old_on(self.trials_until)
         if not has_come and self._lacked_until(listed) >= self.trials_until:
             return known and _recorded(known)
-        weakest = Strength.POSSIBLE if has_come and self.launch else Strength.FIRM
-        estimate = next((item for item in self._estimates(disease) if item.strength <= weakest), None)
+        estimate = next(iter(self._estimates(disease)), None)
+        if estimate and not (has_come and self.launch):
+            is_safe = estimate.strength == Strength.FIRM and (has_come or estimate.day + YEAR <= self.trials_until)
+            estimate = estimate if is_safe else None
         if known and known.day:
-            is_long_before = estimate and estimate.day + (1 + estimate.strength) * YEAR < known.day
-            if not has_come or not (is_long_before or (not estimate and self._is_old_on(known.day))):
+            # A real date is preferred, unless a trial shows that it is years late or the drug is an old one.
+            margin = YEAR if has_come and estimate and estimate.strength == Strength.FIRM else SAME_APPLICATION
+            is_late = estimate.day + margin < known.day if estimate else self._is_old_on(known.day)
+            if not is_late:
                 return _recorded(known)
         if estimate:
             day = max(min(estimate.day, latest), self.launch or date.min)

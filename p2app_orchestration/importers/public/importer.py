@@ -13,11 +13,7 @@ from p2app_orchestration.importers.input_files import list_files
 from p2app_orchestration.importers.public import reports
 from p2app_orchestration.importers.public.approvals import approvals, first_approvals
 from p2app_orchestration.importers.public.diseases import diseases_in, group_and_area, specific
-from p2app_orchestration.importers.public.diseases.conditions import (
-    DISEASE_CORRECTIONS,
-    StudyDiseases,
-    incidental_diseases,
-)
+from p2app_orchestration.importers.public.diseases.conditions import DISEASE_CORRECTIONS, StudyDiseases
 from p2app_orchestration.importers.public.diseases.vocabulary import synonyms_of
 from p2app_orchestration.importers.public.drugs import drugs_table, identify_drugs
 from p2app_orchestration.importers.public.failures import unapproved_outcomes
@@ -85,8 +81,7 @@ def import_public(
 
     progress(f"Matching {len(registry.studies):,} trials to drugs and diseases")
     tested = TestedDrugs(drugs.names, launches)
-    incidental = set() if options.all_diseases else incidental_diseases(studies_ever, diseases)
-    pairs = make_pairs(registry, tested, diseases, incidental, options.areas)
+    pairs = make_pairs(registry, tested, diseases, options.areas, options.all_diseases)
     trials = trials_table(registry, pairs.diseases, lambda disease: group_and_area(disease)[1], pairs.unpaired_drugs)
 
     progress(f"Finding the outcomes of {len(pairs.studies):,} pairs")
@@ -100,7 +95,7 @@ def import_public(
 
     report = ImportReport()
     reports.report_files(report, inputs)
-    reports.report_trials(report, registry, pairs, incidental)
+    reports.report_trials(report, registry, pairs)
     report_trial_matches(report, registry, tested)
     reports.report_conditions(report, registry.studies, diseases)
     reports.report_decisions(report, decisions, outcomes)
@@ -110,8 +105,10 @@ def import_public(
         registry.expanded_access, lambda study: tested.pairs(study, specific(diseases.of(study)), diseases_in)
     )
     marketed = {drug for (drug, _), outcome in outcomes.items() if outcome.status == "approved"}
+    described = drugs_table(drugs, pairs.studies, marketed, launches, registry, options.keep_hindsight, report)
+    launched = {drug: day for drug, day in launches.items() if day <= snapshot}
     tables = {
-        "drugs": drugs_table(drugs, pairs.studies, marketed, launches, registry, options.keep_hindsight, report),
+        "drugs": described.assign(first_approval_date=described["drug_id"].map(launched.get)),
         "indications": _indications_table({disease for _, disease in outcomes}),
         "pairs": _pairs_table(outcomes, orphan_dates(decisions, snapshot), access_dates),
         "trials": trials,

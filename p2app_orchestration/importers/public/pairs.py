@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from p2app_orchestration.importers.public.diseases import diseases_in, group_and_area, specific
 from p2app_orchestration.importers.public.diseases.conditions import StudyDiseases
+from p2app_orchestration.importers.public.diseases.incidental import incidental_diseases
 from p2app_orchestration.importers.public.links import TestedDrugs
 from p2app_orchestration.importers.public.outcomes import Pair
 from p2app_orchestration.importers.public.registry import Registry
@@ -18,6 +19,7 @@ class Pairs:
     studies: dict[Pair, list[Study]] = field(default_factory=dict)
     # With the studies that were registered after the snapshot, from which only the dates of approvals are estimated.
     studies_ever: dict[Pair, list[Study]] = field(default_factory=lambda: defaultdict(list))
+    incidental: set[str] = field(default_factory=set)
     # By trial.
     diseases: dict[str, set[str]] = field(default_factory=dict)
     # Of each trial without a pair: why, and its tested drugs. It stays, for their and its sponsor's track records.
@@ -26,14 +28,16 @@ class Pairs:
 
 
 def make_pairs(
-    registry: Registry, tested: TestedDrugs, reader: StudyDiseases, incidental: set[str], areas: Collection[str]
+    registry: Registry, tested: TestedDrugs, reader: StudyDiseases, areas: Collection[str], all_diseases: bool
 ) -> Pairs:
-    """No pairs are made in the `incidental` diseases, nor outside `areas` if any are given."""
-    pairs = Pairs()
-    for study in (*registry.studies, *registry.later):
-        diseases = reader.of(study)
+    """No pairs are made outside `areas`, if any are given, nor in incidental diseases unless `all_diseases`."""
+    pairs, studies = Pairs(), [*registry.studies, *registry.later]
+    found = list(map(reader.of, studies))
+    if not all_diseases:
+        pairs.incidental = incidental_diseases(specific(set().union(*found)), studies, reader)
+    for study, diseases in zip(studies, found, strict=True):
         firm = specific(diseases)
-        covered = firm - incidental
+        covered = firm - pairs.incidental
         chosen = {disease for disease in covered if not areas or group_and_area(disease)[1] in areas}
         made = [pair for pair in tested.pairs(study, firm, diseases_in) if pair[1] in chosen] if chosen else []
         for pair in made:

@@ -12,9 +12,12 @@ from p2app_orchestration.importers.public.study import PHASES, Study
 from p2app_orchestration.importers.public.trials import start_of, status_and_end
 from p2app_orchestration.tables.last_day import last_credible_day
 
-# From a pivotal trial's end to the approval; and from its start, since many read out at an interim analysis.
-END_TO_APPROVAL = timedelta(days=274)
+# From a pivotal trial's end to the approval. Cancer drugs are filed and reviewed faster.
+END_TO_APPROVAL = timedelta(days=480)
+END_TO_APPROVAL_IN_CANCER = timedelta(days=274)
+# From its start: many cancer trials read out at an interim analysis, years before they end.
 START_TO_APPROVAL = timedelta(days=1278)
+_YEAR = timedelta(days=365)
 # Smaller trials seldom carry an approval, even an accelerated one.
 PIVOTAL_PATIENTS = 100
 
@@ -36,12 +39,12 @@ class Estimate(NamedTuple):
     trial_id: str
 
 
-def estimates_of(studies: Iterable[Study], trials_until: date) -> list[Estimate]:
+def estimates_of(studies: Iterable[Study], trials_until: date, is_cancer: bool) -> list[Estimate]:
     """One for each study that could be pivotal: the strongest first, and of those the earliest."""
-    return sorted(filter(None, (_estimate(study, trials_until) for study in studies)))
+    return sorted(filter(None, (_estimate(study, trials_until, is_cancer) for study in studies)))
 
 
-def _estimate(study: Study, trials_until: date) -> Estimate | None:
+def _estimate(study: Study, trials_until: date, is_cancer: bool) -> Estimate | None:
     status, end = status_and_end(study, trials_until)
     phase = PHASES[study.phase]
     if status not in ("completed", "ongoing") or phase in ("1", "4") or (study.enrollment or 0) < PIVOTAL_PATIENTS:
@@ -53,15 +56,17 @@ def _estimate(study: Study, trials_until: date) -> Estimate | None:
         strength = Strength.POSSIBLE
     else:
         return None
-    days = [end and end + END_TO_APPROVAL, study.start_date and study.start_date + START_TO_APPROVAL]
-    day = min(filter(None, [*days, study.results_first_submitted_date]), default=None)
+    by_end = end and end + (END_TO_APPROVAL_IN_CANCER if is_cancer else END_TO_APPROVAL)
+    by_start = study.start_date and study.start_date + START_TO_APPROVAL
+    days = [by_end, by_start, study.results_first_submitted_date] if is_cancer else [by_end or by_start]
+    day = min(filter(None, days), default=None)
     return Estimate(strength, day, study.nct_id) if day else None
 
 
 def may_yet_be_pivotal(study: Study, day: date) -> bool:
     """Whether a company's trial is under way, or so lately ended that no regulator has decided on it."""
     status, end = status_and_end(study, day)
-    is_pending = end + 2 * END_TO_APPROVAL > day if end else status == "ongoing"
+    is_pending = end + END_TO_APPROVAL + _YEAR > day if end else status == "ongoing"
     return is_pending and PHASES[study.phase] != "4" and _is_company_led(study)
 
 

@@ -1,7 +1,7 @@
 """What a public import matched, dropped and could not understand."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
@@ -35,7 +35,7 @@ def report_files(report: ImportReport, inputs: Inputs) -> None:
     report.lines += [f"  {path.name}: {why}" for path, why in inputs.unused.items()][:_MOST_FILES_SHOWN]
 
 
-def report_trials(report: ImportReport, registry: Registry, pairs: Pairs, incidental: Collection[str]) -> None:
+def report_trials(report: ImportReport, registry: Registry, pairs: Pairs) -> None:
     for name, heading, reasons in (
         ("dropped_trials", "Studies dropped", registry.dropped),
         ("unlinked_trials", "Trials kept without a pair", pairs.why_unpaired),
@@ -43,7 +43,7 @@ def report_trials(report: ImportReport, registry: Registry, pairs: Pairs, incide
         report.list_rows(name, pd.DataFrame(sorted(reasons.items()), columns=["trial_id", "reason"]), heading)
         _say_counts(report, reasons.values())
     heading = "Diseases seldom studied alone in these files, so left out (--all-diseases keeps them)"
-    report.list_rows("incidental_diseases", pd.DataFrame({"disease": sorted(incidental)}), heading)
+    report.list_rows("incidental_diseases", pd.DataFrame({"disease": sorted(pairs.incidental)}), heading)
 
 
 def report_conditions(report: ImportReport, studies: Iterable[Study], reader: StudyDiseases) -> None:

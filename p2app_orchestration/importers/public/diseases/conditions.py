@@ -1,8 +1,8 @@
 """Which diseases a trial studies."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import cache, lru_cache
 
 import pandas as pd
@@ -65,6 +65,8 @@ _TREATMENT_HARM = re.compile(
     r"\b(?:\w*therapy|radiation|treatment|\w+(?:platin|taxel|mab|nib|rubicin)|inhibitor) "
     r"(?:induced|related|associated) (?!acute myel|myel|aml|mds)"
 )
+_PAIN, _NEUROPATHIC_PAIN = "Pain (nociceptive)", "Pain (neuropathic)"
+_NEUROPATHIES = frozenset({_NEUROPATHIC_PAIN, "Peripheral Neuropathy", "Diabetic Complications"})
 _IN_CANCER = {"Nausea and Vomiting": "Chemotherapy-Induced Nausea and Vomiting"}
 
 
@@ -138,6 +140,8 @@ class StudyDiseases:
             return given | _in_cancer(study, listed, titled, title)
         if _ORGAN_IMPAIRMENT.search(title) and study.phase == "phase1":
             listed = {disease for disease in listed if group_and_area(disease)[0] not in ("Renal", "Hepatic")}
+        if _PAIN in listed | titled and not _NEUROPATHIES.isdisjoint(listed):
+            return given | {_NEUROPATHIC_PAIN}
         return given | set(narrowed(_outside_cancer(listed, titled, title)))
 
 
@@ -171,6 +175,8 @@ def _outside_cancer(listed: set[str], titled: set[str], title: str) -> set[str]:
     subtypes = {disease for disease in firm_titled if firm & parents_of(disease).keys()}
     if named := (firm & firm_titled) | subtypes:
         return named
+    if firm_titled and not firm & vocabulary().diseases.keys():
+        return firm_titled  # A known disease in the title says more than a condition that the vocabulary lacks.
     complications = {disease for disease in firm | firm_titled if role_of(disease) == Role.COMPLICATION}
     if firm_titled and firm <= {mention.disease for mention in mentions_in(title)}:
         return firm_titled  # The title names the conditions, but only as its setting.
@@ -205,28 +211,3 @@ def _respelt(word: str) -> str:
     nearest = process.extractOne(word, known.keys(), scorer=OSA.distance, score_cutoff=1)
     # A different ending is a different word: "arthritic" is not "arthritis".
     return nearest[0] if nearest and nearest[0][-1] == word[-1] else word
-
-
-# In a download that was made for some diseases, others come in by the side, and most of their trials are missing.
-_FEWEST_TRIALS_TO_JUDGE = 1000
-_LEAST_SHARE_OF_MAIN_AREA = 0.6
-_LEAST_SHARE_ALONE = 0.15
-
-
-def incidental_diseases(studies: Collection[Study], reader: StudyDiseases) -> set[str]:
-    """In a download of mainly one therapeutic area, the diseases that are nearly always named beside another."""
-    named: Counter[str] = Counter()
-    alone: Counter[str] = Counter()
-    areas: Counter[str] = Counter()
-    for conditions, count in Counter(tuple(study.conditions) for study in studies).items():
-        diseases = narrowed({disease for text in conditions for disease in reader.of_condition(text)})
-        for area in {group_and_area(disease)[1] for disease in diseases}:
-            areas[area] += count
-        for disease in (firm := specific(diseases)):
-            named[disease] += count
-            alone[disease] += count if len(firm) == 1 else 0
-    if len(studies) < _FEWEST_TRIALS_TO_JUDGE or max(areas.values(), default=0) < _LEAST_SHARE_OF_MAIN_AREA * len(
-        studies
-    ):
-        return set()
-    return {disease for disease, count in named.items() if alone[disease] < _LEAST_SHARE_ALONE * count}

@@ -14,7 +14,8 @@ _SENTENCE_END = re.compile(
 _LIST_ITEM = re.compile(r"[;•·▪]|\n\s*[-–*]|\[[A-Z]\]|\(\d\)|(?<=[:,])\s*-|\s{2,}(?=[A-Za-z])")
 _LIMITATIONS = re.compile(r"limitations? of use.*", re.IGNORECASE | re.DOTALL)
 _DIAGNOSTIC = re.compile(
-    r"diagnostic (?:use|agent|purpose)|\bimaging\b|tomography|scintigra|contrast agent|visuali[sz]ation|"
+    r"diagnostic (?:use|agent|purpose)|\bimaging\b(?! (?:feature|finding|evidence|criteria))|"
+    r"tomography|scintigra|contrast agent|visuali[sz]ation|"
     r"(?:for|in) (?:the )?(?:\w+ \w+ )?(?:diagnosis|detection|locali[sz]ation) of|radiolabell?ing",
     re.IGNORECASE,
 )

@@ -30,7 +30,7 @@ _SPREAD_TO = re.compile(r"(?:metasta\w+ (?:\w+ ){0,2}(?:to|in)|secondary(?: \w+)
 _PEOPLE = r"(?:patient|adult|subject|participant|people|person|individual|children|adolescent|women|men|those)"
 _DENIED_BEFORE = re.compile(
     r"\b(?:not (?:have|having|had|due to|associated with|caused by)|without|except(?: for)?|exception of|"
-    r"excluding|absence of|free of|no|not|negative for|history of|than)"
+    r"excluding|absence of|free of|no|not|negative for|than)"
     r"(?: (?!(?:in|for|from|with|who|to|treatment)\b)\w+){0,3} $"
 )
 _DENIED_AFTER = re.compile(r"(?: \w{1,4})? (?:(?:sero)?negative|uninfected|free|naive|like|unrelated)\b")

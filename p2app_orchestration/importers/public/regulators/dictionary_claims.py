@@ -48,7 +48,7 @@ def claims_of(
 def _settings(labels: list[Decision]) -> Callable[[str], bool]:
     """Tells a disease that a drug's labels name without approving it, and a cancer if the drug is supportive care."""
     approved = {disease for label in labels for disease in label.diseases}
-    mentioned = {disease for label in labels for disease in mentioned_in(label.text)}
+    mentioned = {disease for label in labels if label.diseases for disease in mentioned_in(label.text)}
     first = min((label for label in labels if label.diseases), key=lambda label: label.day or date.max, default=None)
     is_supportive = bool(first and all(map(is_side_effect, first.diseases)))
 
