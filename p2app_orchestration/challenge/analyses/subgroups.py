@@ -8,6 +8,7 @@ import pandas as pd
 from p2app_orchestration.challenge.analyses.findings import Findings, RuledOut, resolved_pairs
 from p2app_orchestration.features.indicators import indicators
 from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.schema.vocabularies import BIOMARKER_SELECTION
 from p2app_orchestration.stats.subgroups.analysis import Subgroups, find_subgroups
 from p2app_orchestration.stats.subgroups.treatment_effects import MIN_ARM_SIZE, MIN_CLUSTERS
 from p2app_orchestration.storage.sql import Tables
@@ -71,7 +72,7 @@ def trial_features(pairs: pd.DataFrame) -> pd.DataFrame:
     listed = pairs.design_keywords.fillna("") + "|" + pairs.attributes.fillna("")
     matrix, names = indicators(listed.str.casefold(), "")
     values = pd.DataFrame(matrix.astype(bool).toarray(), pairs.index, [name.removeprefix(": ") for name in names])
-    named = {"biomarker selection": listed.str.contains("preselection", case=False)}
+    named = {"biomarker selection": listed.str.contains(f"preselection|{BIOMARKER_SELECTION}", case=False)}
     named |= {name: pairs[column].fillna(False).astype(bool) for name, column in FLAGS.items()}
     order = values.sum().drop(["", *named], errors="ignore").sort_values(ascending=False, kind="stable").index
     return pd.concat([pd.DataFrame(named), values[order]], axis=1)

@@ -39,10 +39,13 @@ def command(
 
     For a table that is not an extract, see `p2app analyse`.
     """
+    from p2app_orchestration.challenge.analyses.elicitation import SETTINGS_FILE
     from p2app_orchestration.challenge.analyses.expert_opinions import read_opinions
     from p2app_orchestration.cli.on_demand import run_on_demand
+    from p2app_orchestration.pages.analyses.page import COMMAND, page_path
     from p2app_orchestration.project import Project
     from p2app_orchestration.schema.settings.run import read_settings
+    from p2app_orchestration.storage.writer import check_folder
 
     project = Project.open(extract, home, read_settings(config))
     year = year or project.latest.year
@@ -50,12 +53,13 @@ def command(
     if features:
         ops["subgroups"] = {"config": {"features": list(features)}}
     if opinions:
-        # A mistake in the table should not wait for the models.
+        # A mistake in the table, or a file in the way, should not wait for the models.
         read_opinions(opinions, project.cutoff(year))
+        check_folder(page_path(project.home, year).parent, [SETTINGS_FILE], command=COMMAND)
         ops["elicitation"] = {"config": {"chips": str(opinions.resolve())}}
     # Without opinions there is nothing to elicit: the page poses the question, which needs only the holdout's pairs.
     needs = [*(name for name in only or ANALYSES if name != "elicitation"), "holdout_pairs", *ops]
     page = Path(run_on_demand(project, "analyses", year, needs, "analyses_page", ops)["path"])
     click.echo(f"Analyses of cutoff {year}{' (simulated data)' if project.provenance.is_simulated else ''}: {page}")
     if opinions:
-        click.echo(f"Settings for `p2app run --config`: {page.with_name('elicited.toml')}")
+        click.echo(f"Settings for `p2app run --config`: {page.with_name(SETTINGS_FILE)}")

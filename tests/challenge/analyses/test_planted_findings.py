@@ -99,6 +99,7 @@ def test_a_feature_that_helps_only_in_oncology_is_placed_there(random):
     pairs = pd.DataFrame({name: random.random(2000) < 0.5 for name in (*COVARIATES, *FLAGS.values())})
     pairs = pairs.assign(drug_id=np.arange(2000) // 2, design_keywords="Open Label")
     pairs["attributes"] = random.choice(["Pharmacogenomic - Patient Preselection/Stratification", "Biomarker"], 2000)
+    assert trial_features(pairs.assign(attributes="Biomarker/Selection"))["biomarker selection"].all()
     features = trial_features(pairs)
     has_it = features["biomarker selection"]
     assert features["open label"].all() and (has_it != features["biomarker"]).all()
