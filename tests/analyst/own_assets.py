@@ -3,6 +3,9 @@
 import pandas as pd
 
 from p2app_orchestration.analyst.scoring.sheet import SHEET
+from p2app_orchestration.defs.assets.forecast import PUBLISHED_STAGES
+from p2app_orchestration.storage.results import MODEL_FOLDER, publish
+from tests.pipeline.stages import plan_for
 
 KEY = ["drug_id", "indication_id"]
 PHASE2 = {"indication": "Asthma", "phase": "2", "start_date": "2017-01-15", "end_date": "2019-03-01"}
@@ -19,6 +22,19 @@ def read_csv(path):
 
 def published_forecast(home, year=2019):
     return pd.read_csv(home / "results" / str(year) / "forecast.csv", dtype=dict.fromkeys(KEY, str))
+
+
+def publish_tables(extract, home):
+    """Publishes only what `score` and `diff` read of the live cutoff, which takes a fraction of a run."""
+    plan = plan_for(extract, home, 2019)
+    files = {"dropped.csv": plan.stored("filtered_pairs").folder / "dropped.csv"} | {
+        f"{MODEL_FOLDER}/{stage}/{path.name}": path
+        for stage in PUBLISHED_STAGES
+        for path in plan.stored(stage).folder.glob("*.parquet")
+    }
+    project = plan.project
+    provenance = project.provenance.as_dict(project.latest) | {"inputs": project.inputs, "is_presplit": False}
+    publish(project.home, 2019, files, provenance)
 
 
 def typed_out(pairs, extract):

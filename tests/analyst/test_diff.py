@@ -6,11 +6,10 @@ import shutil
 import pandas as pd
 import pytest
 
-from p2app_orchestration.defs.assets.forecast import PUBLISHED_STAGES
-from p2app_orchestration.storage.results import MODEL_FOLDER, publish
+from p2app_orchestration.storage.results import MODEL_FOLDER
 from p2app_orchestration.tables.extract import make_extract, read_extract, write_extract
+from tests.analyst.own_assets import publish_tables
 from tests.command_line import p2app
-from tests.pipeline.stages import plan_for
 
 PAIR = ["drug_id", "indication_id"]
 ODD_NAME = "=1+1 [bold]\x1b[2J"
@@ -66,15 +65,7 @@ def refreshed_home(made_once, finished_home, small_extract):
         extract = read_extract(small_extract)
         tables = edited_tables(extract, edited_pairs(finished_home))
         write_extract(make_extract(extract.snapshot, extract.source, tables), home / "extract")
-        plan = plan_for(home / "extract", home, 2019)
-        files = {"dropped.csv": plan.stored("filtered_pairs").folder / "dropped.csv"} | {
-            f"{MODEL_FOLDER}/{stage}/{path.name}": path
-            for stage in PUBLISHED_STAGES
-            for path in plan.stored(stage).folder.glob("*.parquet")
-        }
-        project = plan.project
-        provenance = project.provenance.as_dict(project.latest) | {"inputs": project.inputs, "is_presplit": False}
-        publish(project.home, 2019, files, provenance)
+        publish_tables(home / "extract", home)
 
     return made_once("refreshed-home", make)
 

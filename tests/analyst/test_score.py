@@ -12,7 +12,7 @@ from p2app_orchestration.analyst.scoring.sheet import read_sheet
 from p2app_orchestration.analyst.scoring.stored import StoredResult
 from p2app_orchestration.api import score
 from p2app_orchestration.schema.errors import InputError
-from tests.analyst.own_assets import KEY, published_forecast, read_csv, trial, typed_out
+from tests.analyst.own_assets import KEY, publish_tables, published_forecast, read_csv, trial, typed_out
 from tests.command_line import p2app
 
 CHANCES = ["prob_approval_3y", "prob_approval_5y", "prob_approval"]
@@ -214,23 +214,34 @@ def test_a_phase_3_that_a_what_if_starts_is_a_company_s(finished_home, giant):
     assert states[["sites", "randomized"]].isna().all(axis=None)
 
 
-def test_better_news_never_gives_a_lower_chance(finished_home):
-    pairs = published_forecast(finished_home)[KEY]
+@pytest.fixture(scope="module")
+def registry_home(made_once):
+    """Of a simulated extract like a public one: few known results, and failures that are inferred from silence."""
+
+    def make(home):
+        p2app("simulate", home / "extract", "--seed", 7, "--scale", 0.05, "--regime", "registry")
+        publish_tables(home / "extract", home)
+
+    return made_once("registry-home", make)
+
+
+@pytest.mark.parametrize("home", ["finished_home", "registry_home"])
+def test_better_news_never_gives_any_pair_a_lower_chance(request, home):
+    result = StoredResult.open(request.getfixturevalue(home))
+    forecast = result.read("forecast/forecast")
+    sheet = read_sheet(forecast[KEY], result.cutoff.snapshot)
 
     def chances(**what_if):
-        return score(pairs, finished_home, what_if=what_if)[CHANCES]
+        return score_sheet(sheet, result, what_if).table[CHANCES]
 
-    for name, running in (("readout", chances()), ("phase3", chances(phase3="started"))):
+    # Where phase 3 is over, `started` adds a trial that the readouts do not.
+    is_over = forecast.stage.isin(["Phase 3 ended", "Filed"])
+    started = chances(phase3="started").mask(is_over, axis=0)
+    for name, running in (("readout", forecast[CHANCES]), ("phase3", started)):
         positive, unreported, negative = (chances(**{name: word}) for word in ("positive", "unreported", "negative"))
-        assert (positive >= unreported - 2e-6).all(axis=None)
-        assert (unreported >= negative - 2e-6).all(axis=None)
+        for better, worse in ((positive, unreported), (unreported, negative), (positive, running), (running, negative)):
+            assert not (better < worse - 2e-6).any(axis=None)
         assert (positive > negative).mean(axis=None) > 0.8
-        if name == "phase3":
-            # Where phase 3 has ended, `started` adds another trial, and the readouts do not.
-            is_same_trial = published_forecast(finished_home).stage.isin(["Phase 3 ended", "Filed"]).eq(False)
-            positive, running, negative = (each[is_same_trial] for each in (positive, running, negative))
-        assert (positive >= running - 2e-6).all(axis=None)
-        assert (running >= negative - 2e-6).all(axis=None)
 
 
 @pytest.mark.parametrize(
