@@ -2,12 +2,11 @@
 
 import dagster as dg
 
-from p2app_orchestration.cohort.workable import require_workable, workable_years
+from p2app_orchestration.cohort.refusals import why_refused
+from p2app_orchestration.cohort.workable import workable_years
 from p2app_orchestration.defs.stages import Plan
 from p2app_orchestration.project import Project
-from p2app_orchestration.schema.errors import TooLittleDataError
 from p2app_orchestration.storage.results import is_current, published_years
-from p2app_orchestration.tables.doubts import refusal
 
 # They come from the extract, by way of the asset `cutoff_years`.
 CUTOFFS = dg.DynamicPartitionsDefinition(name="cutoff")
@@ -33,18 +32,8 @@ def drop_unknown_year(instance: dg.DagsterInstance, plan: Plan) -> None:
 
 def refusal_of(plan: Plan) -> str | None:
     """Why the plan's cutoff cannot be run, if it cannot."""
-    project, tables = plan.project, plan.stored("filtered_pairs").tables()
-    cutoff, latest = project.cutoff(plan.year or 0), project.latest
-    if cutoff.year <= latest.year and (cause := refusal(cutoff, tables["doubts"], project.settings.data)):
-        return cause
-    # The forecast needs no resolved pairs.
-    has_forecast = not latest.is_presplit and tables["first_trial"].year.item() <= cutoff.year <= latest.year
-    try:
-        if not (has_forecast and plan.only_forecast):
-            require_workable(cutoff.year, tables["training_counts"], latest)
-    except TooLittleDataError as error:
-        return f"{error}{' For its forecast alone, use --only forecast or run_forecast.' if has_forecast else ''}"
-    return None
+    filtered = plan.stored("filtered_pairs").tables()
+    return why_refused(plan.project, plan.year or 0, filtered, only_forecast=plan.only_forecast)
 
 
 def mark_stale_years(instance: dg.DagsterInstance, project: Project) -> None:

@@ -10,14 +10,12 @@ from typing import Any
 
 import dagster as dg
 
-from p2app_orchestration.analyst.provenance import flat_settings
+from p2app_orchestration.analyst.stage_descriptions import changed_settings, column_meaning
 from p2app_orchestration.defs.liveness import cancel
 from p2app_orchestration.defs.partitions import CUTOFFS, drop_unknown_year, refusal_of
 from p2app_orchestration.defs.stages import STAGES, FailedCheckError, Plan, Stage
 from p2app_orchestration.project import Project
 from p2app_orchestration.schema.errors import InputError, TooLittleDataError
-from p2app_orchestration.schema.settings.run import Settings
-from p2app_orchestration.schema.stage_columns import describe_column
 from p2app_orchestration.schema.tables import EXTRACT_TABLES
 from p2app_orchestration.storage.code_versions import code_version
 from p2app_orchestration.storage.sql_files import sql_text
@@ -101,16 +99,12 @@ def plain_failures() -> Iterator[None]:
 
 def origin_of(project: Project) -> dict[str, Any]:
     """Which extract and settings a materialization is made from."""
-    changed = flat_settings(project.settings.model_dump()).items() - flat_settings(Settings().model_dump()).items()
-    return {
-        "extract": dg.MetadataValue.path(project.extract),
-        "extract_hash": project.extract_hash,
-        "settings": ", ".join(f"{name} = {value}" for name, value in sorted(changed)) or "The defaults",
-    }
+    folder, settings = dg.MetadataValue.path(project.extract), changed_settings(project.settings)
+    return {"extract": folder, "extract_hash": project.extract_hash, "settings": settings}
 
 
 def table_schema(columns: Mapping[str, str], table: str = "") -> dg.TableSchema:
-    return dg.TableSchema([dg.TableColumn(name, kind, describe_column(name, table)) for name, kind in columns.items()])
+    return dg.TableSchema([dg.TableColumn(name, kind, column_meaning(name, table)) for name, kind in columns.items()])
 
 
 def _record(context: Context, plan: Plan, name: str) -> None:
@@ -156,7 +150,7 @@ def _metadata(plan: Plan, stage: Stage) -> dict[str, Any]:
             }
         else:
             # Dagster packs and unpacks a schema's columns one by one, in every step that reads the asset.
-            lines = (f"{key} ({kind}): {describe_column(key, name)}" for key, kind in table["columns"].items())
+            lines = (f"{key} ({kind}): {column_meaning(key, name)}" for key, kind in table["columns"].items())
             metadata[f"{name}: columns"] = dg.MetadataValue.text("\n".join(lines))
     metadata |= {"cpu_seconds": notes["cpu_seconds"], "path": dg.MetadataValue.path(entry.folder)}
     return metadata | origin_of(plan.project) | _sql(name for name in notes["sql"] if name not in stage.sql)

@@ -13,6 +13,7 @@ from p2app_orchestration.defs.automation.sensors import extract_changed, missing
 from p2app_orchestration.defs.instance import open_instance
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.storage.home import Home
+from p2app_orchestration.tables import changing_files
 from tests.operations.homes import edit_provenance, files_in
 
 SUCCESS, STARTED = dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.STARTED
@@ -27,7 +28,7 @@ def extract(small_extract, tmp_path):
 def instance(extract, home_copy, monkeypatch):
     monkeypatch.setenv("P2APP_EXTRACT", str(extract))
     monkeypatch.setenv("P2APP_HOME", str(home_copy))
-    monkeypatch.setattr(refresh, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(changing_files, "QUIET_SECONDS", 0)
     with open_instance(Home(home_copy)) as opened:
         yield opened
 
@@ -88,10 +89,10 @@ def test_a_new_extract_is_read_by_a_run_once_it_is_whole_and_brings_its_new_year
         look()
 
     (extract / "trials.csv").write_bytes(trials)
-    monkeypatch.setattr(refresh, "QUIET_SECONDS", 3600)
+    monkeypatch.setattr(changing_files, "QUIET_SECONDS", 3600)
     assert "left alone" in look()
 
-    monkeypatch.setattr(refresh, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(changing_files, "QUIET_SECONDS", 0)
     made = [event.materialization for event in launch(look(), instance).get_asset_materialization_events()]
     assert {each.metadata["recomputed"].value for each in made if "recomputed" in each.metadata} == {True}
     assert instance.get_dynamic_partitions("cutoff")[-1] == "2020"

@@ -1,9 +1,4 @@
-"""What the schedules and sensors share: whether the extract is whole, and how a run is asked for."""
-
-import json
-import time
-from contextlib import suppress
-from pathlib import Path
+"""What the schedules and sensors share: how a run is asked for, and found again."""
 
 import dagster as dg
 
@@ -13,33 +8,12 @@ from p2app_orchestration.defs.partitions import refusal_of
 from p2app_orchestration.defs.resources import run_config_for
 from p2app_orchestration.defs.stages import Plan
 from p2app_orchestration.project import Project
-from p2app_orchestration.storage.fingerprints import fingerprint, is_whole
 from p2app_orchestration.storage.results import has_only_forecast
-from p2app_orchestration.tables.folder_swap import RECEIPT_NAME
-from p2app_orchestration.tables.layout import extract_files
 
-# Files that have been left alone for this long are taken to be fully copied.
-QUIET_SECONDS = 30
 # A run key is spent even by a run that was stopped, so runs are known by this tag.
 TASK_TAG = "p2app/task"
 # A run that is killed each time, as for lack of memory, is not tried for ever.
 MAX_TRIES = 3
-
-
-def seconds_until_quiet(extract: Path) -> float:
-    """Zero for an extract that is just as an import wrote it."""
-    with suppress(FileNotFoundError, ValueError, KeyError):
-        if is_whole(extract, json.loads((extract / RECEIPT_NAME).read_bytes())["files"]):
-            return 0
-    # A copy can keep a file's modification time, but not the time of its last change of any kind.
-    changed = max((path.stat().st_ctime for path in extract_files(extract)), default=0)
-    return max(0.0, changed + QUIET_SECONDS - time.time())
-
-
-def state_of(extract: Path) -> str:
-    """Changes whenever a file is written, without the cost of reading it."""
-    stats = {path.name: path.stat() for path in extract_files(extract)}
-    return fingerprint({name: (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats.items()})
 
 
 def unfinished_runs(instance: dg.DagsterInstance) -> list[dg.DagsterRun]:

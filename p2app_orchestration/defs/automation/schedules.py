@@ -4,13 +4,14 @@ import time
 
 import dagster as dg
 
-from p2app_orchestration.defs.automation.refresh import QUIET_SECONDS, seconds_until_quiet, unfinished_runs
+from p2app_orchestration.defs.automation.refresh import unfinished_runs
 from p2app_orchestration.defs.jobs import run_cutoff
 from p2app_orchestration.defs.partitions import add_years, refusal_of, years_of
 from p2app_orchestration.defs.resources import run_config_for
 from p2app_orchestration.defs.stages import Plan
 from p2app_orchestration.project import Project
 from p2app_orchestration.storage.results import is_current
+from p2app_orchestration.tables.changing_files import seconds_until_quiet
 
 _STALE = "whose result is missing, or from another extract, code or settings."
 
@@ -31,7 +32,7 @@ SCHEDULES = [refresh_live_cutoff, backfill_cutoffs]
 def _requests(instance: dg.DagsterInstance, *, live_only: bool) -> list[dg.RunRequest] | dg.SkipReason:
     extract = Project.from_environment().extract
     # The next tick may be a week away, so a copy that has just ended is worth the wait.
-    time.sleep(min(seconds_until_quiet(extract), QUIET_SECONDS))
+    time.sleep(seconds_until_quiet(extract))
     if seconds_until_quiet(extract):
         return dg.SkipReason("The extract's files are still changing.")
     project = Project.from_environment()

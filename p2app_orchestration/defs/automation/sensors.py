@@ -6,14 +6,7 @@ from dataclasses import replace
 
 import dagster as dg
 
-from p2app_orchestration.defs.automation.refresh import (
-    TASK_TAG,
-    cutoff_request,
-    last_try,
-    seconds_until_quiet,
-    state_of,
-    unfinished_runs,
-)
+from p2app_orchestration.defs.automation.refresh import TASK_TAG, cutoff_request, last_try, unfinished_runs
 from p2app_orchestration.defs.jobs import FORECAST, PUBLICATION, read_extract, run_cutoff, run_forecast
 from p2app_orchestration.defs.liveness import end_killed_runs
 from p2app_orchestration.defs.partitions import refusal_of, years_of
@@ -23,6 +16,7 @@ from p2app_orchestration.project import Project
 from p2app_orchestration.schema.cutoff import BACKTEST_YEARS_BACK
 from p2app_orchestration.schema.settings.run import validate_settings
 from p2app_orchestration.storage.results import has_only_forecast, is_current, published_years, read_provenance
+from p2app_orchestration.tables.changing_files import seconds_until_quiet, state_of
 
 RUNNING = dg.DefaultSensorStatus.RUNNING
 
