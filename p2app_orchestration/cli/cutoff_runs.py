@@ -7,8 +7,8 @@ import dagster as dg
 from p2app_orchestration.cli.cutoff_workers import Task, cutoff_workers
 from p2app_orchestration.cli.materialize import keys_of, materialize
 from p2app_orchestration.cli.progress import StepProgress
-from p2app_orchestration.defs.automation.refresh import TASK_TAG
 from p2app_orchestration.defs.jobs import EVERYTHING, FORECAST, PUBLICATION, SOURCES, run_cutoff, run_forecast
+from p2app_orchestration.defs.liveness import TASK_TAG
 from p2app_orchestration.defs.partitions import refusal_of
 from p2app_orchestration.defs.stages import Plan
 from p2app_orchestration.project import Project

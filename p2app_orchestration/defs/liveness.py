@@ -1,4 +1,4 @@
-"""Ends the runs that are refused, stopped or killed. Dagster would show a killed one as in progress for ever."""
+"""Runs that are refused, stopped or killed. Dagster would show a killed one as in progress for ever."""
 
 import time
 from pathlib import Path
@@ -9,23 +9,32 @@ import dagster as dg
 from p2app_orchestration.storage.home import Home
 from p2app_orchestration.storage.work_in_progress import Marks
 
-IN_PROGRESS = [
-    dg.DagsterRunStatus.NOT_STARTED,
-    dg.DagsterRunStatus.STARTING,
-    dg.DagsterRunStatus.STARTED,
-    dg.DagsterRunStatus.CANCELING,
-]
+IN_PROGRESS = [dg.DagsterRunStatus[name] for name in ("NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
 # A run with no mark after this long was killed before its first step.
 START_SECONDS = 180
 STOPPED = "This run was stopped. Its finished stages are stored, and the next run goes on from them."
 KILLED = STOPPED.replace("This run was stopped", "The process of this run was killed")
 # On a run that was cut short from outside, and so is worth another try.
 STOPPED_TAG = "p2app/stopped"
+# A run key is spent even by a run that was stopped, so the sensors know their runs by this tag.
+TASK_TAG = "p2app/task"
+# A run that is killed each time, as for lack of memory, is not tried for ever.
+MAX_TRIES = 3
 
 
 def run_marks(instance: dg.DagsterInstance) -> Marks:
     """The process that leads a run holds one under the run's id."""
     return Marks(Path(instance.root_directory) / "alive" / "runs")
+
+
+def unfinished_runs(instance: dg.DagsterInstance) -> list[dg.DagsterRun]:
+    return list(instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.QUEUED, *IN_PROGRESS])))
+
+
+def last_try(instance: dg.DagsterInstance, task: str) -> dg.DagsterRun | None:
+    """The latest run of a task; None if there is none, or if it was stopped from outside and may be tried again."""
+    runs = instance.get_runs(dg.RunsFilter(tags={TASK_TAG: task}))
+    return runs[0] if runs and (STOPPED_TAG not in runs[0].tags or len(runs) >= MAX_TRIES) else None
 
 
 def cancel(context: dg.AssetExecutionContext | dg.OpExecutionContext, refusal: str = "") -> NoReturn:

@@ -112,7 +112,9 @@ def _record(context: Context, plan: Plan, name: str) -> None:
     partition = str(plan.year) if stage.is_partitioned else None
     metadata = _metadata(plan, stage) | {"recomputed": True}
     tags = {"dagster/data_version": plan.entry(name).fingerprint}
-    context.log_event(dg.AssetMaterialization(name, "Made as an input.", metadata, partition, tags))
+    made = dg.AssetMaterialization(name, f"Made as an input in run {context.run.run_id}.", metadata, partition, tags)
+    # The step's own events would be lost if it then failed.
+    context.instance.report_runless_asset_event(made)
 
 
 def _check_results(violations: Mapping[str, int]) -> list[dg.AssetCheckResult]:
@@ -130,9 +132,7 @@ def _metadata(plan: Plan, stage: Stage) -> dict[str, Any]:
     """Nothing from the extract is ever Markdown: plots and SQL files are the only markup."""
     entry = plan.entry(stage.name)
     notes = entry.notes()
-    metadata = {
-        name: round(value, 4) if isinstance(value, float) else value for name, value in notes["figures"].items()
-    }
+    metadata = {name: round(each, 4) if isinstance(each, float) else each for name, each in notes["figures"].items()}
     for path in entry.files():
         if path.suffix == ".png":
             image = base64.b64encode(path.read_bytes()).decode()
@@ -144,10 +144,8 @@ def _metadata(plan: Plan, stage: Stage) -> dict[str, Any]:
     for name, table in tables.items():
         metadata[f"{name}: rows"] = table["rows"]
         if name == main:
-            metadata |= {
-                "dagster/row_count": table["rows"],
-                "dagster/column_schema": table_schema(table["columns"], name),
-            }
+            metadata["dagster/row_count"] = table["rows"]
+            metadata["dagster/column_schema"] = table_schema(table["columns"], name)
         else:
             # Dagster packs and unpacks a schema's columns one by one, in every step that reads the asset.
             lines = (f"{key} ({kind}): {column_meaning(key, name)}" for key, kind in table["columns"].items())

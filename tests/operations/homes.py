@@ -26,8 +26,10 @@ def edit_provenance(result, **changes):
 def forget(home, year, *stages):
     """Removes a cutoff's stored stages, so that the next run must compute them."""
     for stage in stages:
-        (folder,) = (home / "store" / stage).glob(f"{year}-*")
-        shutil.rmtree(folder)
+        folders = list((home / "store" / stage).glob(f"{year}-*"))
+        assert folders, stage
+        for folder in folders:
+            shutil.rmtree(folder)
 
 
 @contextmanager

@@ -7,7 +7,6 @@ import pytest
 
 from p2app_orchestration.definitions import defs
 from p2app_orchestration.defs import liveness
-from p2app_orchestration.defs.automation import refresh
 from p2app_orchestration.defs.automation.schedules import backfill_cutoffs, refresh_live_cutoff
 from p2app_orchestration.defs.automation.sensors import extract_changed, missing_backtests
 from p2app_orchestration.defs.instance import open_instance
@@ -126,7 +125,7 @@ def test_a_backtest_that_was_made_with_other_settings_is_not_replaced(instance, 
     assert requested(instance) == []
 
 
-@pytest.mark.parametrize(("was_stopped", "tries"), [(True, refresh.MAX_TRIES), (False, 1)])
+@pytest.mark.parametrize(("was_stopped", "tries"), [(True, liveness.MAX_TRIES), (False, 1)])
 def test_a_stopped_backtest_is_tried_again_and_a_failed_one_is_not(instance, home_copy, was_stopped, tries):
     instance.add_dynamic_partitions("cutoff", ["2015", "2019"])
     add_run(instance, SUCCESS)

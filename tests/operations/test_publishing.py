@@ -2,6 +2,7 @@
 
 import errno
 import itertools
+import json
 import os
 import shutil
 from pathlib import Path
@@ -11,8 +12,9 @@ import pytest
 
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.storage.home import Home
-from p2app_orchestration.storage.results import is_current, publish, replaced_results, result_folder
+from p2app_orchestration.storage.results import is_current, publish, replaced_results, require_whole, result_folder
 from p2app_orchestration.storage.store import Entry
+from tests.operations.homes import files_in
 
 NAMES = ("submission.csv", "forecast.csv", "model/table.parquet")
 
@@ -135,6 +137,29 @@ def test_every_published_file_is_on_disk_before_the_result_is_in_place(tmp_path,
     monkeypatch.setattr(os, "fsync", note)
     publish_version(home, "one")
     assert {path.stat().st_ino for path in (home.results / "2015").rglob("*")} <= flushed
+
+
+def test_a_result_and_a_stage_without_checksums_are_read_and_then_kept_or_made_again(tmp_path):
+    """As the first release wrote them."""
+    home = Home.open(tmp_path / "home")
+    publish_version(home, "old")
+    result, entry = home.results / "2015", Entry(home, "stage", "2015", "abc")
+    entry.write({"table": pd.DataFrame({"x": [1]})}, {})
+    for path in (result / "provenance.json", entry.folder / "entry.json"):
+        path.write_text(json.dumps({key: v for key, v in json.loads(path.read_text()).items() if key != "checksums"}))
+    before = files_in(result)
+    require_whole(result_folder(home, 2015))
+    assert not entry.exists()
+    publish_version(home, "new")
+    assert [files_in(folder) for folder in replaced_results(home, 2015)] == [before]
+
+
+def test_a_damaged_table_of_a_result_is_named(tmp_path):
+    home = Home.open(tmp_path / "home")
+    publish_version(home, "one")
+    (home.results / "2015" / "model" / "table.parquet").write_text("two")
+    with pytest.raises(InputError, match=r"table\.parquet is damaged"):
+        require_whole(home.results / "2015")
 
 
 def test_a_home_from_a_later_release_is_refused_and_left_alone(tmp_path):

@@ -1,5 +1,6 @@
 """`p2app ui` in a real browser. The tests share one server, and the last one kills it."""
 
+import json
 import re
 import shutil
 import socket
@@ -11,32 +12,63 @@ import pytest
 
 from p2app_orchestration.defs.instance import open_instance
 from p2app_orchestration.storage.home import Home
+from p2app_orchestration.storage.results import read_provenance
+from p2app_orchestration.storage.writer import checksum
+from p2app_orchestration.tables.folder_swap import RECEIPT_NAME
 from tests.browser import browser_page, require_browser
 from tests.command_line import p2app
 from tests.operations.homes import predictions_in, still_running
-from tests.processes import JOB_PAGE, free_port, serving, wait_for
+from tests.processes import JOB_PAGE, free_port, graphql, serving, wait_for
 
 pytestmark = pytest.mark.slow
 
 # The finished home has the stages of 2015 and 2019, but none of this year, which is early and therefore small.
 NEW_YEAR = "2002"
 PATIENCE_MS = 300_000
+SENSOR = """query ($name: String!) {
+  sensorOrError(sensorSelector: {repositoryLocationName: "p2app", repositoryName: "__repository__", sensorName: $name}) {
+    ... on Sensor { sensorState { id ticks(limit: 1) { status } } }
+  }
+}"""
 
 
 @pytest.fixture(scope="module")
 def ui(request, small_extract, tmp_path_factory):
     require_browser()
-    home = tmp_path_factory.mktemp("ui") / "home"
-    shutil.copytree(request.getfixturevalue("finished_home"), home, ignore=shutil.ignore_patterns("dagster", "results"))
+    folder = tmp_path_factory.mktemp("ui")
+    home = shutil.copytree(request.getfixturevalue("finished_home"), folder / "home")
+    extract = shutil.copytree(small_extract, folder / "extract")
     with (
-        serving(small_extract, home) as (url, process),
+        serving(extract, home) as (url, process),
         open_instance(Home(home)) as instance,
         browser_page() as (page, _),
     ):
+        # It would run a stale year again before the tests have seen it marked.
+        stop = "mutation ($id: String!) { stopSensor(id: $id) { __typename } }"
+        graphql(url, stop, id=sensor_state(url, "missing_backtests")["id"])
         requested = []
         page.on("request", lambda request: requested.append(request.url))
         page.set_default_timeout(PATIENCE_MS)
-        yield SimpleNamespace(url=url, process=process, home=home, instance=instance, page=page, requested=requested)
+        yield SimpleNamespace(
+            url=url, process=process, home=home, extract=extract, instance=instance, page=page, requested=requested
+        )
+
+
+def sensor_state(url, name):
+    return wait_for(lambda: graphql(url, SENSOR, name=name)["sensorOrError"], pause=1)["sensorState"]
+
+
+def edit_pairs(extract, old, new):
+    """Changes a cell. The receipt says that the file is whole, which spares the sensor's half minute of waiting."""
+    path, receipt = extract / "pairs.csv", json.loads((extract / RECEIPT_NAME).read_text())
+    path.write_text(path.read_text().replace(old, new, 1))
+    receipt["files"][path.name] = checksum(path)
+    (extract / RECEIPT_NAME).write_text(json.dumps(receipt))
+
+
+def finished_runs(instance, filters, count):
+    runs = instance.get_runs(filters)
+    return len(runs) == count and all(run.is_finished for run in runs) and runs
 
 
 def materialize(page, years):
@@ -52,39 +84,66 @@ def materialize(page, years):
     page.goto("about:blank")
 
 
-def test_a_cutoff_is_materialized(ui):
+def test_a_backfill_finishes_with_the_command_lines_results(ui, finished_home):
+    shutil.rmtree(ui.home / "results" / "2015")
     ui.page.goto(ui.url + JOB_PAGE)
-    materialize(ui.page, [NEW_YEAR])
-    (run_id,) = wait_for(ui.instance.get_run_ids)
-    wait_for(lambda: ui.instance.get_run_by_id(run_id).is_finished, pause=1)
-    assert ui.instance.get_run_by_id(run_id).is_success, (ui.home / "dagster" / "ui.log").read_text()
-    assert (ui.home / "results" / NEW_YEAR / "report.html").exists()
-
-
-def test_a_backfill_of_three_finishes_with_the_command_lines_results(ui, finished_home):
-    # Of one asset, since the test above has run every step.
-    ui.page.goto(f"{ui.url}/assets/results")
-    materialize(ui.page, [NEW_YEAR, "2015", "2019"])
+    materialize(ui.page, [NEW_YEAR, "2015"])
     (backfill,) = wait_for(ui.instance.get_backfills)
-    wait_for(lambda: ui.instance.get_backfill(backfill.backfill_id).status.value != "REQUESTED", pause=1)
-    assert ui.instance.get_backfill(backfill.backfill_id).status.value == "COMPLETED_SUCCESS"
-    ui.page.goto(f"{ui.url}/runs/b/{backfill.backfill_id}")
-    ui.page.get_by_text("100% completed").first.wait_for()
-    runs = ui.instance.get_runs(dg.RunsFilter.for_backfill(backfill.backfill_id))
-    assert {run.tags.get("dagster/partition") for run in runs} >= {NEW_YEAR, "2015", "2019"}
-    for year in ("2015", "2019"):
-        assert predictions_in(ui.home / "results" / year) == predictions_in(finished_home / "results" / year)
+    runs = wait_for(lambda: finished_runs(ui.instance, dg.RunsFilter.for_backfill(backfill.backfill_id), 2), pause=1)
+    assert all(run.is_success for run in runs), (ui.home / "dagster" / "ui.log").read_text()
+    assert (ui.home / "results" / NEW_YEAR / "report.html").exists()
+    assert predictions_in(ui.home / "results" / "2015") == predictions_in(finished_home / "results" / "2015")
+
+
+def test_an_edit_marks_the_old_years_and_runs_the_live_one(ui):
+    def see_current_years(*years):
+        ui.page.goto(f"{ui.url}/assets/up_to_date?view=partitions&status=MATERIALIZED")
+        ui.page.get_by_text(f"Materialized ({len(years)})").wait_for()
+        for year in years:
+            ui.page.get_by_test_id(re.compile(f"^asset-partition-row-{year}")).wait_for()
+        ui.page.goto("about:blank")
+
+    see_current_years(NEW_YEAR, "2015", "2019")
+    before = read_provenance(ui.home / "results" / "2019")["extract_hash"]
+    edit_pairs(ui.extract, ",failed,,", ",active,,")
+    live = dg.RunsFilter(tags={"dagster/sensor_name": "extract_changed", "dagster/partition": "2019"})
+    (run,) = wait_for(lambda: finished_runs(ui.instance, live, 1), pause=1)
+    assert run.is_success
+    assert read_provenance(ui.home / "results" / "2019")["extract_hash"] != before
+
+    see_current_years("2019")
+    ui.page.goto(f"{ui.url}{JOB_PAGE}/partitions")
+    missing = len(ui.instance.get_dynamic_partitions("cutoff")) - 1
+    ui.page.get_by_text(re.compile(rf"^{missing}\s*Missing partitions")).first.wait_for()
+    ui.page.goto(f"{ui.url}/assets/results?view=partitions&partition=2015")
+    ui.page.get_by_text("Unsynced").first.wait_for()
+    ui.page.goto("about:blank")
+
+
+def test_an_invalid_edit_shows_its_cause_in_red_beside_the_earlier_runs(ui):
+    earlier = ui.instance.get_runs(dg.RunsFilter(job_name="run_cutoff"))[-1]
+    edit_pairs(ui.extract, ",approved,", ",perhaps,")
+    wait_for(lambda: sensor_state(ui.url, "extract_changed")["ticks"] == [{"status": "FAILURE"}], pause=1)
+    ui.page.goto(f"{ui.url}/locations/p2app/sensors/extract_changed")
+    ui.page.get_by_text("View", exact=True).first.click()
+    cause = ui.page.get_by_text(re.compile(r"pairs\.csv, row \d+, column status: 'perhaps'")).first
+    red, green, blue = map(int, re.findall(r"\d+", cause.evaluate("cause => getComputedStyle(cause).color"))[:3])
+    assert red > 2 * max(green, blue)
+    ui.page.goto(f"{ui.url}{JOB_PAGE}/runs")
+    ui.page.get_by_text(earlier.run_id[:8]).first.wait_for()
 
 
 def test_the_lineage_leads_from_the_submission_to_the_source_and_not_to_later_outcomes(ui):
     ui.page.goto(f"{ui.url}/assets/submission?view=lineage&lineageScope=upstream&lineageDepth=99")
-    ui.page.get_by_text("source_tables").first.wait_for(state="attached")
+    ui.page.get_by_text("trial_pairs").first.wait_for(state="attached")
     assert ui.page.get_by_text("xgboost_1").count()
     assert not ui.page.get_by_text("later_outcomes").count()
 
 
-def test_the_report_asset_carries_its_plots(ui):
-    metadata = ui.instance.get_latest_materialization_event(dg.AssetKey("report")).asset_materialization.metadata
+def test_a_report_asset_carries_its_plots(ui):
+    metadata = ui.instance.get_latest_materialization_event(
+        dg.AssetKey("challenge_report")
+    ).asset_materialization.metadata
     assert "](data:image/png;base64," in metadata["plot: rates"].value
 
 

@@ -1,6 +1,7 @@
 """What `p2app run` writes, by the contract."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from p2app_orchestration.schema.settings.run import validate_settings
 from p2app_orchestration.schema.tables import EXTRACT_TABLES
 from p2app_orchestration.tables.extract import make_extract, read_extract, write_extract
 from tests.command_line import p2app
+from tests.operations.homes import forget
 from tests.pipeline.stages import plan_for
 
 
@@ -104,6 +106,43 @@ def test_one_core_gives_the_results_of_two(small_extract, finished_home, tmp_pat
     p2app("run", small_extract, "--home", tmp_path)
     for name in ("2015/holdout.csv", "2015/forecast.csv", "2019/forecast.csv", "2019/backtest_scores.csv"):
         assert (tmp_path / "results" / name).read_bytes() == (finished_home / "results" / name).read_bytes()
+
+
+def test_the_forecast_alone_needs_no_resolved_pairs_and_none_of_the_challenge(small_extract, tmp_path):
+    arguments = ("run", small_extract, "--home", tmp_path, "--cutoff", 1997)
+    assert "--only forecast" in p2app(*arguments, succeeds=False)
+    p2app(*arguments, "--only", "forecast")
+    names = {path.name for path in (tmp_path / "results" / "1997").iterdir()}
+    assert {"forecast.csv", "forecast.xlsx", "backtest_scores.csv", "report.html"} <= names
+    assert not {"submission.csv", "metrics.json"} & names
+    assert not {"holdout_pairs", "known_features", "xgboost_1"} & {path.name for path in (tmp_path / "store").iterdir()}
+    assert "was up to date" in p2app(*arguments, "--only", "forecast")
+
+
+def test_a_whole_run_completes_a_forecast_and_a_forecast_takes_nothing_from_a_whole_one(
+    small_extract, finished_home, home_copy
+):
+    arguments, result = ("run", small_extract, "--home", home_copy, "--cutoff", 2019), home_copy / "results" / "2019"
+    shutil.rmtree(home_copy / "results")
+    forget(home_copy, 2019, "metrics")
+    p2app(*arguments, "--only", "forecast")
+    assert not (result / "metrics.json").exists()
+    p2app(*arguments)
+    assert "was up to date" in p2app(*arguments, "--only", "forecast")
+    for name in ("metrics.json", "report.html", "forecast.csv"):
+        assert (result / name).read_bytes() == (finished_home / "results" / "2019" / name).read_bytes()
+    assert not (home_copy / "replaced").exists()
+
+
+def test_what_is_damaged_is_computed_again(small_extract, finished_home, home_copy):
+    result, whole = home_copy / "results" / "2019", finished_home / "results" / "2019"
+    (result / "forecast.csv").write_bytes(bytes((result / "forecast.csv").stat().st_size))
+    next(home_copy.glob("store/workbook/2019-*/forecast.xlsx")).write_bytes(b"")
+    assert "2019 is done" in p2app("run", small_extract, "--home", home_copy, "--cutoff", 2019)
+    assert (result / "forecast.csv").read_bytes() == (whole / "forecast.csv").read_bytes()
+    assert pd.read_excel(result / "forecast.xlsx", engine="calamine").equals(
+        pd.read_excel(whole / "forecast.xlsx", engine="calamine")
+    )
 
 
 def test_a_stage_whose_inputs_were_never_made_makes_them(small_extract, tmp_path):

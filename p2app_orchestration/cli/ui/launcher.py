@@ -10,6 +10,8 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import click
 from filelock import Timeout
@@ -23,9 +25,7 @@ from p2app_orchestration.schema.errors import InputError
 
 # The UI has no login, so it never listens on another address.
 HOST = "127.0.0.1"
-WORKSPACE = {
-    "load_from": [{"python_module": {"module_name": "p2app_orchestration.definitions", "location_name": "p2app"}}]
-}
+LOCATION = {"python_module": {"module_name": "p2app_orchestration.definitions", "location_name": "p2app"}}
 # Dagster would leave its runs going. This kills its process group when our end of the pipe closes, even by a kill.
 TETHER = 'exec 3<&0; (read _ <&3; kill -KILL 0) & exec "$@"'
 
@@ -62,6 +62,8 @@ def serve(project: Project, port: int, config: Path | None) -> None:
                 )
             dagster.wait()
             raise InputError(f"Dagster stopped by itself. The cause is at the end of {log}.")
+        # The runs' locks are released only as their processes die.
+        time.sleep(0.5)
         stack.enter_context(open_instance(home, after_stop=True))
 
 
@@ -85,23 +87,15 @@ def _dagster_dev(project: Project, port: int, config: Path | None, log: Path) ->
         "P2APP_HOME": str(project.home.root),
         "P2APP_CONFIG": str(config.resolve()) if config else "",
     }
-    (log.parent / "workspace.yaml").write_text(json.dumps(WORKSPACE), encoding="utf-8")
+    (log.parent / "workspace.yaml").write_text(json.dumps({"load_from": [LOCATION]}), encoding="utf-8")
     command = [sys.executable, "-m", "dagster", "dev", f"--host={HOST}", f"--port={port}", "--log-level=warning"]
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
-    with (
-        log.open("wb") as output,
-        subprocess.Popen(
-            ["sh", "-c", TETHER, "sh", *command],
-            cwd=log.parent,
-            env=environment,
-            stdin=subprocess.PIPE,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        ) as dagster,
-    ):
-        yield dagster
+    options: dict[str, Any] = {"cwd": log.parent, "stdin": subprocess.PIPE, "start_new_session": True}
+    with TemporaryDirectory() as sockets, log.open("wb") as output:
+        options |= {"env": environment | {"TMPDIR": sockets}, "stdout": output, "stderr": output}
+        with subprocess.Popen(["sh", "-c", TETHER, "sh", *command], **options) as dagster:
+            yield dagster
 
 
 def _is_listening(port: int) -> bool:

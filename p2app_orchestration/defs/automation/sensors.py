@@ -6,9 +6,8 @@ from dataclasses import replace
 
 import dagster as dg
 
-from p2app_orchestration.defs.automation.refresh import TASK_TAG, cutoff_request, last_try, unfinished_runs
 from p2app_orchestration.defs.jobs import FORECAST, PUBLICATION, read_extract, run_cutoff, run_forecast
-from p2app_orchestration.defs.liveness import end_killed_runs
+from p2app_orchestration.defs.liveness import TASK_TAG, end_killed_runs, last_try, unfinished_runs
 from p2app_orchestration.defs.partitions import refusal_of, years_of
 from p2app_orchestration.defs.resources import run_config_for
 from p2app_orchestration.defs.stages import Plan
@@ -34,22 +33,22 @@ def extract_changed(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.S
     if seen.get("folder") != folder:
         # An extract that is seen for the first time has not changed.
         seen = {"folder": folder, "hash": project.extract_hash}
-        context.update_cursor(json.dumps(seen))
     elif seen.get("files") == files:
         return dg.SkipReason("The extract has not changed.")
     elif seconds_until_quiet(project.extract):
         return dg.SkipReason("The extract is new. Waiting until its files are left alone.")
-
+    is_changed = seen.get("hash") != project.extract_hash
+    context.update_cursor(json.dumps({"folder": folder, "hash": None if is_changed else project.extract_hash}))
     if not (reading := last_try(context.instance, task := f"read-{files}")):
         return dg.RunRequest(job_name=read_extract.name, run_config=run_config_for(project), tags={TASK_TAG: task})
     if not reading.is_success:
         return _wait_for(context.instance, reading)
     published = read_provenance(project.home.results / str(live)).get("extract_hash")
-    if project.extract_hash not in (seen.get("hash"), published):
+    if is_changed and published != project.extract_hash:
         if Plan(project).entry("filtered_pairs").exists() and (cause := refusal_of(Plan(project, live, True))):
             raise dg.Failure(cause)
         if not (run := last_try(context.instance, task := f"live-{files}")):
-            return cutoff_request(project, live, task, like=max(published_years(project.home), default=live))
+            return _request(project, live, task, like=max(published_years(project.home), default=live))
         if not run.is_success:
             return _wait_for(context.instance, run)
     context.update_cursor(json.dumps({"folder": folder, "hash": project.extract_hash, "files": files}))
@@ -74,9 +73,9 @@ def missing_backtests(context: dg.SensorEvaluationContext) -> list[dg.RunRequest
     for plan, year in _current_results(Project.from_environment()):
         project, report = plan.project, plan.entry("report").fingerprint
         if earlier := _missing_backtest_year(plan):
-            requests.append(cutoff_request(project, earlier, f"backtest-{earlier}-{project.inputs}", like=year))
+            requests.append(_request(project, earlier, f"backtest-{earlier}-{project.inputs}", like=year))
         elif read_provenance(project.home.results / str(year)).get("report") != report:
-            request = cutoff_request(project, year, f"report-{report}")
+            request = _request(project, year, f"report-{report}")
             selection = PUBLICATION & FORECAST if request.job_name == run_forecast.name else PUBLICATION
             keys = sorted(selection.resolve(context.repository_def.asset_graph))  # type: ignore[union-attr]
             requests.append(request.with_replaced_attrs(asset_selection=keys))
@@ -92,6 +91,13 @@ def killed_runs(context: dg.SensorEvaluationContext) -> dg.SkipReason:
 
 
 SENSORS = [extract_changed, missing_backtests, killed_runs]
+
+
+def _request(project: Project, year: int, task: str, like: int = 0) -> dg.RunRequest:
+    """Of the forecast alone if the result of the year `like` has no more, or if no more can be run."""
+    is_short = Plan(project).entry("filtered_pairs").exists() and refusal_of(Plan(project, year))
+    job = run_forecast if is_short or has_only_forecast(project.home, like or year) else run_cutoff
+    return dg.RunRequest(None, run_config_for(project), {TASK_TAG: task}, job.name, partition_key=str(year))
 
 
 def _wait_for(instance: dg.DagsterInstance, run: dg.DagsterRun) -> dg.SkipReason:
