@@ -164,7 +164,7 @@ def test_a_cancel_during_a_query_ends_the_run(launch, instance, home_copy, monke
 
 
 def test_an_engineers_own_asset_reads_a_stage_through_the_store(small_extract, home_copy, instance):
-    forecast = defs.resolve_assets_def("forecast")
+    forecast = asset_of(STAGES["forecast"])
 
     @dg.asset(partitions_def=forecast.partitions_def, io_manager_key="store")
     def favourites(forecast):

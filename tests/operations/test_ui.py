@@ -26,9 +26,9 @@ pytestmark = pytest.mark.slow
 NEW_YEAR = "2002"
 PATIENCE_MS = 300_000
 SENSOR = """query ($name: String!) {
-  sensorOrError(sensorSelector: {repositoryLocationName: "p2app", repositoryName: "__repository__", sensorName: $name}) {
-    ... on Sensor { sensorState { id ticks(limit: 1) { status } } }
-  }
+  sensorOrError(
+    sensorSelector: {repositoryLocationName: "p2app", repositoryName: "__repository__", sensorName: $name}
+  ) { ... on Sensor { sensorState { id ticks(limit: 1) { status } } } }
 }"""
 
 
