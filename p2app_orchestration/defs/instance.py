@@ -27,13 +27,11 @@ run_queue:
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
-# Daemons that p2app has no use for.
-auto_materialize:
-  enabled: false
-  use_sensors: false
 freshness:
   enabled: false
 """
+# The first release wrote this, under which Dagster evaluates no automation condition.
+NO_CONDITIONS = b"auto_materialize:\n  enabled: false\n  use_sensors: false\n"
 
 
 @contextmanager
@@ -54,6 +52,8 @@ def _load(home: Home) -> dg.DagsterInstance:
     with home.lock("instance"):
         if not settings.exists():
             write_file(settings, INSTANCE_YAML.encode())
+        elif NO_CONDITIONS in (text := settings.read_bytes()):
+            write_file(settings, text.replace(NO_CONDITIONS, b""), overwrite=True)
         try:
             return dg.DagsterInstance.from_config(str(home.dagster))
         # The file is the user's to edit, and YAML, Dagster and each database have errors of their own.

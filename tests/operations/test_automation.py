@@ -169,3 +169,15 @@ def test_a_mistake_in_dagster_yaml_is_reported_with_the_file(tmp_path, text):
     (home.dagster / "dagster.yaml").write_text(text)
     with pytest.raises(InputError, match=r"dagster\.yaml describes"), open_instance(home):
         pass
+
+
+def test_the_first_releases_dagster_yaml_gains_automation_conditions_and_keeps_the_users_edits(tmp_path):
+    home = Home.open(tmp_path)
+    home.dagster.mkdir()
+    (home.dagster / "dagster.yaml").write_text(
+        "concurrency:\n  runs:\n    max_concurrent_runs: 7\n# Daemons that p2app has no use for.\n"
+        "auto_materialize:\n  enabled: false\n  use_sensors: false\nfreshness:\n  enabled: false\n"
+    )
+    with open_instance(home) as instance:
+        assert instance.auto_materialize_use_sensors
+        assert instance.get_concurrency_config().run_queue_config.max_concurrent_runs == 7

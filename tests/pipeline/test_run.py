@@ -34,7 +34,8 @@ def test_the_submission_has_a_row_per_holdout_trial(result):
 def test_the_metrics_are_those_of_the_holdout_file(result):
     holdout, metrics = pd.read_csv(result / "holdout.csv"), json.loads((result / "metrics.json").read_text())
     pairs = holdout.drop_duplicates(["drug_id", "indication_id"])
-    for name, tasks in metrics["models"].items():
+    for name in ("prob_approval", "top_team", "second_team", "base_rate", "cure_model"):
+        tasks = metrics["models"][name]
         for level, rows in (("per_row", holdout), ("per_pair", pairs)):
             assert tasks["holdout"][level]["log_loss"] == pytest.approx(log_loss(rows.outcome, rows[name]), abs=1e-4)
             assert {"log_loss", "auc", "brier", "f1"} <= set(tasks["cross_validation"][level])
