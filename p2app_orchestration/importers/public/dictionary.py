@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -67,6 +68,7 @@ _NAMERS = re.compile(r" ?[(\[][A-Z]{2,}[\w ,/:-]*[)\]]$")
 _REGIMEN = re.compile(r"\bregimen\b|therapy$|surgery$", re.IGNORECASE)
 _ISOTOPE = re.compile(r"(?:lutetium|yttrium|actinium|technetium|gallium|indium|lead)\W(?:\w\w\W)?\d+m?", re.IGNORECASE)
 _MEMBER = re.compile(r"[A-Za-z-]{7,}(?: [A-Za-z]+){0,2}")
+_BIOSIMILAR = re.compile(r" biosimilar\b.*", re.IGNORECASE)
 # Longer synonyms, and those with locants, are chemical formulas, which no trial uses.
 _LONGEST_SYNONYM = 70
 _FORMULA = re.compile(r"\d,\d.*-|[\[{]|\d-\(|\)-\d|^\d+-\d\d-\d$|=")
@@ -89,20 +91,19 @@ class Dictionary:
 class Dictionaries:
     """The tables, joined by name and by ChEMBL's id."""
 
-    def __init__(self, tables: list[tuple[Path, pd.DataFrame]], uses: Mapping[str, int]) -> None:
-        """`uses` says how often the registry has a name, by its key: of two names, the commoner is the id."""
+    def __init__(self, tables: list[tuple[Path, pd.DataFrame]]) -> None:
         self.dictionary = Dictionary()
         empty = pd.DataFrame(columns=[*DICTIONARY.table.column_names, "file"])
         rows = pd.concat([frame.assign(file=path.name) for path, frame in tables] or [empty], ignore_index=True)
         # ChEMBL's old table of drugs has no column of names: the first synonym is the name.
         unnamed = (rows["name"] == "") & (rows["synonyms"] != "")
         rows.loc[unnamed, "name"] = [_names_in(cell)[0] for cell in rows.loc[unnamed, "synonyms"]]
-        rows["drug"] = rows["name"].map(self._learn_names(rows, uses))
+        rows["drug"] = rows["name"].map(self._learn_names(rows))
         by_id = rows[rows["chembl_id"] != ""].dropna(subset="drug").groupby("chembl_id")["drug"].min()
         rows["drug"] = rows["drug"].where(rows["name"] != "", rows["chembl_id"].map(by_id))
         self._rows = rows
 
-    def _learn_names(self, rows: pd.DataFrame, uses: Mapping[str, int]) -> dict[str, str]:
+    def _learn_names(self, rows: pd.DataFrame) -> dict[str, str]:
         """Returns the drug of each preferred name."""
         files, synonyms = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
         named = rows.loc[rows["name"] != "", ["name", "file", "synonyms", "codes"]].drop_duplicates()
@@ -114,13 +115,13 @@ class Dictionaries:
         claims: dict[str, str] = {}
         drugs = {}
         for name in single:
-            plain = plain_drug_name(name)
+            plain = plain_drug_name(_BIOSIMILAR.sub("", name))
             keys = [name_key(plain), name_key(name), name_key(re.sub(r"^\d (?=[a-z]+$)", "", plain))]
             drugs[name] = next((claims[key] for key in keys if key in claims), plain)
             for key in keys[:2]:
                 claims.setdefault(key, drugs[name])
         usable = {name: sorted((name_key(s), s) for s in synonyms[name] if _is_distinctive(s)) for name in files}
-        merged = _same_drugs(drugs, claims, usable, files, uses)
+        merged = _same_drugs(drugs, claims, usable, files, named["file"].value_counts().to_dict())
 
         known = self.dictionary.known
         known |= {key: (merged(drug),) for key, drug in claims.items() if len(key) > 2}
@@ -182,13 +183,15 @@ def _same_drugs(
     claims: Mapping[str, str],
     synonyms: Mapping[str, list[tuple[str, str]]],
     files: Mapping[str, set[str]],
-    uses: Mapping[str, int],
+    file_sizes: Mapping[Any, int],
 ) -> Callable[[str], str]:
     """Dictionaries prefer different names for one drug. Two are joined if one is a synonym of the other, or they
-    share a company code, unless some dictionary lists both."""
+    share a company code, unless some dictionary lists both. A proper name is kept, and the largest dictionary's."""
     listed_in, merged = defaultdict[str, set[str]](set), dict[str, str]()
     for name, drug in drugs.items():
         listed_in[drug] |= files[name]
+
+    size_of = {drug: max(map(file_sizes.__getitem__, own)) for drug, own in listed_in.items()}
 
     def root(drug: str) -> str:
         while drug in merged:
@@ -196,7 +199,7 @@ def _same_drugs(
         return drug
 
     def rank(drug: str) -> tuple[bool, int, int, str]:
-        return drug.replace(" ", "").isalpha() and drug.count(" ") < 3, uses.get(name_key(drug), 0), -len(drug), drug
+        return drug.replace(" ", "").isalpha() and drug.count(" ") < 3, size_of[drug], -len(drug), drug
 
     coded: dict[str, str] = {}
     for name, drug in drugs.items():
@@ -224,7 +227,13 @@ def _names_in(cell: str) -> list[str]:
 def _is_one_drug(name: str) -> bool:
     is_combination = "/" in name and all(_MEMBER.fullmatch(part) for part in name.split("/"))
     is_formula = len(name) > _LONGEST_SYNONYM / 2 and _FORMULA.search(name)
-    return not (_REGIMEN.search(name) or _ISOTOPE.fullmatch(name) or is_combination or is_formula or _is_class(name))
+    return not (
+        _REGIMEN.search(name)
+        or _ISOTOPE.fullmatch(name)
+        or is_combination
+        or is_formula
+        or _is_class(plain_drug_name(name))
+    )
 
 
 def _is_class(name: str) -> bool:

@@ -8,7 +8,7 @@ from itertools import combinations
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from p2app_orchestration.importers.public.drug_search import REMARK, DrugSearch
+from p2app_orchestration.importers.public.drug_search import REMARK, Drugs, DrugSearch
 from p2app_orchestration.importers.public.drug_words import (
     FILLER,
     PRODUCTS,
@@ -22,6 +22,8 @@ from p2app_orchestration.importers.public.study import DRUG_KINDS, Intervention,
 from p2app_orchestration.importers.public.words import words
 
 _COMBINES = re.compile(r"[+&]|\b(?:and|plus|with|or|then|combin\w+)\b", re.IGNORECASE)
+_COPY = re.compile(r"biosimilar|similarity|equivalence|\b(?:eu|us).(?:sourced|licensed|approved)")
+_BIOLOGIC = re.compile(r"(?:mab|cept|stim|poetin alfa|tropin|tropin alfa)$|^insulin ")
 _ALIAS_SEPARATOR = re.compile(r";|, |/")
 _CODE_DIGITS = re.compile(r"\d\d|^\w+\d")
 _LEADING_ZEROS = re.compile(r"(?<=[a-z])0+(?=\d{4})")
@@ -37,12 +39,15 @@ class Aliases:
         """`listed` are the drugs of the dictionaries. `records` are in the order of their registration."""
         self._search, self._listed = search, listed
         self._merged: dict[str, str] = {}
+        # The ingredients of each code or brand that stands for a fixed combination.
+        self._ingredients: dict[str, Drugs] = {}
         # In how many studies each name is an intervention.
         self.uses: Counter[str] = Counter()
         # Names that a study gives as different interventions, or votes to be the same.
         apart: Counter[tuple[str, str]] = Counter()
         same: Counter[tuple[str, str]] = Counter()
         titled: set[str] = set()
+        copies: set[tuple[str, str]] = set()
         self._first_used: dict[str, str] = {}
         links: dict[Intervention, list[tuple[str, str]]] = {}
         for study in records:
@@ -59,14 +64,24 @@ class Aliases:
                     links[item] = list(self._links_in(item))
             votes = {link for item in items for link in links[item]}.union(self._links_in_title(title, given))
             same.update(votes)
+            if len(given) > 1 and _COPY.search(title.lower()):
+                copies.update(self._copy_among(given))
         self._join_spellings(titled)
         self._join_shortened_names()
         self._join_linked(same, apart)
+        for copy, original in sorted(copies):
+            if not self._is_established(self(copy)):
+                self._merged[self(copy)] = self(original)
+        self._split_combinations(links)
 
     def __call__(self, drug: str) -> str:
         while drug in self._merged:
             drug = self._merged[drug]
         return drug
+
+    def ingredients(self, drug: str) -> Drugs:
+        """The drug's id, or those of a fixed combination's members."""
+        return self._ingredients.get(self(drug)) or (self(drug),)
 
     def other_names(self) -> dict[str, list[str]]:
         others = defaultdict(list)
@@ -107,6 +122,26 @@ class Aliases:
             is_drug = is_drug or (second and has_stem(second))
             if first and second and is_drug and first != second and (first in given or second in given):
                 yield _ordered(first, second)
+
+    def _copy_among(self, given: Collection[str]) -> Iterator[tuple[str, str]]:
+        """Regulators list a biosimilar under its original's name, so apart from it every one would seem to fail."""
+        new = [drug for drug in given if not self._is_established(drug)]
+        originals = [drug for drug in given if _BIOLOGIC.search(drug)]
+        if len(new) == len(originals) == 1 and new != originals:
+            yield new[0], originals[0]
+
+    def _split_combinations(self, items: Iterable[Intervention]) -> None:
+        """As in "ACM-1234 (zorbaterol/quorlatropium)"."""
+        votes: dict[str, Counter[Drugs]] = defaultdict(Counter)
+        for item in items:
+            for text in (*REMARK.findall(item.name), *item.other_names):
+                name = self._only(item.name) if "/" in text and not _COMBINES.search(item.name) else None
+                members = {self(drug) for drug in self._search.find(text)} if name else set()
+                if name and len(members) > 1 and all(map(self._is_established, members)):
+                    votes[self(name)][tuple(sorted(members))] += 1
+        for name, counts in votes.items():
+            if len(counts) == 1 and not self._is_established(name):
+                self._ingredients[name] = next(iter(counts))
 
     def _is_established(self, drug: str) -> bool:
         """A non-proprietary name, which is never another name for a different one."""

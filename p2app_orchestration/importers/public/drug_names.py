@@ -29,7 +29,7 @@ class DrugNames:
         self.search = DrugSearch(known or {})
         self.aliases = Aliases(self.search, listed, records)
         self.other_names = self.aliases.other_names()
-        self._in_trials = set(map(self.aliases, self.aliases.uses))
+        self._in_trials = {part for drug in self.aliases.uses for part in self.aliases.ingredients(drug)}
         self._corrections: dict[str, Drugs] = {}
         # A brand that only a regulator's list explains: from when, and its ingredients.
         self._brands: dict[str, tuple[date, Drugs]] = {}
@@ -44,12 +44,13 @@ class DrugNames:
 
     def corrected(self, *drugs: str) -> Drugs:
         """The ids of these names, after the user's corrections."""
-        ids = (self.aliases(drug) for drug in drugs)
-        if not self._corrections:
-            return tuple(dict.fromkeys(ids))
-        own = self._corrections
-        meant = (own.get(name_key(drug), own.get(name_key(id_), (id_,))) for drug, id_ in zip(drugs, ids, strict=True))
-        return tuple(dict.fromkeys(drug for members in meant for drug in members))
+        return tuple(dict.fromkeys(part for drug in drugs for part in self._ids_of(drug)))
+
+    def _ids_of(self, drug: str) -> Drugs:
+        ids, own = self.aliases.ingredients(drug), self._corrections
+        if not own:
+            return ids
+        return own.get(name_key(drug), tuple(part for id_ in ids for part in own.get(name_key(id_), (id_,))))
 
     def _find(self, text: str) -> Drugs:
         """The drugs that a name holds."""

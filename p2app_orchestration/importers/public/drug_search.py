@@ -20,6 +20,7 @@ from p2app_orchestration.importers.public.drug_words import (
     name_key,
 )
 from p2app_orchestration.importers.public.words import words
+from p2app_orchestration.tables.reader.spelling import plain_characters
 
 Drugs = tuple[str, ...]
 
@@ -27,6 +28,9 @@ REMARK = re.compile(r"[(\[]([^()\[\]]*)[)\]]?")
 _JOINERS = re.compile(r"[+;&/:]|,(?!\d{3}\b)|\b(?:and|plus|with|or|then|followed by|versus|vs)\b")
 _ADDS = re.compile(r"\+|\b(?:plus|with|then|followed by)\b")
 _STANDS_IN = re.compile(r"placebos? (?:for|to|of|match)|matching placebos? \w")
+# A dose or a trade mark that was typed without its space.
+_RUN_ON = re.compile(r"(?<=[a-z]{8})(?=\d)|(?<=[a-z]{3})TM\b")
+_AFTER_TARGET = re.compile(r"(?:receptor|inhibitor|analog|analogue|agonist|antagonist)s?|resistant|refractory")
 _HYPHENATED = re.compile(r"[a-z\d]+(?:-[a-z\d]+)+")
 # A drug in a carrier or with a radioactive label is developed, and approved, apart from the plain one.
 _CARRIERS = {
@@ -61,9 +65,8 @@ class DrugSearch:
         """The drugs that an intervention's name holds. "Placebo for X" holds none, and a remark only explains."""
         if (key := name_key(text)) in self.known:
             return self.known[key]
-        text = drug_words.DOSE.sub(
-            " ", drug_words.without_fda_letters(text.lower().replace("‐", "-").replace("–", "-"))
-        )
+        text = plain_characters(_RUN_ON.sub(" ", text)).lower()
+        text = drug_words.DOSE.sub(" ", drug_words.without_fda_letters(text))
         outside, remarks = REMARK.sub(" ", text), REMARK.findall(text)
         if any(is_placebo(remark) and not _JOINERS.search(remark) for remark in remarks):
             return ()
@@ -130,7 +133,7 @@ class DrugSearch:
                 end, is_plain = end + 1, False
                 drugs = self.known.get(name_key(drugs[0] + following)) or (f"{drugs[0]} {following}",)
             # "Anti-X" and "X receptor" name a target.
-            if following not in ("receptor", "inhibitor", "resistant", "refractory") and parts[:place][-1:] != ["anti"]:
+            if not _AFTER_TARGET.fullmatch(following) and parts[:place][-1:] != ["anti"]:
                 (doubtful if is_plain else sure).extend(drugs)
         return sure, doubtful
 

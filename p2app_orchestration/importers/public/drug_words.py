@@ -24,7 +24,8 @@ FORMS = _set(
     "hexahydrate hyclate hydrate hydrobromide hydrochloride infusion injection lactate lysine magnesium malate maleate "
     "meglumine mesilate mesylate monohydrate monohydrochloride monosodium nitrate olamine oral oxalate palmitate "
     "pamoate pentahydrate phosphate potassium propanediol sesquihydrate sodium solution succinate sulfate sulphate "
-    "tablet tablets tartrate tosilate tosylate trihydrate trisodium tromethamine undecanoate valerate xinafoate"
+    "tablet tablets tartrate tosilate tosylate trifenatate trihydrate trisodium "
+    "tromethamine undecanoate valerate xinafoate"
 )
 # After one of these, the salt is the drug.
 _NO_MOIETY = _set(
@@ -228,7 +229,7 @@ def codes_in(text: str) -> Iterator[tuple[str, str]]:
         if (len(letters) > 2 and letters in GENERAL) or (is_word and len(digits) == 1):
             continue
         # Targets have one digit too, so such a code counts only where it stands alone.
-        if len(digits) == 1 and (len(letters) < 3 or not FILLER.issuperset(words(text.replace(match[0], "")))):
+        if len(digits) == 1 and (len(letters) < 2 or not FILLER.issuperset(words(text.replace(match[0], "")))):
             continue
         if not (_NOT_A_CODE.fullmatch(key) or _REGIMEN.fullmatch(key)):
             yield key + (match["tail"] or ""), match[0].upper()

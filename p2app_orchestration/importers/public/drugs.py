@@ -1,7 +1,7 @@
 """The extract's drugs: names, owners, and those of a dictionary's properties that do not tell how they fared."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -46,10 +46,7 @@ class KnownDrugs:
 
 def identify_drugs(tables: list[tuple[Path, pd.DataFrame]], registry: Registry, extract_folder: Path) -> KnownDrugs:
     """From the dictionaries' tables, the registry and the user's corrections."""
-    uses: Counter[str] = Counter()
-    for name, count in Counter(item.name for study in registry.records for item in study.interventions).items():
-        uses[name.casefold().replace(" ", "")] += count
-    dictionaries = Dictionaries(tables, uses)
+    dictionaries = Dictionaries(tables)
     names = DrugNames(dictionaries.dictionary.known, dictionaries.dictionary.spellings, registry.records)
     for row in read_corrections(extract_folder, DRUG_CORRECTIONS).fillna("").itertuples():
         names.correct(row.text, filter(None, map(str.strip, split_list(row.drug))))

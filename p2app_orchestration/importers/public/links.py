@@ -12,7 +12,7 @@ from p2app_orchestration.importers.public.study import DRUG_KINDS, Arm, Interven
 ESTABLISHED_AFTER_YEARS = 10
 
 _CONTROL_KINDS = ("activecomparator", "placebocomparator", "shamcomparator", "nointervention")
-_CONTROL_TITLE = re.compile(r"^(?:placebo|control|comparator|standard)", re.IGNORECASE)
+_CONTROL_TITLE = re.compile(r"^(?:placebo|control|comparator|standard(?!.*(?:\+|\bplus\b|\bwith\b)))", re.IGNORECASE)
 _CONTROL_NAME = re.compile(r"^(?:active )?(?:comparator|control|rescue|background)\b", re.IGNORECASE)
 _VERSUS = re.compile(r"\b(?:versus|vs|compared (?:with|to)|in comparison (?:with|to))\b", re.IGNORECASE)
 
@@ -68,6 +68,8 @@ def _sides(study: Study) -> tuple[list[Intervention], list[Intervention]]:
     is_control = list(map(_is_control, study.arms))
     if all(is_control):
         is_control = [arm.kind != "activecomparator" for arm in study.arms]
+    if all(is_control):
+        is_control = [any(is_placebo(item.name) for item in arm.interventions) for arm in study.arms]
     sides: tuple[list[Intervention], list[Intervention]] = ([], [])
     for arm, side in zip(study.arms, is_control, strict=True):
         sides[side].extend(arm.interventions)

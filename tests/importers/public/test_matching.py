@@ -27,6 +27,7 @@ def names_from(*studies):
         ("ACM-1234 + veltuximab", ["acm1234", "veltuximab"]),
         ("ACM 1234 100 mg", ["acm1234"]),
         ("ACM 1234 dose 3", ["acm1234"]),
+        ("Zorbasartan40mg + BrellaxTM", ["zorbasartan", "brellax"]),
         ("acm 2-093", ["acm2093"]),
         ("AC-690,550 eye drops", ["ac690550"]),
         ("Quorlapine", ["quorlapine"]),
@@ -86,6 +87,17 @@ def test_the_registry_shows_which_names_are_one_drug(studies, name, drug):
 )
 def test_a_regulators_substance_is_the_drug_of_the_trials(substance, expected):
     assert list(names_from(["Zorbasartan"]).of_medicine(substance)) == expected
+
+
+def test_a_code_for_a_fixed_combination_stands_for_its_ingredients():
+    names = names_from(["ACM-1234"], ["ACM-1234 (zorbaterol/quorlatropium)"])
+    assert names.find("ACM-1234") == ("quorlatropium", "zorbaterol")
+
+
+@pytest.mark.parametrize(("title", "expected"), [("A proposed biosimilar", "veltuximab"), ("A rival", "acm1234")])
+def test_a_biosimilar_is_its_original(tmp_path, title, expected):
+    arms = {"EXPERIMENTAL A": ["ACM-1234"], "ACTIVE_COMPARATOR B": ["Veltuximab"]}
+    assert list(labels(imported(tmp_path, [trial(arms=arms, title=title)])[0])) == [(expected, "Asthma")]
 
 
 def test_a_brand_that_only_a_regulator_explains_counts_from_the_approval():
