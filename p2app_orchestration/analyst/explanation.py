@@ -54,7 +54,7 @@ def steps_of(forecast: pd.Series, contributions: pd.Series, facts: pd.Series) ->
     log_odds = contributions[size.sort_values(ascending=False, kind="stable").index]
     # Counted back from the forecast, so that it ends there whatever was rounded.
     chances = expit(logit(forecast.prob_approval) - log_odds.sum() + log_odds.cumsum().to_numpy())
-    words = {PUBLISHED_REASON: "the extract has too few such cases to go below them"} | facts.dropna().to_dict()
+    words = facts.dropna()
     return pd.DataFrame(
         {"log_odds": log_odds, "chance": chances, "facts": [words.get(name, "") for name in log_odds.index]}
     ).reset_index(names="reason")

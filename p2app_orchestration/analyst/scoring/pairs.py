@@ -82,7 +82,7 @@ def gather_pairs(
     )
 
     drug_ids = pairs.drug_id.unique()
-    drugs = result.read("known_extract/drugs", ["drug_id", "modality", *DRUG_FACTS], drug_id=drug_ids)
+    drugs = result.read("known_extract/drugs", drug_id=drug_ids).reindex(columns=["drug_id", "modality", *DRUG_FACTS])
     stored = result.read("known_extract/pipeline_pairs", drug_id=drug_ids).astype({"pair_id": "Int64"})
     known = pairs[KEY].merge(drugs, how="left", on="drug_id").merge(stored, how="left", on=KEY, validate="one_to_one")
     edits = {}
