@@ -59,12 +59,10 @@ def _published(has_review_date: bool) -> pd.DataFrame:
         {area: (area, rates) for area, rates in PASS_RATES.items()} | _SEGMENT_RATES
     ).items():
         for at, phase in enumerate(PIPELINE_PHASES):
-            to_approval = slice(at, len(PIPELINE_PHASES))
-            to_pass = to_approval if phase == "Phase 3" and not has_review_date else slice(at, at + 1)
-            spans: dict[str, slice] = {PASS: to_pass, APPROVAL: to_approval}
-            for goal, span in spans.items():
-                years = sum(PHASE_YEARS[span]) if match in PASS_RATES else math.nan
-                rows.append((match, phase, goal, words, math.prod(chances[span]), years))
+            passed_at = None if phase == "Phase 3" and not has_review_date else at + 1
+            for goal, end in ((PASS, passed_at), (APPROVAL, None)):
+                years = sum(PHASE_YEARS[at:end]) if match in PASS_RATES else math.nan
+                rows.append((match, phase, goal, words, math.prod(chances[at:end]), years))
     return pd.DataFrame(
         rows, columns=["match", "phase", "goal", "published_for", "published_chance", "published_years"]
     )
