@@ -79,6 +79,8 @@ class _History:
         return self._estimated(disease, listed, known)
 
     def _covers(self, decision: Decision, disease: str) -> bool:
+        if not decision.regulator:
+            return disease in decision.diseases  # A dictionary's broad terms are often only classes of drugs.
         if len(decision.drugs) > 1 and len(decision.diseases) > 1 and self._is_old_on(decision.day):
             return False  # Each of a combination's old ingredients may serve another of its diseases.
         return any(is_covered_by(disease, approved) for approved in decision.diseases)
@@ -128,20 +130,20 @@ class _History:
             return False
         if known and (known.day or date.max) < launch + SAME_APPLICATION:
             return False
-        is_only_disease = all(self._covers(item, disease) for item in self.decisions if item.diseases)
+        is_only_disease = all(is_covered_by(disease, name) for item in self.decisions for name in item.diseases)
         return is_only_disease and (not known or any(not item.regulator for item in self.decisions))
 
     def _may_be_late(self, known: Decision, disease: str, listed: Sequence[Decision]) -> bool:
         """Whether the indication may be much older than the decision, in a market whose date no list gives."""
         if known.says == Says.APPROVED_BY:
             return True
+        if known.regulator == "FDA":
+            return False  # It is seldom much behind.
         day = known.day or date.max - SAME_APPLICATION
         earlier = [item for item in self.decisions if item.day and item.day + YEAR < day]
         if any(self._covers(item, disease) for item in earlier):
-            # An older product has it on today's label, and got it at some time since.
-            is_new_to_regulator = all(item.regulator != known.regulator for item in earlier)
-            return known.regulator != "FDA" or is_new_to_regulator
-        if known.regulator == "FDA" or all(item.regulator for item in listed):
+            return True  # An older product has it on today's label, and got it at some time since.
+        if all(item.regulator for item in listed):
             return False
         # A dictionary has it too, from a label of unknown age. Japan is often years behind, unless Europe is too.
         if known.regulator == "PMDA":
@@ -169,6 +171,8 @@ class _History:
         if estimate and not (has_come and self.launch):
             is_safe = estimate.strength == Strength.FIRM and (has_come or estimate.day + YEAR <= self.trials_until)
             estimate = estimate if is_safe else None
+        if self._is_doubtful(listed) and not (estimate and estimate.strength == Strength.FIRM):
+            return None
         if known and known.day:
             # A real date is preferred, unless a trial shows that it is years late or the drug is an old one.
             margin = YEAR if has_come and estimate and estimate.strength == Strength.FIRM else SAME_APPLICATION
@@ -186,6 +190,12 @@ class _History:
         if not has_come and any(may_yet_be_pivotal(study, self.trials_until) for study in self.trials[disease]):
             return None
         return Outcome("approved", evidence=f"{listed[0]}; no pivotal trial is registered")
+
+    def _is_doubtful(self, listed: Sequence[Decision]) -> bool:
+        """Only a dictionary claims the indication, for a drug so new that its pivotal trials must be registered."""
+        is_new = bool(self.launch and self.launch >= REGISTRY_COMPLETE_FROM)
+        has_label = any(item.regulator and item.diseases for item in self.decisions)
+        return is_new and has_label and not any(item.regulator for item in listed)
 
     def _lacked_until(self, listed: Sequence[Decision]) -> date:
         """The day of an older release of a list that had the medicine, but not yet for this disease."""

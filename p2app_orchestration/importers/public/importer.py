@@ -1,5 +1,6 @@
 """Puts the registry's trials and the regulators' decisions together as an extract."""
 
+import gc
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -53,7 +54,12 @@ def import_public_to(
 ) -> tuple[Extract, str]:
     """Import and write the extract. Also gives the summary to show."""
     check_destination(folder)
-    extract, report = import_public(paths, folder, options, progress)
+    # Millions of small objects that all stay in use would keep the garbage collector busy for nothing.
+    gc.disable()
+    try:
+        extract, report = import_public(paths, folder, options, progress)
+    finally:
+        gc.enable()
     return extract, save_import(extract, report, folder, CORRECTION_TABLES, inputs=paths)
 
 

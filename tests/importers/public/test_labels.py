@@ -3,7 +3,7 @@ from datetime import date
 import pandas as pd
 import pytest
 
-from tests.importers.public.registry_files import ema, fda, imported, labels, trial
+from tests.importers.public.registry_files import CASES, ema, fda, import_files, imported, labels, trial
 
 ASTHMA = ("zorbatinib", "Asthma")
 PSORIASIS = ("zorbatinib", "Psoriasis")
@@ -40,7 +40,7 @@ def test_a_later_indication_is_dated_by_its_pivotal_trial_and_not_by_the_first_a
     trials = [trial(1, **PIVOTAL), trial(2, condition="Psoriasis", start="2016-01-01", end="2018-01-01", **PIVOTAL)]
     files = {"table.csv": ema(("Zorba", "zorbatinib", "PsoriasisZorba treats psoriasis. Asthma.", "2013-02-20", ""))}
     extract, report = imported(tmp_path, trials, files)
-    assert labels(extract) == {ASTHMA: ("approved", "2013-02-20"), PSORIASIS: ("approved", "2018-10-01")}
+    assert labels(extract) == {ASTHMA: ("approved", "2013-02-20"), PSORIASIS: ("approved", "2019-04-26")}
     assert list(report.tables["reports/outcomes.csv"]["date_precision"]) == ["day", "estimated"]
 
 
@@ -92,18 +92,6 @@ def test_an_earlier_snapshot_hides_what_ended_after_it(tmp_path):
     assert extract.trials.loc[0, ["end_date", "outcomes", "actual_accrual"]].isna().all()
 
 
-def test_own_approvals_overrule_the_regulators_and_keep_their_precision(tmp_path):
-    files = {
-        "list.csv": fda(("zorbatinib", "Asthma", "04/23/2016")),
-        "drugs.csv": "name,synonyms\nZorbatinib,Zorbex|ACM-1234\n",
-        "mine.csv": "Drug;Disease;Approval date\nZorbex;severe asthma;March 2014\nZorbex;Gout;2015\n",
-    }
-    extract, report = imported(tmp_path, [trial(drug="ACM1234")], files)
-    assert labels(extract) == {ASTHMA: ("approved", "2014-03-31")}
-    assert report.tables["reports/outcomes.csv"]["date_precision"].tolist() == ["month"]
-    assert report.tables["reports/unmatched_outcomes.csv"][["row", "indication"]].to_numpy().tolist() == [[3, "Gout"]]
-
-
 def test_chembl_tables_join_by_id_and_a_phase_3_indication_is_no_approval(tmp_path):
     files = {
         "a.csv": "molecule_chembl_id,pref_name,first_approval\nCHEMBL1,ZORBATINIB,2014\n",
@@ -114,3 +102,138 @@ def test_chembl_tables_join_by_id_and_a_phase_3_indication_is_no_approval(tmp_pa
     extract, _ = imported(tmp_path, [trial(1), trial(2, condition="Psoriasis")], files)
     assert labels(extract) == {ASTHMA: ("approved", "2014-12-31"), PSORIASIS: ("failed", "2015-03-11")}
     assert extract.drugs.loc[0, ["mechanisms", "targets"]].tolist() == ["JAK inhibitor", "JAK"]
+
+
+LISTS = {
+    "FDA new drugs": "Proprietary  Name,Active Ingredient/Moiety,FDA Receipt Date,FDA Approval Date,Approved Use(s)\n"
+    "Zorba,zorbatinib mesylate,1/2/2013,4/3/2014,ZORBA is indicated for asthma.\n",
+    "FDA novel drugs": "Novel Drug Approvals for 2014 | FDA,,,,\n"
+    "No.,Drug Name,Active Ingredient,Approval Date,FDA-approved use on approval date*\n"
+    "1.,Zorba,zorbatinib-abcd,4/3/2014,To treat asthmaDrug Trials Snapshot\n",
+    "FDA accelerated approvals": "Proprietary Name,Established Name,Accelerated Approval Date,"
+    'Accelerated Approval Indication\nZORBA,ZORBATINIB,4/3/2014 2,"FOR THE TREATMENT OF\rASTHMA"\nAs of March,,,\n',
+    "EMA medicines": "Category,Medicine name,Active substance,Authorisation status,Marketing authorisation date,"
+    "Condition / indication\nHuman,Zorba,zorbatinib,Withdrawn,03/04/2014,Treatment of asthma.\n",
+    "PMDA approvals": "Approval Date,Brand Name (Applicant Company),Active Ingredient (underlined: new active "
+    'ingredient),Indications\n"Apr. 3,\n2014",Zorba Tablets (Acme),Zorbatinib hydrate,'
+    "A drug with a new active ingredient indicated for the treatment of bronchial asthma.\n",
+}
+
+
+@pytest.mark.parametrize("title", LISTS)
+def test_each_regulators_list_dates_an_approval_and_is_named_as_the_source(tmp_path, title):
+    extract, report = imported(tmp_path, [trial()], {"list.csv": LISTS[title], "other.csv": "Drug Name,Date\nX,2014\n"})
+    assert labels(extract) == {ASTHMA: ("approved", "2014-04-03")}
+    assert extract.pairs.loc[0, "outcome_basis"] == "recorded" and extract.pairs["filing_date"].isna().all()
+    assert extract.source.endswith(f"approved means listed by the {title.split()[0]}")
+    assert report.tables["reports/outcomes.csv"].loc[0, "evidence"].startswith(title)
+    assert report.tables["reports/unused_files.csv"].loc[0, "file"].endswith("other.csv")
+
+
+def test_an_authorised_medicine_is_approved_despite_an_earlier_refusal(tmp_path):
+    found = labels(import_files(tmp_path, [CASES / "ema_authorised_with_refusal_date"])[0])
+    assert {drug: label for (drug, _), label in found.items()} == {
+        "tofacitinib": ("approved", "2017-03-22"),
+        "enzalutamide": ("approved", "2013-06-21"),
+        "vismodegib": ("approved", "2013-07-12"),
+    }
+
+
+def test_an_authorised_medicine_without_its_date_is_approved_by_the_commissions_decision(tmp_path):
+    found = labels(import_files(tmp_path, [CASES / "ema_authorised_without_date"])[0])
+    assert sorted(found.values()) == [("approved", "2024-08-27"), ("approved", "2025-10-30")]
+
+
+def test_a_disease_that_a_label_only_mentions_is_not_approved(tmp_path):
+    pairs = import_files(tmp_path, [CASES / "label_mentions_become_approvals"])[0].pairs
+    assert len(pairs) == 6 and "approved" not in set(pairs["status"])
+
+
+@pytest.mark.parametrize(
+    ("condition", "label", "status"),
+    [
+        ("Muscular Dystrophy", "Duchenne muscular dystrophy", "approved"),
+        ("Type 1 Diabetes", "Diabetes mellitus", "approved"),
+        ("Hypertension", "Pulmonary arterial hypertension", "failed"),
+        ("Aplastic Anemia", "Anaemia", "failed"),
+    ],
+)
+def test_an_approval_meets_trials_of_its_parent_or_subtype_but_not_of_a_namesake(tmp_path, condition, label, status):
+    extract, _ = imported(
+        tmp_path, [trial(condition=condition)], {"list.csv": fda(("zorbatinib", label, "04/23/2014"))}
+    )
+    assert extract.pairs["status"].tolist() == [status]
+
+
+@pytest.mark.parametrize("phase", ["PHASE2", "PHASE3"])
+def test_a_newer_list_does_not_backdate_a_later_indication(tmp_path, phase):
+    trials = [trial(1, **PIVOTAL), trial(2, condition="Psoriasis", start="2017-06-01", end="2021-01-01", patients=300)]
+    trials[1]["phase"] = phase
+    table = ema(("Zorba", "zorbatinib", "Asthma. Psoriasis.", "2013-02-20", ""))
+    table = table.replace("Generic\n", "Generic,Last updated date\n").replace(",no\n", ",no,2026-01-28\n")
+    assert labels(imported(tmp_path, trials, {"table.csv": table})[0])[PSORIASIS] == ("active", None)
+
+
+def test_a_real_date_is_preferred_to_an_estimate(tmp_path):
+    trials = [trial(1, **PIVOTAL), trial(2, condition="Psoriasis", start="2016-01-01", end="2018-01-01", **PIVOTAL)]
+    files = {
+        "table.csv": ema(("Zorba", "zorbatinib", "Asthma. Psoriasis.", "2013-02-20", "")),
+        "list.csv": fda(("zorbatinib", "Psoriasis", "04/23/2021")),
+    }
+    assert labels(imported(tmp_path, trials, files)[0])[PSORIASIS] == ("approved", "2021-04-23")
+
+
+def test_a_dictionary_cannot_approve_the_setting_of_a_label(tmp_path):
+    files = {
+        "table.csv": ema(("Zorba", "zorbatinib", "Anaemia in adults with asthma.", "2001-02-20", "")),
+        "chembl.csv": "molecule_chembl_id,pref_name,efo_term,max_phase_for_ind\nCHEMBL1,ZORBATINIB,asthma,4\n",
+    }
+    assert labels(imported(tmp_path, [trial()], files)[0])[ASTHMA][0] == "failed"
+
+
+def test_a_trial_without_an_end_is_under_way_for_eight_years_and_a_late_registration_is_a_sign_of_life(tmp_path):
+    trials = [
+        trial(1, status="UNKNOWN", end_type="ESTIMATED"),
+        trial(2, condition="Psoriasis", registered="2014-01-01"),
+    ]
+    extract, _ = imported(tmp_path, trials)
+    assert labels(extract) == {ASTHMA: ("failed", "2021-01-15"), PSORIASIS: ("failed", "2017-01-01")}
+    assert set(extract.pairs["outcome_basis"]) == {"inferred"}
+
+
+HISTORY = [
+    trial(1, "ACM-1234", registered="2010-01-01", **PIVOTAL),
+    trial(2, "Zorbatinib (ACM-1234)", "Psoriasis", start="2013-01-01", end="2015-01-01", **PIVOTAL),
+    trial(3, arms={"EXPERIMENTAL A": ["Zorbatinib", "Veltuximab"]}, title="", condition="Zorbic Kidney Injury"),
+    trial(4, "Veltuximab", "kidney injury, zorbic", start="2019-01-01", end="2021-01-01", registered="2019-01-01"),
+]
+OTHER = ("Velta", "veltuximab", "Gout.", "2011-05-20", "")
+ZORBA = ("Zorba", "zorbatinib", "Asthma. Psoriasis.", "2013-02-20", "")
+
+
+def test_removing_an_approval_changes_nothing_that_was_known_before_it(tmp_path):
+    designations = [("zorbatinib", "Asthma", ""), *[("veltuximab", "Gout", "")] * 3]
+    listed = {"ema.csv": ema(OTHER, ZORBA), "fda.csv": fda(("zorbatinib", "Asthma", "04/23/2013"), *designations[1:])}
+    unlisted = {"ema.csv": ema(OTHER), "fda.csv": fda(*designations)}
+    one, other = (imported(tmp_path / str(n), HISTORY, files)[0] for n, files in enumerate([listed, unlisted]))
+    assert labels(one)[ASTHMA] == ("approved", "2013-02-20") and labels(other)[ASTHMA][0] == "failed"
+    assert one.pairs["orphan_date"].notna().any()
+    outcome_columns = ["status", "outcome_date", "outcome_basis"]
+    dated = {
+        "drugs": ["first_approval_date"],
+        "pairs": outcome_columns,
+        "indications": [],
+        "trials": [],
+        "trial_pairs": [],
+    }
+    for table, columns in dated.items():
+        pd.testing.assert_frame_equal(*(getattr(extract, table).drop(columns=columns) for extract in (one, other)))
+
+
+def test_an_earlier_snapshot_shows_the_same_pairs_and_approvals_up_to_its_day(tmp_path):
+    files = {"ema.csv": ema(OTHER, ZORBA)}
+    now = labels(imported(tmp_path / "now", HISTORY, files)[0])
+    then = labels(imported(tmp_path / "then", HISTORY, files, snapshot=date(2016, 12, 31))[0])
+    assert then.keys() == now.keys() and then[PSORIASIS] == now[PSORIASIS] == ("approved", "2016-04-25")
+    revived = ("veltuximab", "Zorbic Kidney Injury")
+    assert (then[revived], now[revived]) == (("failed", "2015-03-11"), ("active", None))

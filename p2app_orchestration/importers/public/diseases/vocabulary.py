@@ -373,7 +373,8 @@ def parents_of(name: str) -> dict[str, int]:
 
 def is_covered_by(studied: str, approved: str) -> bool:
     """Whether an approval in one disease is the outcome of trials in another: the same, a broader one or a subtype."""
-    return studied == approved or studied in parents_of(approved) or parents_of(studied).get(approved) == 1
+    is_subtype = parents_of(studied).get(approved) == 1 and approved != SUPPORTIVE_CARE
+    return studied == approved or studied in parents_of(approved) or is_subtype
 
 
 def narrowed(diseases: Collection[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """Approved indications according to drug dictionaries, which find them by searching labels for diseases' names."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from datetime import date
 from pathlib import Path
@@ -14,6 +14,10 @@ from p2app_orchestration.importers.public.regulators.listing import Says
 
 # A dictionary with fewer years of approval than this is too small to show its own age.
 _FEWEST_YEARS = 100
+# Labels for other diseases often name these among their patients' risks. One dictionary alone is not believed.
+_BACKGROUND = frozenset(
+    {"Diabetes Mellitus", "Renal Disease", "Stroke (neuroprotection)", "Coronary Artery Disease", "Atherosclerosis"}
+)
 
 
 def claims_of(
@@ -38,22 +42,31 @@ def claims_of(
         by_drug[drug].append((text, file))
     claims = []
     for drug, texts in by_drug.items():
-        is_setting = _settings(labels[drug])
-        for text, file in texts:
-            diseases = tuple(sorted(name for name in specific(diseases_of(text)) if not is_setting(name)))
-            claims.append(Decision("", file, text, text, Says.APPROVED_BY, None, (drug,), diseases, as_of.get(file)))
+        named = [(text, file, specific(diseases_of(text))) for text, file in texts]
+        file_count = Counter(name for name, _ in {(name, file) for _, file, names in named for name in names})
+        doubted = _doubted(file_count, labels[drug])
+        claims += [
+            Decision(
+                "", file, text, text, Says.APPROVED_BY, None, (drug,), tuple(sorted(names - doubted)), as_of.get(file)
+            )
+            for text, file, names in named
+        ]
     return claims
 
 
-def _settings(labels: list[Decision]) -> Callable[[str], bool]:
-    """Tells a disease that a drug's labels name without approving it, and a cancer if the drug is supportive care."""
+def _doubted(file_count: Counter[str], labels: list[Decision]) -> set[str]:
+    """The claimed diseases that are likely to be only the setting of what a drug's known labels approve."""
     approved = {disease for label in labels for disease in label.diseases}
+    unconfirmed = {name for name in file_count if approved and not any(is_covered_by(name, one) for one in approved)}
+    if not unconfirmed:
+        return set()
     mentioned = {disease for label in labels if label.diseases for disease in mentioned_in(label.text)}
-    first = min((label for label in labels if label.diseases), key=lambda label: label.day or date.max, default=None)
-    is_supportive = bool(first and all(map(is_side_effect, first.diseases)))
-
-    def is_setting(disease: str) -> bool:
-        is_suspect = disease in mentioned or (is_supportive and is_cancer(disease))
-        return is_suspect and not any(is_covered_by(disease, other) for other in approved)
-
-    return is_setting
+    first = min((label for label in labels if label.diseases), key=lambda label: label.day or date.max)
+    treats_cancer = any(map(is_cancer, approved)) and not all(map(is_side_effect, first.diseases))
+    return {
+        name
+        for name in unconfirmed
+        if name in mentioned
+        or (is_cancer(name) and not treats_cancer)
+        or (name in _BACKGROUND and file_count[name] < 2)
+    }

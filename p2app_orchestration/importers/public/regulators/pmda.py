@@ -13,14 +13,12 @@ _OPENING = re.compile(r"^.{0,200}?\b(?:indicated|for)\b")
 _NEW_USE = re.compile(r"ingredient|new (?:\w+ ){0,2}indication|combination", re.IGNORECASE)
 _OLD_USE = re.compile(r"dosage|dose|route|follow-on|biosimilar|revised|formulation", re.IGNORECASE)
 _OLDER_USES = re.compile(r"\bto (?:the )?(?:current|existing|previous) indications?[^.]*")
-# Japan approves these on the literature, long after the rest of the world.
-_FROM_LITERATURE = re.compile(r"public knowledge", re.IGNORECASE)
 
 
 def _read_row(row: Any) -> Iterator[Listing]:
     text = _OLDER_USES.sub("", " ".join(row.indications.split()))
     opening = match[0] if (match := _OPENING.match(text)) else ""
-    is_old = (_OLD_USE.search(opening) and not _NEW_USE.search(opening)) or _FROM_LITERATURE.search(text)
+    is_old = _OLD_USE.search(opening) and not _NEW_USE.search(opening)
     says = Says.APPROVED_BY if is_old else Says.APPROVED_ON
     brand = next(iter(re.findall(r"[A-Z][a-z]{3,}", row.brand)), "")
     yield Listing(says, row.approval_date, " ".join(row.active_ingredient.split()), brand, text)
