@@ -16,7 +16,7 @@ _SEGMENT_RATES = {
     "Antibody": ("monoclonal antibodies", (0.547, 0.341, 0.681, 0.954)),
     "Gene therapy": ("gene therapies", (0.519, 0.386, 0.500, 1.0)),
     "Uses a biomarker": ("selection by biomarker", (0.524, 0.463, 0.682, 0.960)),
-    "Orphan designation": ("rare diseases but cancer", (0.674, 0.446, 0.604, 0.936)),
+    "Orphan designation": ("rare diseases other than cancer", (0.674, 0.446, 0.604, 0.936)),
 }
 # An extract with this share of its pairs in one area is an extract of that area.
 ONE_AREA_SHARE = 0.8
@@ -55,9 +55,9 @@ def benchmarks_section(inputs: ReportInputs) -> dict[str, Any]:
 def _published(has_review_date: bool) -> pd.DataFrame:
     """A row per area or segment to `match`, phase and goal. The published years are those of all areas."""
     rows = []
-    for match, (words, chances) in (
-        {area: (area, rates) for area, rates in PASS_RATES.items()} | _SEGMENT_RATES
-    ).items():
+    areas = [(area, area, rates) for area, rates in PASS_RATES.items()]
+    segments = [(segment, f"{words}, in all areas", rates) for segment, (words, rates) in _SEGMENT_RATES.items()]
+    for match, words, chances in areas + segments:
         for at, phase in enumerate(PIPELINE_PHASES):
             passed_at = None if phase == "Phase 3" and not has_review_date else at + 1
             for goal, end in ((PASS, passed_at), (APPROVAL, None)):

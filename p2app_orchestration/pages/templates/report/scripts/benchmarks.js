@@ -10,6 +10,12 @@ function benchmarkCell(found) {
     make("div.published", `Published: ${percent(found.published_chance)}`, found.published_years >= 0 && `, ${yearsText(found.published_years)} years`);
   if (!(found.chance >= 0)) return [make("span.muted", "too few outcomes"), counts, published];
   const chance = chanceWithBand(found.chance, found.chance_low, found.chance_high);
+  // Seven of seven is no rate of 100% to quote.
+  if (!found.passed_count || !found.failed_count) {
+    chance.classList.add("vague");
+    chance.firstChild.textContent = found.passed_count ? "All" : "None";
+    chance.lastChild.textContent = found.passed_count ? `${percent(found.chance_low)} or more` : `${percent(found.chance_high)} or less`;
+  }
   if (published) chance.querySelector(".band").append(styled(make("u"), { left: share(found.published_chance) }));
   const length =
     found.years >= 0 &&

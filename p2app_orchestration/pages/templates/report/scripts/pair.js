@@ -39,10 +39,11 @@ function pairHeader(pair) {
   ];
 }
 
-function pathOf(pair) {
+function pathOf(pair, trials) {
   const now = PHASES.indexOf(pair.phase);
   const stepOf = ({ name, pass, reach, year }, at) => {
-    if (at < now) return make("li.behind", make("b", name), make("span", "Behind it"));
+    const count = trials.filter(({ phase }) => phase === at + 1).length;
+    if (at < now) return make("li.behind", make("b", name), make("span", count ? counted(count, "trial") : "No trial on record"));
     const reached = at === now ? 1 : pair[reach];
     return make(
       at === now ? "li.now" : "li",
@@ -110,9 +111,8 @@ function reasonsOf(pair, contributions, facts) {
   );
 }
 
-function timelineOf(pair, trials, links) {
-  const own = links.where("row", pair.index).map((row) => trials.row(links.value("trial", row)));
-  own.sort((a, b) => b.phase - a.phase || b.start_date - a.start_date);
+function timelineOf(trials) {
+  const own = trials.toSorted((a, b) => b.phase - a.phase || b.start_date - a.start_date);
   const today = Date.parse(about.cutoffDate) / 864e5;
   const first = dateOf(Math.min(today - 365, ...own.map((trial) => trial.start_date))).getUTCFullYear();
   const dayOf = (year) => Date.UTC(year, 0) / 864e5;
@@ -216,12 +216,13 @@ async function pairPage(choices) {
   const names = ["contributions", "facts", "trials", "links", "by_year", "similar", "resolved"];
   const [contributions, facts, trials, links, byYear, similar, resolved] = await Promise.all(names.map((name) => loadTable(name)));
   const pair = pairs.row(row);
+  const ownTrials = links.where("row", row).map((at) => trials.row(links.value("trial", at)));
   return [
     pairHeader(pair),
-    pathOf(pair),
+    pathOf(pair, ownTrials),
     reasonsOf(pair, contributions, facts),
     make("div.side-by-side", timingOf(pair, byYear), peersOf(pair)),
-    timelineOf(pair, trials, links),
+    timelineOf(ownTrials),
     make("div.side-by-side", similarOf(pair, similar, resolved), otherUsesOf(pair)),
     pair.sponsors && make("details", make("summary", "All sponsors and collaborators"), make("p", listed(pair.sponsors))),
   ];
