@@ -15,7 +15,7 @@ _project: Any = ProjectResource.configure_at_launch()
 
 defs = dg.Definitions(
     assets=ASSETS,
-    jobs=[*JOBS, weekly.download_and_import, weekly.diff_weeks],
+    jobs=[*JOBS, weekly.download_and_import],
     schedules=[*SCHEDULES, weekly.download_weekly],
     sensors=[*SENSORS, weekly.new_weekly_forecast],
     resources={"project": _project, "store": StoreIOManager(project=_project)},

@@ -34,7 +34,7 @@ def write_weekly_diff(folder: DownloadFolder, home: Home) -> tuple[Path, pd.Data
     if len(results) < 2:
         return None
     *_, before, after = results
-    table = compare(Side.open(results[before]), Side.open(results[after]), MOVE).table
+    table = compare(Side.at(results[before]), Side.at(results[after]), MOVE).table
     path = folder.weeks / after / "diff.csv"
     write_file(path, csv_bytes(table, float_format="%.6g", for_editing=True), sources=[home.root], overwrite=True)
     return path, table

@@ -17,6 +17,7 @@ NO_DOWNLOAD = "The extract is not a download's. Make one with `p2app download --
 
 # For any other extract these assets do nothing, and that is no failure.
 _asset = {"group_name": "download", "required_resource_keys": {"project"}, "output_required": False}
+_AFTER_A_RESULT = dg.AutomationCondition.any_deps_updated().since_last_handled() & ~dg.AutomationCondition.in_progress()
 
 
 @dg.asset(code_version=code_version(download), **_asset)  # type: ignore[call-overload]
@@ -47,7 +48,9 @@ def imported_extract(context: dg.AssetExecutionContext) -> Iterator[dg.Materiali
         yield dg.MaterializeResult(metadata=metadata | {"path": folder.extract})
 
 
-@dg.asset(deps=["results"], code_version=code_version(write_weekly_diff), **_asset)  # type: ignore[call-overload]
+@dg.asset(
+    deps=["results"], automation_condition=_AFTER_A_RESULT, code_version=code_version(write_weekly_diff), **_asset
+)  # type: ignore[call-overload]
 def weekly_diff(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult]:
     """The pairs that entered, left or moved between the forecasts of the last two downloads, and why."""
     project = context.resources.project

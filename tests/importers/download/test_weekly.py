@@ -6,7 +6,13 @@ import time
 import dagster as dg
 import pandas as pd
 import pytest
-from dagster._core.scheduler.instigation import ScheduleInstigatorData
+from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteRepositoryOrigin
+from dagster._core.scheduler.instigation import (
+    InstigatorState,
+    InstigatorStatus,
+    InstigatorType,
+    ScheduleInstigatorData,
+)
 
 from benchmarks.registry_input import API_RECORD, made_up_registry, write_lists
 from p2app_orchestration.definitions import defs
@@ -17,13 +23,18 @@ from p2app_orchestration.tables.extract import read_extract
 from tests.command_line import p2app
 from tests.importers.download.registry_server import Registry, serving_registry
 from tests.importers.public.registry_files import as_json, trial
-from tests.processes import graphql, serving, wait_for
+from tests.processes import serving, wait_for
 
 # The second week is in a new year, and so has a cutoff that the first did not.
 FIRST_WEEK, SECOND_WEEK = "2025-12-26", "2026-01-02"
-START = """mutation { startSchedule(scheduleSelector: {
-    repositoryLocationName: "p2app", repositoryName: "__repository__", scheduleName: "download_weekly"
-}) { __typename } }"""
+
+
+def switch_on_eight_days_ago(instance):
+    """So by the daemon's clock last Saturday's tick is due as soon as it starts."""
+    repository = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin("p2app"), "__repository__")
+    since = ScheduleInstigatorData(download_weekly.cron_schedule, time.time() - 8 * 86400)
+    origin = repository.get_instigator_origin(download_weekly.name)
+    instance.add_instigator_state(InstigatorState(origin, InstigatorType.SCHEDULE, InstigatorStatus.RUNNING, since))
 
 
 @pytest.mark.slow
@@ -35,21 +46,14 @@ def test_the_weekly_schedule_takes_a_changed_registry_to_a_new_report_and_its_di
     write_lists(made_up, out / "lists")
     with serving_registry(Registry(records, FIRST_WEEK)) as registry:
         p2app("download", "--out", out, *registry.options(), "--run", "--home", home)
-        assert "Novelotinib" not in (home / "results" / "2025" / "report.html").read_text().title()
 
         news = trial(1, "Novelotinib", phase="PHASE3", status="RECRUITING", start="2025-12-29", updated="2025-12-30")
         registry.records["NCT00000001"] = as_json(news | {"end": "2028-01-01", "end_type": "ESTIMATED"})
         registry.day = SECOND_WEEK
         registry.requests.clear()
-        with serving(out / "extract", home) as (url, _), open_instance(Home(home)) as instance:
-            # The sensor must have seen the old extract, as it has in any UI that has been up for a minute.
-            wait_for(lambda: any(state.instigator_data.cursor for state in _states(instance, "extract_changed")))
-            assert not registry.requests and not _states(instance, "download_weekly")
-            graphql(url, START)
-            # As if it had been switched on eight days ago: by the daemon's clock, last Saturday's tick is due.
-            (state,) = _states(instance, "download_weekly")
-            since = ScheduleInstigatorData(download_weekly.cron_schedule, time.time() - 8 * 86400)
-            instance.update_instigator_state(state.with_data(since))
+        with open_instance(Home(home)) as instance:
+            switch_on_eight_days_ago(instance)
+        with serving(out / "extract", home), open_instance(Home(home)) as instance:
             failed = dg.RunsFilter(statuses=[dg.DagsterRunStatus.FAILURE])
             diff = out / "weeks" / SECOND_WEEK / "diff.csv"
             wait_for(lambda: diff.exists() or instance.get_runs(failed))
@@ -60,17 +64,15 @@ def test_the_weekly_schedule_takes_a_changed_registry_to_a_new_report_and_its_di
     assert [asked["query"]["filter.ids"] for asked in registry.requests if "filter.ids" in asked["query"]] == [
         "NCT00000001"
     ]
-    assert "Novelotinib" in (home / "results" / "2026" / "report.html").read_text().title()
+    assert SECOND_WEEK in (home / "results" / "2026" / "report.html").read_text()
+    forecasts = [pd.read_csv(home / "results" / year / "forecast.csv") for year in ("2025", "2026")]
+    assert ["Novelotinib" in set(forecast.drug) for forecast in forecasts] == [False, True]
     changes = pd.read_csv(diff)
     assert changes[changes.drug.str.title() == "Novelotinib"].change.tolist() == ["entered"]
     assert (changes.change == "steady").mean() > 0.8
     assert "entered" in p2app("diff", "--home", home).lower()
     weeks = [read_extract(out / "weeks" / week) for week in (FIRST_WEEK, SECOND_WEEK)]
     assert ["NCT00000001" in set(week.trials.trial_id) for week in weeks] == [False, True]
-
-
-def _states(instance, name):
-    return [state for state in instance.all_instigator_state() if state.instigator_name == name]
 
 
 def test_materializing_the_assets_outside_their_job_asks_no_server(tmp_path):
@@ -86,6 +88,7 @@ def test_materializing_the_assets_outside_their_job_asks_no_server(tmp_path):
     assert result.success and not result.get_asset_materialization_events() and not registry.requests
 
 
-def test_the_extracts_tables_descend_from_the_download():
+def test_the_extracts_tables_descend_from_a_download_whose_schedule_starts_off():
+    assert download_weekly.default_status == dg.DefaultScheduleStatus.STOPPED
     graph = defs.resolve_asset_graph()
     assert dg.AssetKey("registry_download") in graph.get_ancestor_asset_keys(dg.AssetKey(["extract", "trials"]))
