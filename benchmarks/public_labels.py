@@ -1,10 +1,9 @@
-"""Compares extracts' labels with well-known approvals and failures in solid tumours.
+"""Compares extracts' labels with well-known approvals and failures.
 
-    python -m benchmarks.public_labels EXTRACT [EXTRACT ...] [--list "held back"] [--details]
+    python -m benchmarks.public_labels EXTRACT [EXTRACT ...] --list oncology [--details]
 
-public_labels.csv is model-labelled, from memory: the month of first approval in any market, for a drug's `first`
-or a `later` indication, and pairs that were `never` approved. It was split at random before the importer was
-written. Rules are developed on the development list alone.
+public_labels.csv is model-labelled, from memory: the month of each pair's first approval by the FDA, the EMA or the
+PMDA, or none if it was never approved. The rules were developed on every list but the held-back one.
 """
 
 from pathlib import Path
@@ -32,30 +31,31 @@ def labels_of(folder: Path, reference: pd.DataFrame) -> pd.DataFrame:
     pairs = pairs.sort_values(["is_approved", "outcome_date"], ascending=[False, True])
     pairs = pairs.drop_duplicates(["drug", "indication"])[["drug", "indication", "status", "outcome_date"]]
     labels = reference.merge(pairs, how="left", validate="one_to_one")
-    true, found = pd.to_datetime(labels["month"]).dt, labels["outcome_date"].where(labels["status"] == "approved").dt
-    return labels.assign(months_late=(found.year - true.year) * 12 + found.month - true.month)
+    true = pd.to_datetime(labels["month"])
+    found = labels["outcome_date"].where(labels["status"] == "approved")
+    months_late = (found.dt.year - true.dt.year) * 12 + found.dt.month - true.dt.month
+    return labels.assign(is_due=true <= pd.Timestamp(extract.snapshot), months_late=months_late)
 
 
 def scores(labels: pd.DataFrame) -> dict[str, str]:
-    approvals, never = labels[labels["kind"] != "never"], labels[labels["kind"] == "never"]
-    is_close = approvals["months_late"].abs() <= WITHIN_MONTHS
+    """Approvals are counted among the pairs that the extract has: a sample lacks the trials of the others."""
+    has_pair = labels["status"].notna()
+    approvals, others = labels[has_pair & labels["is_due"]], labels[has_pair & ~labels["is_due"]]
     checks = {
-        "approvals found": approvals["status"] == "approved",
-        "dated within a year": is_close,
-        "  first indications": is_close[approvals["kind"] == "first"],
-        "  later indications": is_close[approvals["kind"] == "later"],
+        "approvals that have a pair": has_pair[labels["is_due"]],
+        "found": approvals["status"] == "approved",
+        "dated within a year": approvals["months_late"].abs() <= WITHIN_MONTHS,
         "over a year early": approvals["months_late"] < -WITHIN_MONTHS,
         "over a year late": approvals["months_late"] > WITHIN_MONTHS,
-        "approvals called failed": approvals["status"] == "failed",
-        "failures called failed": never["status"] == "failed",
-        "failures called approved": never["status"] == "approved",
+        "called failed": approvals["status"] == "failed",
+        "never or only later approved, but called approved": others["status"] == "approved",
     }
     return {name: f"{passed.sum()} of {len(passed)}" for name, passed in checks.items()}
 
 
 @click.command(help=__doc__)
 @click.argument("extracts", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--list", "chosen", type=click.Choice(["development", "held back"]), default="development")
+@click.option("--list", "chosen", type=click.Choice(["oncology", "neurology", "all areas", "held back"]), required=True)
 @click.option("--details", is_flag=True, help="Show every pair.")
 def main(extracts: tuple[Path, ...], chosen: str, details: bool) -> None:
     reference = pd.read_csv(REFERENCE).query("list == @chosen").drop(columns="list")

@@ -4,14 +4,24 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from p2app_orchestration.importers.public.diseases import diseases_in, group_and_area, specific
-from p2app_orchestration.importers.public.diseases.conditions import StudyDiseases
+from p2app_orchestration.importers.public.diseases import diseases_in, group_and_area, is_cancer, specific
+from p2app_orchestration.importers.public.diseases.conditions import CHEMOTHERAPY_NAUSEA, StudyDiseases
 from p2app_orchestration.importers.public.diseases.incidental import incidental_diseases
 from p2app_orchestration.importers.public.links import TestedDrugs
 from p2app_orchestration.importers.public.outcomes import Pair
 from p2app_orchestration.importers.public.registry import Registry
 from p2app_orchestration.importers.public.study import Study
 from p2app_orchestration.schema.errors import InputError
+
+# By the WHO's stem: classes that are given to patients with cancer only against a side effect of their treatment.
+_SIDE_EFFECT_OF_STEM = {
+    "grastim": "Neutropenia",
+    "poetin": "Anemia",
+    "plostim": "Thrombocytopenia",
+    "trombopag": "Thrombocytopenia",
+    "setron": CHEMOTHERAPY_NAUSEA,
+    "pitant": CHEMOTHERAPY_NAUSEA,
+}
 
 
 @dataclass
@@ -39,7 +49,11 @@ def make_pairs(
         firm = specific(diseases)
         covered = firm - pairs.incidental
         chosen = {disease for disease in covered if not areas or group_and_area(disease)[1] in areas}
-        made = [pair for pair in tested.pairs(study, firm, diseases_in) if pair[1] in chosen] if chosen else []
+        made = {
+            (drug, disease)
+            for drug, studied in (tested.pairs(study, firm, diseases_in) if chosen else ())
+            if studied in chosen and (disease := _purpose(drug, studied)) not in pairs.incidental
+        }
         for pair in made:
             pairs.studies_ever[pair].append(study)
         if study.nct_id in registry.dropped:
@@ -55,3 +69,8 @@ def make_pairs(
         reasons = sorted({*registry.dropped.values(), *pairs.why_unpaired.values()})
         raise InputError(f"No trial tests a drug in a disease. They were left out for: {'; '.join(reasons)}.")
     return pairs
+
+
+def _purpose(drug: str, disease: str) -> str:
+    harms = (harm for stem, harm in _SIDE_EFFECT_OF_STEM.items() if stem in drug)
+    return next(harms, disease) if is_cancer(disease) else disease

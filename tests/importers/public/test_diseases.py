@@ -130,6 +130,7 @@ def test_a_disease_that_only_comes_beside_others_is_incidental():
         ("For schizophrenia. Zorba is contraindicated in patients with epilepsy.", ["Schizophrenia"]),
         ("For schizophrenia. Caution is needed in patients with epilepsy.", ["Schizophrenia"]),
         ("For gout in patients who have had a stroke or have a history of heart failure.", ["Hyperuricemia/Gout"]),
+        ("To reduce the renal toxicity of platinum in patients with ovarian cancer.", ["Supportive Care"]),
         ("For migraine, other than cluster headache.", ["Migraine"]),
         ("For hepatitis B in HIV-uninfected adults.", ["HBV"]),
         ("For melanoma in patients for whom surgery is not indicated.", ["Melanoma"]),
@@ -141,3 +142,8 @@ def test_a_disease_that_only_comes_beside_others_is_incidental():
 )
 def test_a_label_approves_only_what_is_treated_or_prevented(label, expected):
     assert list(approved_in(label)) == expected
+
+
+def test_a_growth_factor_for_white_cells_is_tested_against_neutropenia_whatever_the_cancer(tmp_path):
+    extract, _ = imported(tmp_path, [trial(drug="Zorbagrastim", condition="Breast Cancer")])
+    assert list(labels(extract)) == [("zorbagrastim", "Neutropenia")]

@@ -67,7 +67,8 @@ _TREATMENT_HARM = re.compile(
 )
 _PAIN, _NEUROPATHIC_PAIN = "Pain (nociceptive)", "Pain (neuropathic)"
 _NEUROPATHIES = frozenset({_NEUROPATHIC_PAIN, "Peripheral Neuropathy", "Diabetic Complications"})
-_IN_CANCER = {"Nausea and Vomiting": "Chemotherapy-Induced Nausea and Vomiting"}
+CHEMOTHERAPY_NAUSEA = "Chemotherapy-Induced Nausea and Vomiting"
+_IN_CANCER = {"Nausea and Vomiting": CHEMOTHERAPY_NAUSEA}
 
 
 class StudyDiseases:

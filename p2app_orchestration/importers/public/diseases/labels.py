@@ -15,7 +15,7 @@ _LIST_ITEM = re.compile(r"[;•·▪]|\n\s*[-–*]|\[[A-Z]\]|\(\d\)|(?<=[:,])\s*
 _LIMITATIONS = re.compile(r"limitations? of use.*", re.IGNORECASE | re.DOTALL)
 _DIAGNOSTIC = re.compile(
     r"diagnostic (?:use|agent|purpose)|\bimaging\b(?! (?:feature|finding|evidence|criteria))|"
-    r"tomography|scintigra|contrast agent|visuali[sz]ation|"
+    r"sentinel|tomography|scintigra|contrast agent|visuali[sz]ation|"
     r"(?:for|in) (?:the )?(?:\w+ \w+ )?(?:diagnosis|detection|locali[sz]ation) of|radiolabell?ing",
     re.IGNORECASE,
 )

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from ahocorasick_rs import AhoCorasick, MatchKind
+from ahocorasick_rs import AhoCorasick, Implementation, MatchKind
 
 from p2app_orchestration.importers.public.diseases.spelling import plain, word_set
 from p2app_orchestration.importers.public.diseases.vocabulary import (
+    SUPPORTIVE_CARE,
     UNSPECIFIED_CANCER,
     Role,
     Sense,
@@ -48,6 +49,12 @@ _NEW_PURPOSE = re.compile(r"\b(?:treatment|prevention|prophylaxis|management) of
 _PEOPLE_FOLLOW = re.compile(rf" {_PEOPLE}\b")
 _IN_PEOPLE = re.compile(rf"(?:^|indicated )in (?:\w+ ){{0,3}}{_PEOPLE} with (?:\w+ ){{0,4}}$")
 _RISK_FACTORS = re.compile(r"\b(?:risk factor|comorbid\w*|co morbid\w*)\b")
+# "To reduce the renal toxicity of cisplatin in patients with ovarian cancer", whatever the harm is called.
+_UNNAMED_HARM = re.compile(
+    r"(?<!dose )\b(?:prevent\w*|prophylaxis|reduc(?:e|ing|tion)|decreas(?:e|ing)|reliev\w+) "
+    r"(?:(?!recurr|relaps|progress|metasta|death|resistan|risk|dose|disease|psa|in )\w+ ){1,12}"
+    rf"in (?:\w+ ){{0,3}}{_PEOPLE} (?:with|receiving|undergoing) "
+)
 _RELIEF = re.compile(r"\b(?:reduc|lower|prevent|reliev|treatment of|management of)")
 
 
@@ -64,7 +71,8 @@ class Phrases:
     def __init__(self, senses: Mapping[str, Sense]) -> None:
         self._senses = list(senses.values())
         # Each word has a space of its own on both sides, so that neighbouring phrases can both match.
-        self._search = AhoCorasick([f" {text.replace(' ', '  ')} " for text in senses], MatchKind.LeftmostLongest)
+        spaced = [f" {text.replace(' ', '  ')} " for text in senses]
+        self._search = AhoCorasick(spaced, MatchKind.LeftmostLongest, implementation=Implementation.NoncontiguousNFA)
 
     def find(self, text: str) -> Iterator[tuple[Sense, int, int]]:
         spaced = f" {text.replace(' ', '  ')} "
@@ -135,6 +143,8 @@ def treated_in(text: str, more: Phrases | None = None) -> list[str]:
             lead = []
         if _IS_A_CAUSE.match(text, mention.end) and mention.role != Role.VAGUE and mentions_in(text[mention.end :]):
             continue
+        if is_cancer(mention.disease) and not treated and _UNNAMED_HARM.search(text, 0, mention.start):
+            mention = mention._replace(disease=SUPPORTIVE_CARE, role=Role.COMPLICATION)
         firm = [other for other in lead if other.role != Role.VAGUE]
         if not firm or not (_SETTING.search(text, since, mention.start) or _PEOPLE_FOLLOW.match(text, mention.end)):
             if _is_side_effect(mention) and _RELIEF.search(text, since, mention.start):

@@ -186,11 +186,12 @@ class Vocabulary:
         senses: dict[str, Sense] = {}
         for label, term in terms.items():
             rows = [above for above in term.ancestors if above in rank and _is_true_subtype(term, terms[above])]
+            phrase = plain(label)
             senses[label] = (
                 claimed.get(label)
-                or self.whole_names.get(word_set(plain(label)))
+                or self.whole_names.get(word_set(phrase))
                 or (with_subtypes[min(rows, key=rank.__getitem__)] if rows else None)
-                or self._rows.get(word_set(without_qualifiers(plain(label))))
+                or self._rows.get(word_set(without_qualifiers(phrase)))
                 or self._cancer_of_organ(term)
                 or _sense_of_parent(term, senses)
                 or self._add_term(term, subtype_count[label])
@@ -223,9 +224,7 @@ class Vocabulary:
         for label, term in terms.items():
             for synonym in term.synonyms:
                 if not _ABBREVIATION.fullmatch(synonym):
-                    # Some of MONDO's synonyms are loose: it calls a heart failure "primary pulmonary hypertension".
-                    row = self._rows.get(word_set(without_qualifiers(plain(synonym))))
-                    self._add_name(synonym, row or senses[label], is_safe=True)
+                    self._add_name(synonym, senses[label], is_safe=True, is_loose=True)
                 elif len(synonym) >= _SHORTEST_SAFE_ABBREVIATION:
                     meanings[synonym].add(senses[label])
         for abbreviation, meant in meanings.items():
@@ -245,10 +244,15 @@ class Vocabulary:
     def _may_be_parent(self, name: str) -> bool:
         return not self.diseases[name].is_curated or self.diseases[name].role == Role.VAGUE
 
-    def _add_name(self, text: str, sense: Sense, is_safe: bool) -> None:
-        """The first claim on a name holds. One that is not safe would be misread in running text."""
+    def _add_name(self, text: str, sense: Sense, is_safe: bool, is_loose: bool = False) -> None:
+        """The first claim on a name holds. One that is not safe would be misread in running text.
+
+        A loose one yields to a row that it names: MONDO calls a heart failure "primary pulmonary hypertension".
+        """
         phrase = plain(text)
         key = word_set(phrase)
+        if is_loose and key not in self.whole_names:
+            sense = self._rows.get(word_set(without_qualifiers(phrase)), sense)
         if key not in self.whole_names and sense.disease and text.casefold() != sense.disease.casefold():
             synonyms = self.diseases[sense.disease].synonyms
             synonyms += [text] if len(synonyms) < _MOST_SYNONYMS else []
