@@ -65,6 +65,8 @@ DICTIONARY = Layout(
 _SEPARATORS = re.compile(r"[|\n]|; |;$")
 # ChEMBL says who gave each name: "Zorvexa (TN)", "Zorbatinib (INN, USAN)".
 _NAMERS = re.compile(r" ?[(\[][A-Z]{2,}[\w ,/:-]*[)\]]$")
+# An antibody's chemical name holds its code: "(human monoclonal ACM1234 heavy chain)".
+_CLONE = re.compile(r"monoclonal (?:clone )?([A-Za-z]{2,5}-?\d{3,}) (?:heavy|light|gamma|kappa)")
 _REGIMEN = re.compile(r"\bregimen\b|therapy$|surgery$", re.IGNORECASE)
 _ISOTOPE = re.compile(r"(?:lutetium|yttrium|actinium|technetium|gallium|indium|lead)\W(?:\w\w\W)?\d+m?", re.IGNORECASE)
 _MEMBER = re.compile(r"[A-Za-z-]{7,}(?: [A-Za-z]+){0,2}")
@@ -221,7 +223,8 @@ def _same_drugs(
 
 
 def _names_in(cell: str) -> list[str]:
-    return [_NAMERS.sub("", name.strip(' "')) for name in _SEPARATORS.split(cell)]
+    names = [_NAMERS.sub("", name.strip(' "')) for name in _SEPARATORS.split(cell)]
+    return names + _CLONE.findall(cell)
 
 
 def _is_one_drug(name: str) -> bool:

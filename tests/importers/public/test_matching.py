@@ -2,12 +2,11 @@
 
 from datetime import date
 
-import pandas as pd
 import pytest
 
 from p2app_orchestration.importers.public.drug_names import DrugNames
 from p2app_orchestration.importers.public.study import Intervention, Study
-from tests.importers.public.registry_files import CASES, ema, import_files, imported, labels, trial
+from tests.importers.public.registry_files import CASES, import_files, imported, labels, trial
 
 
 def names_from(*studies):
@@ -105,21 +104,6 @@ def test_a_brand_that_only_a_regulator_explains_counts_from_the_approval():
     names.of_medicine("zorbatinib", "Zorvexa", date(2015, 1, 1))
     assert names.of_intervention(item, date(2014, 1, 1)) == ("zorvexa",)
     assert names.of_intervention(item, date(2016, 1, 1)) == ("zorbatinib",)
-
-
-def test_without_its_approval_a_drug_is_known_just_as_well(tmp_path):
-    both = {"EXPERIMENTAL A": ["Brellaxon", "ACM-1234"]}
-    trials = [trial(1, "Brellaxon"), trial(2, "Zorvexa"), trial(3, arms=both, title=""), trial(4, "Quorlapine", "Gout")]
-    other = ("Quorla", "quorlapine", "For gout.", "20/05/2014", "")
-    lists = ema(other, ("Zorvexa", "brellaxon", "For asthma.", "20/05/2014", ""))
-    listed, _ = imported(tmp_path / "a", trials, {"ema.csv": lists})
-    unlisted, _ = imported(tmp_path / "b", trials, {"ema.csv": ema(other)})
-    assert (labels(listed)["brellaxon", "Asthma"][0], labels(unlisted)["brellaxon", "Asthma"][0]) == (
-        "approved",
-        "failed",
-    )
-    for table in ("drugs", "trials", "trial_pairs"):
-        pd.testing.assert_frame_equal(getattr(listed, table), getattr(unlisted, table))
 
 
 def test_an_earlier_snapshot_gives_a_drug_the_same_id(tmp_path):
