@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -36,8 +37,15 @@ def score(
     """
     if not isinstance(pairs, pd.DataFrame):
         raise TypeError(f"Expected the pairs as a pandas DataFrame, got {type(pairs).__name__}.")
-    result = StoredResult.open(home, cutoff)
+    current = StoredResult.open(home, cutoff)
+    result = _remembered(current.folder, current.provenance["published"])
     sheet = read_sheet(pairs, result.cutoff.snapshot, date_order)
     for warning in (*sheet.warnings, *result.provenance.get("doubts", [])):
         warnings.warn(warning, stacklevel=2)
     return score_sheet(sheet, result, what_if).table.reset_index(drop=True)
+
+
+@lru_cache(maxsize=1)
+def _remembered(folder: Path, _published: str) -> StoredResult:
+    """Calls in a loop load the model and the names once, until a new run replaces the result."""
+    return StoredResult.at(folder)

@@ -38,7 +38,10 @@ class Directory:
         found: dict[str, list[str]] = {}
         for spellings, key in self._ways():
             keys, wanted = key(spellings), key(left)
-            keys = keys[is_among(keys, wanted).to_numpy() & (keys != "")]
+            is_wanted = is_among(keys, wanted).to_numpy()
+            if not is_wanted.any():
+                continue
+            keys = keys[is_wanted & (keys != "")]
             by_key: dict[str, dict[str, None]] = {}
             for spelling, id_ in zip(keys, self._ids[keys.index], strict=True):
                 by_key.setdefault(spelling, {})[id_] = None
@@ -146,7 +149,8 @@ def _id_keys(ids: pd.Series) -> pd.Series:
 def _name_keys(names: pd.Series) -> pd.Series:
     """`name_key`, which for plain ASCII can be taken of a whole column at once."""
     keys, is_other = names.str.lower().str.replace(r"\s+", "", regex=True), ~names.str.isascii().to_numpy()
-    keys[is_other] = [name_key(name) for name in names[is_other]]
+    if is_other.any():
+        keys[is_other] = [name_key(name) for name in names[is_other]]
     return keys
 
 

@@ -108,5 +108,5 @@ class StoredResult:
             raise damage
         try:
             yield self.folder / file
-        except duckdb.Error as error:
+        except (duckdb.IOException, duckdb.InvalidInputException) as error:
             raise damage from error

@@ -56,6 +56,8 @@ def gather_assets(sheet: Sheet, result: StoredResult, notes: Notes) -> Assets:
 
 def stored_trials(pair_ids: pd.Series, result: StoredResult) -> pd.DataFrame:
     """The known trials of pairs, which are indexed by asset."""
+    if pair_ids.empty:
+        return _typed_alike(result.read("known_extract/trial_facts", trial_id=[]).assign(asset=0))
     links = result.read("known_extract/pipeline_trials", pair_id=pair_ids)
     links = links.merge(pair_ids.rename("pair_id").rename_axis("asset").reset_index(), on="pair_id")
     facts = result.read("known_extract/trial_facts", trial_id=links.trial_id.unique())
@@ -124,10 +126,16 @@ def with_known_sponsors(rows: pd.DataFrame, result: StoredResult, notes: Notes) 
 def _typed_alike(facts: pd.DataFrame) -> pd.DataFrame:
     """A column's type must not depend on whether it has gaps, since tables from several sources are joined."""
     dtypes = {name: "boolean" for name in facts if name.startswith(("is_", "has_", "uses_"))}
-    return facts.astype(dtypes | {name: DATE_DTYPE for name in facts if name.endswith("_date")})
+    dtypes |= {name: DATE_DTYPE for name in facts if name.endswith("_date")}
+    columns = {
+        name: (values.astype(dtypes[name]) if name in dtypes else values).array for name, values in facts.items()
+    }
+    return pd.DataFrame(columns, facts.index, copy=False)
 
 
 def _is_among(rows: pd.DataFrame, others: pd.DataFrame, key: list[str]) -> pd.Series:
+    if others.empty or rows.empty:
+        return pd.Series(False, rows.index)
     found = rows[key].merge(others[key].dropna().drop_duplicates(), how="left", on=key, indicator=True)["_merge"]
     return (found == "both").set_axis(rows.index)
 
