@@ -44,7 +44,7 @@ def approvals(
     trials_of_drug: dict[str, dict[str, list[Study]]] = defaultdict(dict)
     for (drug, disease), studies in trials.items():
         trials_of_drug[drug][disease] = studies
-    found = {}
+    found: dict[Pair, Outcome] = {}
     for drug in of_drug.keys() & trials_of_drug.keys():
         history = _History(of_drug[drug], firsts.get(drug), trials_of_drug[drug], trials_until)
         found |= {(drug, disease): outcome for disease in history.trials if (outcome := history.approval(disease))}
@@ -163,10 +163,13 @@ class _History:
         Unless some list had it before the trials were downloaded, it may have come later than they show. It is then
         dated only by a trial that has read out, and otherwise left open while any trial may still lead to it.
         """
-        latest = min(filter(None, [known and known.day, *(item.as_of for item in listed)]), default=date.max)
-        has_come = latest <= self.trials_until or self._is_old_on(self.trials_until)
+        latest = min(filter(None, [known.day if known else None, *(item.as_of for item in listed)]), default=date.max)
+        is_pending = any(may_yet_be_pivotal(study, self.trials_until) for study in self.trials[disease])
+        # An old drug's indications are old too, unless a company is still after one that no dictionary has.
+        is_old_use = self._is_old_on(self.trials_until) and not (is_pending and all(item.regulator for item in listed))
+        has_come = latest <= self.trials_until or is_old_use
         if not has_come and self._lacked_until(listed) >= self.trials_until:
-            return known and _recorded(known)
+            return _recorded(known) if known else None
         estimate = next(iter(self._estimates(disease)), None)
         if estimate and not (has_come and self.launch):
             is_safe = estimate.strength == Strength.FIRM and (has_come or estimate.day + YEAR <= self.trials_until)
@@ -176,20 +179,20 @@ class _History:
         if known and known.day:
             # A real date is preferred, unless a trial shows that it is years late or the drug is an old one.
             margin = YEAR if has_come and estimate and estimate.strength == Strength.FIRM else SAME_APPLICATION
-            is_late = estimate.day + margin < known.day if estimate else self._is_old_on(known.day)
+            is_late = estimate.day + margin < known.day if estimate else has_come and self._is_old_on(known.day)
             if not is_late:
                 return _recorded(known)
         if estimate:
             day = max(min(estimate.day, latest), self.launch or date.min)
             return Outcome("approved", day, ESTIMATED, f"{listed[0]}; dated by the pivotal trial {estimate.trial_id}")
+        if is_pending and not has_come:
+            return None
         if self.launch and not REGISTRY_COMPLETE_FROM <= self.launch <= self.trials_until:
             evidence = f"{listed[0]}; dated by the drug's first approval"
             return Outcome("approved", self.launch, EARLIEST_POSSIBLE, evidence)
-        if known:
-            return _recorded(known)
-        if not has_come and any(may_yet_be_pivotal(study, self.trials_until) for study in self.trials[disease]):
-            return None
-        return Outcome("approved", evidence=f"{listed[0]}; no pivotal trial is registered")
+        return (
+            _recorded(known) if known else Outcome("approved", evidence=f"{listed[0]}; no pivotal trial is registered")
+        )
 
     def _is_doubtful(self, listed: Sequence[Decision]) -> bool:
         """Only a dictionary claims the indication, for a drug so new that its pivotal trials must be registered."""

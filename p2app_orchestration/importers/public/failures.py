@@ -49,8 +49,9 @@ def unapproved_outcomes(
 
 def _last_signs_of_life(trials: pd.DataFrame) -> dict[str, date]:
     """By trial of phase 1 to 3: its last day under way or, if that is later, the day on which it became known."""
-    rows = trials[trials["phase"] != "4"].set_index("trial_id")
-    start, end, registered = (pd.to_datetime(rows[name]) for name in ("start_date", "end_date", "registered_date"))
+    columns = ["trial_id", "status", "start_date", "end_date", "registered_date"]
+    rows = trials[columns][trials["phase"] != "4"].set_index("trial_id")
+    start, end, registered = (pd.to_datetime(rows[name]) for name in columns[2:])
     ended = end.where(rows["status"].isin(["completed", "terminated"]))
     under_way_until = ended.fillna(start + _years(LONGEST_TRIAL_YEARS))
     last = pd.concat([under_way_until, start, registered], axis=1).max(axis=1)

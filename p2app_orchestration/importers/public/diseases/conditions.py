@@ -9,11 +9,10 @@ import pandas as pd
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from p2app_orchestration.importers.public.diseases.mentions import Phrases, mentions_in
 from p2app_orchestration.importers.public.diseases.reading import (
-    Phrases,
     disease_named,
     diseases_in,
-    mentions_in,
     treated_in,
 )
 from p2app_orchestration.importers.public.diseases.spelling import plain, word_set
@@ -178,10 +177,12 @@ def _outside_cancer(listed: set[str], titled: set[str], title: str) -> set[str]:
         return named
     if firm_titled and not firm & vocabulary().diseases.keys():
         return firm_titled  # A known disease in the title says more than a condition that the vocabulary lacks.
-    complications = {disease for disease in firm | firm_titled if role_of(disease) == Role.COMPLICATION}
     if firm_titled and firm <= {mention.disease for mention in mentions_in(title)}:
         return firm_titled  # The title names the conditions, but only as its setting.
-    return (complications & firm) or firm
+    # Without a title's word, a complication is what is treated, unless it is a feature of the disease beside it.
+    groups = {group_and_area(disease)[0] for disease in firm if role_of(disease) == Role.COMPLICATION}
+    kin = {name for name in firm if role_of(name) == Role.HEREDITARY or group_and_area(name)[0] in groups}
+    return kin if groups else firm
 
 
 def _display_name(condition: str) -> str:

@@ -3,7 +3,8 @@
 import html
 import re
 
-from p2app_orchestration.importers.public.diseases.reading import Phrases, disease_named, mentions_in, treated_in
+from p2app_orchestration.importers.public.diseases.mentions import Phrases, mentions_in
+from p2app_orchestration.importers.public.diseases.reading import disease_named, treated_in
 from p2app_orchestration.importers.public.diseases.spelling import plain
 from p2app_orchestration.importers.public.diseases.vocabulary import narrowed, specific
 
@@ -78,7 +79,8 @@ def is_diagnostic(label: str) -> bool:
 
 def _items(sentence: str) -> list[str]:
     """The parts of a sentence that may each approve something. A list of risk factors or exclusions does not."""
-    items, is_aside = [], False
+    items: list[str] = []
+    is_aside = False
     for item in _LIST_ITEM.split(sentence):
         is_aside = is_aside and not _PURPOSE.search(item)
         denial = _NO_APPROVAL.search(item)

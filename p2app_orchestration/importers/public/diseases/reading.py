@@ -1,12 +1,9 @@
-"""Finds diseases in a text, and tells those that are treated from those that are only mentioned."""
+"""Tells the diseases that a text is about from those that are only their setting."""
 
 import re
-from collections.abc import Iterator, Mapping
-from functools import cache, lru_cache
-from typing import NamedTuple
+from functools import lru_cache
 
-from ahocorasick_rs import AhoCorasick, Implementation, MatchKind
-
+from p2app_orchestration.importers.public.diseases.mentions import Mention, Phrases, mentions_in
 from p2app_orchestration.importers.public.diseases.spelling import plain, word_set
 from p2app_orchestration.importers.public.diseases.vocabulary import (
     SUPPORTIVE_CARE,
@@ -20,21 +17,7 @@ from p2app_orchestration.importers.public.diseases.vocabulary import (
 )
 
 # The patterns of this module read text as `plain` spells it.
-_CANCER_FOLLOWS = re.compile(r"(?: (?!(?:with|in|for|from|to|patient) )\w+){0,6}? \w*(?:cancer|carcinoma)\b")
-_CANCER_PRECEDES = re.compile(r"(?:cancer|carcinoma) (?:of (?:\w+ ){0,4}|(?!(?:with|in|to|and|or) )\w+ )?$")
-_ORGAN_IS_NOT_THE_ORIGIN = re.compile(
-    r" (?:metasta\w+ (?!\w*(?:cancer|carcinoma))|metastasis|(?:dys)?function|failure|arter|resection|stimulating|"
-    r"dominant|lymph|intraep|spine|limited|only)"
-)
-_SPREAD_TO = re.compile(r"(?:metasta\w+ (?:\w+ ){0,2}(?:to|in)|secondary(?: \w+){0,3}) $")
-
 _PEOPLE = r"(?:patient|adult|subject|participant|people|person|individual|children|adolescent|women|men|those)"
-_DENIED_BEFORE = re.compile(
-    r"\b(?:not (?:have|having|had|due to|associated with|caused by)|without|except(?: for)?|exception of|"
-    r"excluding|absence of|free of|no|not|negative for|than)"
-    r"(?: (?!(?:in|for|from|with|who|to|treatment)\b)\w+){0,3} $"
-)
-_DENIED_AFTER = re.compile(r"(?: \w{1,4})? (?:(?:sero)?negative|uninfected|free|naive|like|unrelated)\b")
 _IS_A_CAUSE = re.compile(r"(?: \w{1,4})? (?:associated|related|induced|positive|infected)\b(?! (?:with|to|by)\b)")
 _SETTING = re.compile(
     rf"\b(?:(?:in|for|among|of) (?:\w+ ){{0,12}}?(?:{_PEOPLE}|recipient|male|female)\b|in|associated with|due to|"
@@ -55,74 +38,8 @@ _UNNAMED_HARM = re.compile(
     r"(?:(?!recurr|relaps|progress|metasta|death|resistan|risk|dose|disease|psa|in )\w+ ){1,12}"
     rf"in (?:\w+ ){{0,3}}{_PEOPLE} (?:with|receiving|undergoing) "
 )
+_CAUSED_BY = re.compile(r"(?:due to|caused by) (?:\w+ ){0,2}$")
 _RELIEF = re.compile(r"\b(?:reduc|lower|prevent|reliev|treatment of|management of)")
-
-
-class Mention(NamedTuple):
-    disease: str
-    role: Role
-    start: int
-    end: int
-
-
-class Phrases:
-    """Finds whole phrases in plain text; the longest wins."""
-
-    def __init__(self, senses: Mapping[str, Sense]) -> None:
-        self._senses = list(senses.values())
-        # Each word has a space of its own on both sides, so that neighbouring phrases can both match.
-        spaced = [f" {text.replace(' ', '  ')} " for text in senses]
-        self._search = AhoCorasick(spaced, MatchKind.LeftmostLongest, implementation=Implementation.NoncontiguousNFA)
-
-    def find(self, text: str) -> Iterator[tuple[Sense, int, int]]:
-        spaced = f" {text.replace(' ', '  ')} "
-        for number, start, end in self._search.find_matches_as_indexes(spaced):
-            yield (
-                self._senses[number],
-                start - spaced.count(" ", 0, start) // 2,
-                end - 1 - spaced.count(" ", 0, end) // 2,
-            )
-
-
-@cache
-def _known_phrases() -> Phrases:
-    return Phrases(vocabulary().phrases)
-
-
-def mentions_in(text: str, more: Phrases | None = None) -> list[Mention]:
-    """The diseases that a plain text names and does not deny, in order. `more` are looked for where no other is."""
-    found = list(_known_phrases().find(text))
-    mentions = [
-        Mention(sense.disease, sense.role, start, end)
-        for sense, start, end in found
-        if sense.disease and (not sense.is_organ or _is_cancer_of_organ(text, start, end, found))
-    ]
-    for sense, start, end in more.find(text) if more else ():
-        if not any(other.start < end and start < other.end and other.role != Role.VAGUE for other in mentions):
-            mentions = sorted([*mentions, Mention(sense.disease, sense.role, start, end)], key=lambda m: m.start)
-    return [mention for mention in mentions if not _is_denied(text, mention)]
-
-
-def _is_denied(text: str, mention: Mention) -> bool:
-    denial = _DENIED_BEFORE.search(text, max(mention.start - 70, 0), mention.start)
-    is_optional = denial and text.endswith(("with or ", "with and ", "whether or "), 0, denial.start())
-    return bool((denial and not is_optional) or _DENIED_AFTER.match(text, mention.end))
-
-
-@cache
-def _cancers_of_organs() -> frozenset[str]:
-    return frozenset(sense.disease for sense in vocabulary().phrases.values() if sense.is_organ)
-
-
-def _is_cancer_of_organ(text: str, start: int, end: int, found: list[tuple[Sense, int, int]]) -> bool:
-    # In "neuroendocrine tumour of the stomach", the word for cancer is taken by a kind of tissue.
-    for sense, left, right in found:
-        if sense.role != Role.VAGUE and sense.disease not in _cancers_of_organs():
-            text = text[:left] + "_" * (right - left) + text[right:]
-    reach = max(start - 80, 0)
-    if _ORGAN_IS_NOT_THE_ORIGIN.match(text, end) or _SPREAD_TO.search(text, reach, start):
-        return False
-    return bool(_CANCER_FOLLOWS.match(text, end) or _CANCER_PRECEDES.search(text, reach, start))
 
 
 def treated_in(text: str, more: Phrases | None = None) -> list[str]:
@@ -156,7 +73,9 @@ def treated_in(text: str, more: Phrases | None = None) -> list[str]:
                 ]
             lead.append(mention)
             treated.append(mention)
-        elif not _BACKGROUND.search(text, since, mention.start) and any(_lies_behind(mention, m) for m in firm):
+        elif not _BACKGROUND.search(text, since, mention.start) and (
+            any(_lies_behind(mention, other) for other in firm) or _is_its_germ(mention, text[since : mention.start])
+        ):
             lead = [mention]
             treated.append(mention)
     if any(_is_side_effect(mention) for mention in treated[:1]):
@@ -178,6 +97,11 @@ def _is_listed(text: str, mention: Mention) -> bool:
 
 def _is_side_effect(mention: Mention) -> bool:
     return mention.role in (Role.SYMPTOM, Role.COMPLICATION)
+
+
+def _is_its_germ(mention: Mention, before: str) -> bool:
+    """As in "gastroenteritis due to rotavirus"."""
+    return bool(_CAUSED_BY.search(before)) and group_and_area(mention.disease)[1] == "Infectious Disease"
 
 
 def _lies_behind(setting: Mention, treated: Mention) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from p2app_orchestration.importers.public.diseases.labels import approved_in, is_diagnostic
-from p2app_orchestration.importers.public.diseases.reading import Phrases
+from p2app_orchestration.importers.public.diseases.mentions import Phrases
 from p2app_orchestration.importers.public.regulators.ema import EMA
 from p2app_orchestration.importers.public.regulators.fda_accelerated import FDA_ACCELERATED
 from p2app_orchestration.importers.public.regulators.fda_new_drugs import FDA_NEW_DRUGS
