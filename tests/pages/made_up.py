@@ -58,6 +58,13 @@ def made_up_inputs(pair_count=120, seed=0):
         later_approvals={},
         forecast_backtest={},
         backtests={},
+        overrides=NAMED[["drug_id", "indication_id"]][3:5].assign(
+            probability=[0.25, 0.0],
+            author="A. Reader",
+            reason="Missed its <b>first</b> readout",
+            date=TODAY,
+            is_stale=[True, False],
+        ),
     )
 
 

@@ -234,6 +234,15 @@ def test_a_pairs_page_leads_from_benchmark_to_forecast_and_shows_unknown_as_unkn
     assert page.inner_text(".timeline").count("result not known") == is_unknown.sum() > 0
 
 
+def test_an_experts_number_stands_beside_the_models_and_says_when_it_is_stale(open_report):
+    page = open_report("#pipeline?sort=-expert_probability")
+    assert page.locator("#pairs td.expert_probability").all_text_contents()[:3] == ["25%stale", "<0.1%", ""]
+    page.get_by_role("link", name="tiragolumab").click()
+    page.wait_for_selector(".path")
+    assert re.match(r"68% .* 25% an expert's chance. Stale", words_of(page, "#page .tiles"))
+    assert "Missed its <b>first</b> readout (A. Reader, 2022-06-06)" in page.inner_text("#page")
+
+
 def test_landscapes_place_each_pair_by_phase_and_year_and_say_who_comes_first(open_report, inputs):
     page, pairs = open_report("#owners"), inputs.pairs
     page.get_by_label("Find an owner").fill("roche")

@@ -27,6 +27,15 @@ ADDED_COLUMNS = (
         heading="Approved first",
     ),
     ResultColumn(
+        "expert_probability",
+        "number",
+        "An expert's own chance of approval. The model and the totals do not use it.",
+        unit=PROBABILITY,
+        heading="Expert's chance",
+    ),
+    ResultColumn("expert_status", "choice", "Says stale if the pair has had news since.", heading="Expert's status"),
+    ResultColumn("expert_note", "text", "The expert's reason, name and date.", heading="Expert's reason"),
+    ResultColumn(
         "later_outcome",
         "choice",
         "What became of the pair between cutoff and snapshot. The forecast did not know it.",
@@ -94,7 +103,18 @@ def _pairs(inputs: ReportInputs, by_year: pd.DataFrame, facts: pd.DataFrame) -> 
         later = inputs.later_approvals["outcomes"].set_index("pair_id")
         words = later.is_approved.map({1: "approved in ", 0: "failed in "}) + later.outcome_date.dt.strftime("%Y")
         table["later_outcome"] = pairs.pair_id.map(words).astype("str").fillna("not approved so far")
-    return table
+    return (
+        table.merge(_experts(inputs.overrides), how="left", validate="one_to_one") if len(inputs.overrides) else table
+    )
+
+
+def _experts(overrides: pd.DataFrame) -> pd.DataFrame:
+    texts = overrides[["reason", "author", "date"]].astype("str").fillna("")
+    return overrides[["drug_id", "indication_id"]].assign(
+        expert_probability=overrides.probability,
+        expert_status=overrides.is_stale.map({True: "stale"}).astype("str"),
+        expert_note=(texts.reason + " (" + texts.author + ", " + texts.date.str[:10] + ")").str.strip(),
+    )
 
 
 def _indication_words(inputs: ReportInputs) -> dict[str, str]:

@@ -11,7 +11,7 @@ function reasonOf(pair) {
   return [arrow, name, make("small", pair.main_fact)];
 }
 
-const expertOf = (pair) => pair.expert_probability >= 0 && [percent(pair.expert_probability), make("small", pair.expert_status)];
+const expertOf = (pair) => pair.expert_probability >= 0 && [percent(pair.expert_probability), make("small.lowers", pair.expert_status)];
 
 const PAIR_COLUMNS = [
   { name: "drug", heading: "Drug and owner", cell: (pair) => [pairLink(pair), make("small", pair.owner)] },

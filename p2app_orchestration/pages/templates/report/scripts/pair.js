@@ -30,7 +30,7 @@ function pairHeader(pair) {
     make(
       "div.tiles",
       tile(percent(pair.prob_approval), `chance of approval in the end; 90% interval ${percent(pair.prob_low)} to ${percent(pair.prob_high)}`),
-      pair.expert_probability >= 0 && tile(percent(pair.expert_probability), `the expert's chance${pair.expert_status && `: ${pair.expert_status}`}`),
+      pair.expert_probability >= 0 && tile(percent(pair.expert_probability), "an expert's chance", pair.expert_status && ". Stale: the pair has had news since"),
       about.horizons.map(({ years, by, column }) => tile(percent(pair[column]), `within ${years} years, by ${by}`)),
       tile(capitalized(pair.decision), `the call, which ignores costs. ${SET_WORDS[pair.conformal_set]}`),
     ),
