@@ -127,6 +127,7 @@ class Dictionaries:
 
         known = self.dictionary.known
         known |= {key: (merged(drug),) for key, drug in claims.items() if len(key) > 2}
+        disputed = _disputed_codes({name: merged(drug) for name, drug in drugs.items()}, usable)
         for name in single:
             drug = drugs[name] = merged(drugs[name])
             if drug == plain_drug_name(name):
@@ -134,7 +135,7 @@ class Dictionaries:
             for key, synonym in [(name_key(name), name), *usable[name]]:
                 # Crowd-sourced synonyms stray: the salt of one drug is no name of another.
                 is_stray = " " in synonym and known.get(name_key(plain_drug_name(synonym)), (drug,)) != (drug,)
-                if len(key) > 2 and not is_stray and known.setdefault(key, (drug,)) == (drug,):
+                if len(key) > 2 and not is_stray and key not in disputed and known.setdefault(key, (drug,)) == (drug,):
                     self.dictionary.synonyms[drug].append(synonym)
         for name in sorted(files.keys() - drugs.keys()):
             members = [known.get(name_key(plain_drug_name(part)), ()) for part in name.split("/")]
@@ -220,6 +221,16 @@ def _same_drugs(
                 merged[lower] = higher
                 listed_in[higher] |= listed_in[lower]
     return root
+
+
+def _disputed_codes(drugs: Mapping[str, str], synonyms: Mapping[str, list[tuple[str, str]]]) -> set[str]:
+    """Codes that are given to two drugs with non-proprietary names. The registry is left to settle them."""
+    claimants = defaultdict(set)
+    for name, drug in drugs.items():
+        for key, _ in synonyms[name] if has_stem(drug) else ():
+            if key[-3:].isdigit():
+                claimants[key].add(drug)
+    return {key for key, own in claimants.items() if len(own) > 1}
 
 
 def _names_in(cell: str) -> list[str]:

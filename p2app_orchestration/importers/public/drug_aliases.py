@@ -22,6 +22,7 @@ from p2app_orchestration.importers.public.study import DRUG_KINDS, Intervention,
 from p2app_orchestration.importers.public.words import words
 
 _COMBINES = re.compile(r"[+&]|\b(?:and|plus|with|or|then|combin\w+)\b", re.IGNORECASE)
+_WORDING = re.compile(r"^(?:recombinant |human |therapeutic )+| vaccine$")
 _COPY = re.compile(r"biosimilar|similarity|equivalence|\b(?:eu|us).(?:sourced|licensed|approved)")
 _BIOLOGIC = re.compile(r"(?:mab|cept|stim|poetin alfa|tropin|tropin alfa)$|^insulin ")
 _ALIAS_SEPARATOR = re.compile(r";|, |/")
@@ -67,6 +68,7 @@ class Aliases:
             if len(given) > 1 and _COPY.search(title.lower()):
                 copies.update(self._copy_among(given))
         self._join_spellings(titled)
+        self._join_wordings()
         self._join_shortened_names()
         self._join_linked(same, apart)
         for copy, original in sorted(copies):
@@ -139,6 +141,10 @@ class Aliases:
                 members = {self(drug) for drug in self._search.find(text)} if name else set()
                 if name and len(members) > 1 and all(map(self._is_established, members)):
                     votes[self(name)][tuple(sorted(members))] += 1
+        for name in self.uses:
+            parts = name.split()
+            if len(parts) > 2 and all(part in self._listed and len(part) > 6 for part in parts):
+                self._ingredients[self(name)] = tuple(map(self, parts))
         for name, counts in votes.items():
             if len(counts) == 1 and not self._is_established(name):
                 self._ingredients[name] = next(iter(counts))
@@ -172,6 +178,16 @@ class Aliases:
             others = common[drug[0]] if is_slip and drug.isalpha() and len(drug) >= _SHORTEST_MISSPELLING else ()
             if near := process.extractOne(drug, others, scorer=OSA.distance, score_cutoff=1):
                 self._merged[drug] = near[0]
+
+    def _join_wordings(self) -> None:
+        """A recombinant X is X, and an acid is its salts."""
+        for drug in sorted(self.uses.keys() | set(self._listed)):
+            plain = _WORDING.sub("", drug) if not drug.endswith("ic acid") else drug.removesuffix("ic acid") + "ate"
+            is_drug = plain in self.uses and plain not in PRODUCTS
+            # A disease's vaccine is not the germ or antigen of that name.
+            if plain != drug and is_drug and self(plain) != self(drug) and (len(plain) < 5 or "vaccine" not in drug):
+                lower, higher = sorted((self(plain), self(drug)), key=lambda name: (self.uses[name], name))
+                self._merged[lower] = higher
 
     def _join_shortened_names(self) -> None:
         """Trials drop the second word of a name whose first word is no drug by itself."""

@@ -35,7 +35,7 @@ _HYPHENATED = re.compile(r"[a-z\d]+(?:-[a-z\d]+)+")
 # A drug in a carrier or with a radioactive label is developed, and approved, apart from the plain one.
 _CARRIERS = {
     "liposomal": re.compile(r"\b(?:nano)?liposom"),
-    "nab": re.compile(r"\bnab\b|albumin.(?:bound|stabili)"),
+    "nab": re.compile(r"\bnab\b|(?:albumin|protein).(?:bound|stabili)"),
     "pegylated": re.compile(r"\bpeg(?:ylated)?\b(?!.?\d)"),
     "radiolabelled": re.compile(
         r"\b(?:(?:177|90|131|225|212|227|89|111|124) ?-?(?:lu|y|i|ac|pb|th|zr|in)|(?:lu|y|i|ac|pb|th|zr|in) ?-?"

@@ -1,121 +1,37 @@
 """What a word in an intervention's name is: a salt, a dose, a non-proprietary name, a company code or plain English."""
 
 import re
+import tomllib
 from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
+from importlib.resources import files
 
 from spellchecker import SpellChecker
 
 from p2app_orchestration.importers.public.words import words
 
+_LISTS = {
+    name: frozenset(text.split())
+    for name, text in tomllib.loads(files(__package__).joinpath("drug_words.toml").read_text(encoding="utf-8")).items()
+}
+FORMS, PRODUCTS, UNSAID_RADICALS = _LISTS["forms"], _LISTS["products"], _LISTS["unsaid_radicals"]
+FILLER = FORMS | _LISTS["filler"]
+GENERAL = FILLER | _LISTS["classes"] | _LISTS["vague"]
 
-def _set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-# Salts, esters and dosage forms: with or without them, it is the same drug.
-FORMS = _set(
-    "acetate acetonide anhydrous arginine aspartate benzoate besilate besylate bitartrate bromide calcium camsylate "
-    "capsule capsules carbonate chloride choline citrate cypionate decanoate "
-    "diacetate diaspartate dichloride dihydrate "
-    "dihydrochloride dimaleate dimeglumine dimesylate diphosphate dipotassium dipropionate disodium ditosylate "
-    "edisylate enanthate esilate esylate ethanolate fumarate gluconate hbr "
-    "hcl hci hemifumarate hemihydrate hemisulfate "
-    "hexahydrate hyclate hydrate hydrobromide hydrochloride infusion injection lactate lysine magnesium malate maleate "
-    "meglumine mesilate mesylate monohydrate monohydrochloride monosodium nitrate olamine oral oxalate palmitate "
-    "pamoate pentahydrate phosphate potassium propanediol sesquihydrate sodium solution succinate sulfate sulphate "
-    "tablet tablets tartrate tosilate tosylate trifenatate trihydrate trisodium "
-    "tromethamine undecanoate valerate xinafoate"
-)
-# After one of these, the salt is the drug.
-_NO_MOIETY = _set(
-    "aluminum aluminium ammonium barium calcium copper dimethyl diroximel ethyl ferric ferrous gallium iron l "
-    "lanthanum magnesium methyl monomethyl potassium silver sodium strontium zinc"
-)
-# Words of a dose, a route or a trial's design. They name no drug, and are no part of a descriptive name.
-FILLER = FORMS | _set(
-    "a active add administration administered aerosol alone an and application "
-    "arm as at b based best bid bolus booster "
-    "by c caplet caplets challenge choice coated cohort combination combined comparator concurrent continuous control "
-    "controlled conventional cr cream cycle d daily day days delayed device diskus dosage dose doses dosing dpi drop "
-    "drops drug dry ellipta emulsion enteric er escalation expansion experimental extended eye fdc film first fixed "
-    "foam for form formulation from gel generic group handihaler hfa high i ii iii im immediate implant in inhalation "
-    "inhaled inhaler intravenous injectable injections intervention investigational "
-    "ir iv kg la label level line loading long "
-    "lotion low lozenge lyophilized m2 maintenance mdi medium mg mgs milliliter "
-    "mid ml modified monotherapy nasal nebulised "
-    "nebulized normal of ointment on once only open ophthalmic or oros other part patch pen period phase pill pills "
-    "plus po powder prefilled product prolonged qd reference release respimat route sc single softgel spray sq sr "
-    "standard sterile study subq suppository suspension sustained syringe syrup test the then tid titration to "
-    "topical treatment turbuhaler twice usp vial week weekly weeks with xl xr"
-)
-# A name with one of these is a class of drugs, a procedure or a control.
-CLASSES = _set(
-    "anthracycline antiandrogen antiandrogens antidepressant antidepressants antiemetic antihistamine antipsychotic "
-    "antipsychotics antiretroviral benzodiazepine benzodiazepines bisphosphonate bisphosphonates calcineurin "
-    "fluoropyrimidine nnrti nnrtis nrti nrtis sulfonylurea sulphonylurea transcriptase triptans "
-    "ablation conditioning counting debulking irradiation suppression transplant "
-    "transplantation agent agents agonist agonists "
-    "analgesia analgesic analgesics analog analogs analogue analogues analysis "
-    "anaesthesia anesthesia anesthetic antagonist antagonists antibiotic antibiotics anticoagulant anticoagulants "
-    "anticoagulation assay assessment biopsy blocker blockers blotting care chemo chemoradiation corticosteroid "
-    "corticosteroids counseling diet diuretic diuretics drugs dummy exercise glucocorticoid glucocorticoids "
-    "hybridization imaging inhibitor inhibitors medication medications medicine medicines modulator monitoring nsaid "
-    "nsaids observation opioid opioids physician placebo platinum procedure profiling prophylaxis protocol radiation "
-    "radiosurgery reaction regimen regimens saline sampling screening sham statin statins steroid steroids sugar "
-    "surgery taxane taxanes testing therapies therapy tki tkis training treatments vehicle water"
-)
-# Each may be part of a product's description, but a name made of these alone says too little.
-_VAGUE = _set(
-    "acid adjuvant allogeneic anti antibody antigen aromatase autologous biological blood cancer car cell cells "
-    "checkpoint compound dendritic endocrine extract factor gene growth hormonal hormone human immune induction "
-    "investigator killer monoclonal neoadjuvant oil peptide postoperative preoperative protein "
-    "conjugate multi no nsclc process prodrug tyrosine vegfr recombinant "
-    "supportive systemic t target targeted therapeutic "
-    "triple tumor usual vaccination vaccine vaccines"
-)
-GENERAL = FILLER | CLASSES | _VAGUE
-# What a product that has only a description is called.
-PRODUCTS = _set(
-    "acid cells decoction extract factor globulin granules hormone immunoglobulin insulin interferon interleukin "
-    "lymphocytes oil plasma toxin vaccine virus vitamin"
-)
-
-# The WHO's stems for non-proprietary names.
-_STEMMED = re.compile(
-    r"[a-z]{2,}(?:mab|nib|[aeiou]sib|ciclib|parib|zomib|degib|sertib|coxib|limus|stat|statin|platin|taxel|tecan|"
-    r"rubicin|mustine?|[ac]tabine|citabine|rabine|trexed|trexate|lutamide|rozole|estrant|ifene?|relin|relix|domide|"
-    r"cept|cel|vec|gene|rsen|siran|[aeiou]tide|kinra|leukin|stim|poetin|vir|cillin|mycin|micin|oxacin|cycline|"
-    r"penem|bactam|fungin|azole|gliptin|gliflozin|glitaz(?:one|ar)|formin|sartan|pril|olol|dipine|xaban|gatran|grel|"
-    r"grelor|parin|entan|ciguat|afil|lukast|[mf]i?last|terol|onide|[aio]sone|olone|imod|caftor|triptan|gepant|setron|"
-    r"pitant|oxetine|apine|idone|azepam|azolam|racetam|caine|profen|fenac|"
-    r"dronate|clax|rexant|toran|vaptan|fibra(?:n|te)|"
-    r"oquine|fosfamide|anserin|fusp|bart|[aeiou]tug|[aeiou]mig|rasib|trapib|vudine|fovir|clidinium|tropium|prost|"
-    r"piprant|fexor|glurant|giline|capone|ampanel|faxine|fentanil|morphone|codone|xibat|camten|copan|meran|tropin|"
-    r"tronate|lisant|nicline|vancin|planin|zolid|semide|thiazide|renone|gestrel|steride|calcitol|bulin|tinel|pirdine|"
-    r"spib|nexor|staurin|cidib|adenant|mestane|citidine|ectedin|vivint|dilol|"
-    r"pezil|virine|gabalin|gabine|pexole|tigmine|nacipran|"
-    r"fenacin|cetrapib|omide|tadine|pristin|prisnil|kiren|mibe|vatrep|pofol|flurane|tinor)"
-)
+_STEMMED = re.compile(rf"[a-z]{{2,}}(?:{'|'.join(sorted(_LISTS['stems']))})")
 _STEMMED_BUT_NO_DRUG = re.compile(
-    r".*(?:peptide|nucleotide|concept|oncogene|transgene|suicidegene|except|intercept|accept|interleukin|cholesterol|"
-    r"thermostat|parcel|cancel|excel|gonadotropin)$|(?:anti|multi)gene"
+    r".*(?:peptide|nucleotide|concept|oncogene|transgene|except|intercept|accept|interleukin|cholesterol|thermostat|"
+    r"gonadotropin|bromide|globulin|tubulin)$|(?:anti|multi)gene"
 )
 # The payload of a conjugate, or the second word of a cell or gene therapy.
 _PAYLOAD = re.compile(
-    r"[a-z]*(?:dotin|tansine|(?<![np]o)tecan|[st]irine|gamicin|mazine|locan|"
-    r"xetan|tox|cel|vec|pegol|fusp|bulin(?<!globulin))"
+    r"[a-z]*(?:dotin|tansine|(?<![np]o)tecan|[st]irine|gamicin|mazine|locan|xetan|tox|cel|vec|pegol|fusp|(?<!glo)bulin)"
     r"|dm[14]|mma[ef]|dxd|sn38|ir700|irdye800\w*|adc|conjugate|immunoconjugate"
 )
 # A group that makes a prodrug, or a variant of a protein.
 _RADICAL = re.compile(
     r"[a-z]{2,}(?:[xb]il|[mfrt]il|enamide|lidex|xilate|butate|pesuccinate|bunod|furoate|elaidate)|alfa|beta|gamma|"
     r"m?ethyl|isopropyl|furoate|bunod"
-)
-# Of these, the ones whose parent is not given by itself, so that trials leave them unsaid.
-UNSAID_RADICALS = _set(
-    "alfa axetil cilexetil dipivoxil disoproxil ethyl etexilate etzadroxil fosamil isopropyl marboxil mebutate "
-    "medocaril medoxomil mepesuccinate methyl mofetil pivoxil proxetil"
 )
 _JARGON = re.compile(
     r"(?:intra|trans|sub|peri|pre|post|non|neo|multi|immuno|chemo|radio|anti|auto|allo|myelo|micro|nano|endo|oro|bio)"
@@ -148,7 +64,7 @@ _NOT_A_CODE = re.compile(
     r"ctla|lag|tim|muc|cox|pde|cdk|glp|dpp|sglt|hla[ab]?)"
     r"|covid|cov|sarscov|nct|hpv|hiv|hsv|pcv|ppv|ppsv|aav|ad|ga|lu|tc|zr|cu|"
     r"ra|ho|sm|re|q\w?|gy|wk|no|nr|ph|omega|peg|type|ror|lmp|fec|vs"
-    r")\d{1,4}|(?:ac|in|at|pb|[fiycnop])\d{1,3}|[a-z]\d|h\dn\d|nct\d+|[dwx]\d\d?"
+    r")\d{1,4}|(?:ac|in|at|pb|[fiycnop])\d{1,3}|[a-z]\d|w135|h\dn\d|nct\d+|[dwx]\d\d?"
 )
 _PLACEBO = re.compile(r"placebo|\bdummy|\bsham\b|\bvehicle\b", re.IGNORECASE)
 # The FDA adds three or four letters to the name of a biological.
@@ -193,7 +109,7 @@ def is_coined(word: str) -> bool:
 
 
 def is_class(word: str) -> bool:
-    return word in CLASSES or word.endswith("therapy") or bool(_REGIMEN.fullmatch(word))
+    return word in _LISTS["classes"] or word.endswith("therapy") or bool(_REGIMEN.fullmatch(word))
 
 
 def is_chemical(word: str) -> bool:
@@ -247,7 +163,7 @@ def plain_drug_name(name: str) -> str:
     ('erlotinib', 'teclistamab')
     """
     parts = words(without_fda_letters(re.sub(r"\(.*?\)|\[.*?\]", " ", name).strip().lower())) or words(name)
-    while len(parts) > 1 and parts[-1] in FORMS and parts[-2] not in _NO_MOIETY:
+    while len(parts) > 1 and parts[-1] in FORMS and parts[-2] not in _LISTS["no_moiety"]:
         parts.pop()
         if len(parts) > 1 and parts[-1] in ("s", "d"):
             parts.pop()  # As in S-malate.

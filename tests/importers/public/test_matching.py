@@ -27,6 +27,7 @@ def names_from(*studies):
         ("ACM 1234 100 mg", ["acm1234"]),
         ("ACM 1234 dose 3", ["acm1234"]),
         ("Zorbasartan40mg + BrellaxTM", ["zorbasartan", "brellax"]),
+        ("Zorbatropium bromide", ["zorbatropium"]),
         ("acm 2-093", ["acm2093"]),
         ("AC-690,550 eye drops", ["ac690550"]),
         ("Quorlapine", ["quorlapine"]),
@@ -63,6 +64,12 @@ def test_drugs_are_found_without_a_dictionary(text, expected):
         ([["AC-02341066"], ["AC-02341066"], ["AC-2341066"]], "AC-2341066", "ac02341066"),
         ([["Zorbatinib"]] * 8 + [["Zorbatinbi"]], "Zorbatinbi", "zorbatinib"),
         ([["Zorbagatran"], ["Zorbagatran etexilate"]], "Zorbagatran", "zorbagatran etexilate"),
+        (
+            [["Zorbatropin alfa"], ["Zorbatropin alfa"], ["Recombinant zorbatropin alfa"]],
+            "Recombinant zorbatropin alfa",
+            "zorbatropin alfa",
+        ),
+        ([["Zorbonic acid"], ["Zorbonate sodium"], ["Zorbonate"]], "Zorbonic acid", "zorbonate"),
         # A partner that is listed as another name, and an antibody that was tried before its conjugate, stay apart.
         ([[("ACM-1234", "Veltuximab")], ["ACM-1234", "Veltuximab"]], "ACM-1234", "acm1234"),
         ([["Veltuximab"], *[["Veltuximab vedotin"]] * 3], "Veltuximab", "veltuximab"),
@@ -135,6 +142,12 @@ def test_two_dictionaries_names_for_one_drug_are_joined_and_words_are_no_synonym
     texts = ["Zorbamol", "Zorbamol", "Zorbaminophen", "AC-102", "Nerve block", "Precision"]
     extract, _ = imported(tmp_path, [trial(number, text) for number, text in enumerate(texts)], files)
     assert list(extract.trial_pairs["drug_id"]) == ["zorbamol"] * 4
+
+
+def test_the_registry_settles_a_code_that_a_dictionary_gives_to_two_drugs(tmp_path):
+    files = {"drugs.csv": "name,synonyms\nAbtuzumab,ACM-403\nVeltuximab,ACM-403\n"}
+    extract, _ = imported(tmp_path, [trial(1, "ACM-403"), trial(2, "ACM-403 (veltuximab)")], files)
+    assert list(labels(extract)) == [("veltuximab", "Asthma")]
 
 
 def test_a_drug_has_a_name_for_a_slide_and_an_origin_from_its_first_trial_alone(tmp_path):
