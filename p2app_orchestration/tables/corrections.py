@@ -15,7 +15,8 @@ from p2app_orchestration.tables.reader.problems import quoted
 from p2app_orchestration.tables.reader.spelling import plain_characters, spelling_key
 from p2app_orchestration.tables.reader.table import read_table
 
-_HEADED = (*(table.name for table in EXTRACT_TABLES), "challenge", "citeline", "fda", "ema", "outcomes", "dictionary")
+_REGULATORS_LISTS = ("fda", "fda_new_drugs", "fda_yearly", "fda_accelerated", "ema", "pmda")
+_HEADED = (*(t.name for t in EXTRACT_TABLES), "challenge", "citeline", *_REGULATORS_LISTS, "outcomes", "dictionary")
 
 HEADERS = Table(
     HEADER_CORRECTIONS,

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
@@ -17,7 +16,7 @@ ESCAPED_FORMULA = rf"^'({_FORMULA_START})"
 _FORMULA = re.compile(_FORMULA_START)
 _NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
 _TEXT = pa.large_string()
-_ROWS_PER_BATCH = 20_000
+_ROWS_PER_BATCH = 100_000
 
 
 def as_spreadsheet_text(value: object) -> object:
@@ -29,11 +28,6 @@ def as_spreadsheet_text(value: object) -> object:
     return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text
 
 
-def write_csv(frame: pd.DataFrame, path: Path, *, float_format: str | None = None, for_editing: bool = False) -> None:
-    content = csv_bytes(frame, float_format=float_format, for_editing=for_editing)
-    path.write_bytes(content) if isinstance(path, Path) else path.write(content)
-
-
 def csv_bytes(frame: pd.DataFrame, *, float_format: str | None = None, for_editing: bool = False) -> bytes:
     """UTF-8 with no index. A table `for_editing` gets the byte order mark by which Excel knows UTF-8."""
     return b"".join(csv_parts(frame, float_format=float_format, for_editing=for_editing))
@@ -42,23 +36,22 @@ def csv_bytes(frame: pd.DataFrame, *, float_format: str | None = None, for_editi
 def csv_parts(frame: pd.DataFrame, *, float_format: str | None = None, for_editing: bool = False) -> Iterator[bytes]:
     """The same in pieces, for a table that is too large to hold twice."""
     header = _quoted(pd.Series(map(str, frame.columns), dtype="str")).to_pylist()
-    columns = [_cells(values, float_format) for _, values in frame.items()]
     # A line with nothing on it would be no row.
-    nothing = '""' if len(columns) == 1 else ""
+    nothing = '""' if len(header) == 1 else ""
     yield ((",".join(header) or nothing) + "\n").encode("utf-8-sig" if for_editing else "utf-8")
-    for start in range(0, len(frame) if columns else 0, _ROWS_PER_BATCH):
-        cells = [column.slice(start, _ROWS_PER_BATCH).dictionary_decode() for column in columns]
+    for start in range(0, len(frame) if header else 0, _ROWS_PER_BATCH):
+        cells = [_cells(values, float_format) for _, values in frame.iloc[start : start + _ROWS_PER_BATCH].items()]
         lines = pc.binary_join_element_wise(*cells, _text(","), null_handling="replace", null_replacement=nothing)
         batch = pa.LargeListArray.from_arrays([0, len(lines)], lines)
         yield from (pc.binary_join(batch, _text("\n"))[0].as_buffer(), b"\n")
 
 
-def _cells(values: pd.Series, float_format: str | None) -> pa.DictionaryArray:
+def _cells(values: pd.Series, float_format: str | None) -> pa.Array:
     """Each distinct value is spelled once, which is several times faster than pandas' writer."""
     if values.dtype == object:
         # As objects, 1 and True would be one value.
         values = values.map(as_spreadsheet_text).astype("str")
-        return _quoted(values, is_escaped=True).dictionary_encode()
+        return _quoted(values, is_escaped=True)
     codes, distinct = pd.factorize(values)
     if distinct.dtype.kind == "f":
         texts = pa.array(
@@ -66,7 +59,7 @@ def _cells(values: pd.Series, float_format: str | None) -> pa.DictionaryArray:
         )
     else:
         texts = _quoted(pd.Series(distinct.astype("str")))
-    return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), texts)
+    return texts.take(pa.array(codes, mask=codes < 0))
 
 
 def _quoted(texts: pd.Series, is_escaped: bool = False) -> pa.Array:

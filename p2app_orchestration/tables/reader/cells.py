@@ -242,7 +242,10 @@ def _tidy_texts(texts: pa.Array, unescape: bool) -> pa.Array:
     if pc.any(is_accented).as_py():
         # macOS stores an accent apart from its letter.
         texts = pc.replace_with_mask(texts, is_accented, pc.utf8_normalize(texts.filter(is_accented), "NFC"))
-    texts = pc.utf8_trim_whitespace(texts)
+    trimmed = pc.utf8_trim_whitespace(texts)
+    if trimmed.equals(texts) and not pc.any(pc.equal(texts, "")).as_py():
+        return texts
+    texts = trimmed
     # Marking the empty cells as missing needs no copy of the text.
     is_filled = pc.not_equal(texts, "").fill_null(False)
     return pa.Array.from_buffers(texts.type, len(texts), [is_filled.buffers()[1], *texts.buffers()[1:]])
