@@ -92,10 +92,12 @@ _QUALIFIER = re.compile(
     r"recurrent|refractory|relapsed|metastatic|malignant|stage|persistent|generalized|patient|disease|syndrome|"
     r"infection|infectious|with|in|to|related|susceptibility"
 )
+# As in "myositis disease".
+_NEEDLESS_ENDING = re.compile(r"(?:(?<=itis)|(?<=osis)|(?<=emia)) (?:disease|disorder)$")
 _SOLID = re.compile("cancer|carcinoma")
 _ABBREVIATION = re.compile(r"\S*[A-Z]\S*[A-Z0-9]\S*|\S{1,4}")
 _SHORTEST_SAFE_ABBREVIATION = 4
-_MOST_SYNONYMS = 12
+_MOST_SYNONYMS = 20
 
 
 @dataclass(slots=True)
@@ -163,6 +165,8 @@ class Vocabulary:
             for entry in [*row["names"].split("|"), *own_name]:
                 text = entry.rstrip("*!")
                 self._add_name(text, sense, is_safe=not entry.endswith("!"))
+                if name:
+                    self.diseases[name].synonyms.append(text)
                 if not _ABBREVIATION.fullmatch(text) or text.islower():
                     if label := labels.get(text.casefold()):
                         claimed.setdefault(label, sense)
@@ -207,19 +211,21 @@ class Vocabulary:
 
     def _add_term(self, term: _Term, subtype_count: int) -> Sense:
         group = next((g for above, g in _GROUP_OF_TERM.items() if above in term.ancestors or above == term.label), "")
-        is_vague = subtype_count > (_MOST_SUBTYPES_OF_CLASS if _CLASS_NAME.search(term.label) else _MOST_SUBTYPES)
+        label = _NEEDLESS_ENDING.sub("", term.label)
+        is_vague = subtype_count > (_MOST_SUBTYPES_OF_CLASS if _CLASS_NAME.search(label) else _MOST_SUBTYPES)
         # A carcinoma without a site is only a kind of tissue.
         is_vague |= "carcinoma" in term.label and "disease by body system or component" not in term.ancestors
         is_hereditary = "hereditary disease" in term.ancestors
         group = group or ("Metabolic" if is_hereditary else "")
         place = (group, self._area_of_group[group]) if group else UNCLASSIFIED
-        name = title_case(term.label)
+        name = title_case(label)
         disease = Disease(name, *place, Role.VAGUE if is_vague else Role.HEREDITARY if is_hereditary else Role.DISEASE)
         return Sense(name, self.diseases.setdefault(name, disease).role)
 
     def _add_names_and_parents(self, terms: dict[str, _Term], senses: dict[str, Sense]) -> None:
         for label in terms:
-            self._add_name(label, senses[label], is_safe=not _ABBREVIATION.fullmatch(label) or label.islower())
+            for name in dict.fromkeys([label, _NEEDLESS_ENDING.sub("", label)]):
+                self._add_name(name, senses[label], is_safe=not _ABBREVIATION.fullmatch(name) or name.islower())
         meanings = defaultdict(set)
         for label, term in terms.items():
             for synonym in term.synonyms:
@@ -236,6 +242,7 @@ class Vocabulary:
             # The broadest of a disease's terms gives its place in the hierarchy.
             if disease and disease.name not in seen:
                 seen.add(disease.name)
+                disease.synonyms += sorted([label, *term.synonyms], key=len)
                 for above, steps in term.ancestors.items():
                     parent = senses[above].disease if above in senses else ""
                     if parent and parent != disease.name and self._may_be_parent(parent):
@@ -253,9 +260,6 @@ class Vocabulary:
         key = word_set(phrase)
         if is_loose and key not in self.whole_names:
             sense = self._rows.get(word_set(without_qualifiers(phrase)), sense)
-        if key not in self.whole_names and sense.disease and text.casefold() != sense.disease.casefold():
-            synonyms = self.diseases[sense.disease].synonyms
-            synonyms += [text] if len(synonyms) < _MOST_SYNONYMS else []
         sense = self.whole_names.setdefault(key, sense)
         if is_safe and phrase:
             self.phrases.setdefault(phrase, sense)
@@ -323,28 +327,33 @@ def vocabulary() -> Vocabulary:
 
 @cache
 def group_and_area(name: str) -> tuple[str, str]:
-    """Of a name outside the vocabulary: those of the diseases that share its words."""
-    if disease := vocabulary().diseases.get(name):
+    """Of a disease that the vocabulary does not place: those of the diseases whose names are most like its own."""
+    disease = vocabulary().diseases.get(name)
+    if disease and (disease.area != UNCLASSIFIED[1] or disease.role == Role.VAGUE):
         return disease.group, disease.area
     votes: dict[tuple[str, str], float] = defaultdict(float)
-    for word in plain(name).split():
-        counts = _places_by_word().get(word, Counter())
+    for part in _parts_of_name(name):
+        counts = _places_by_part().get(part, Counter())
         for place, count in counts.items():
             votes[place] += (count / (counts.total() + 2)) ** 2
     return max(votes, key=votes.__getitem__, default=UNCLASSIFIED)
 
 
+def _parts_of_name(name: str) -> list[str]:
+    """Its words, and the beginnings and endings that medical words are made of: "neuro-", "-emia"."""
+    words = [word for word in plain(name).split() if not is_qualifier(word) or word == "infection"]
+    return [part for word in words for part in (word, f"{word[:5]}-", f"-{word[-4:]}")]
+
+
 @cache
-def _places_by_word() -> dict[str, Counter[tuple[str, str]]]:
-    known = vocabulary()
+def _places_by_part() -> dict[str, Counter[tuple[str, str]]]:
     places: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-    for phrase, sense in known.phrases.items():
-        disease = known.diseases.get(sense.disease)
-        # Organs are named mostly in the names of their cancers, and a cancer is known by its own words.
-        if disease and disease.role != Role.HEREDITARY and disease.area not in (ONCOLOGY, UNCLASSIFIED[1]):
-            for word in phrase.split():
-                places[word][disease.group, disease.area] += 1
-    return {word: counts for word, counts in places.items() if not is_qualifier(word) or word == "infection"}
+    for disease in vocabulary().diseases.values():
+        # Cancers and inherited syndromes are so many that they would claim every organ.
+        if disease.role != Role.HEREDITARY and disease.area not in (ONCOLOGY, UNCLASSIFIED[1]):
+            for part in _parts_of_name(disease.name):
+                places[part][disease.group, disease.area] += 1
+    return places
 
 
 def role_of(name: str) -> Role:
@@ -366,7 +375,8 @@ def is_side_effect(name: str) -> bool:
 
 def synonyms_of(name: str) -> list[str]:
     disease = vocabulary().diseases.get(name)
-    return disease.synonyms if disease else []
+    distinct = {text.casefold(): text for text in disease.synonyms} if disease else {}
+    return [text for key, text in distinct.items() if key != name.casefold()][:_MOST_SYNONYMS]
 
 
 def parents_of(name: str) -> dict[str, int]:
