@@ -34,7 +34,9 @@ def registry_view(tables: dict[str, pd.DataFrame], history: History, snapshot: p
         .set_axis(pairs.index)
         .where(is_approved | is_quiet),
     )
-    drugs = tables["drugs"]
+    # Regulators' lists also date the old drugs, whose approvals are in no pair.
+    made = history.world.drugs
+    drugs = tables["drugs"].assign(first_approval_date=dates(made.entry.where(made.is_old)))
     is_tried = drugs.drug_id.isin(pairs.drug_id) | drugs.drug_id.isin(tables["trials"].drug_ids)
     tables = tables | {"pairs": pairs, "drugs": drugs[is_tried]}
     return {name: table.drop(columns=UNPUBLISHED_COLUMNS.get(name, [])) for name, table in tables.items()}

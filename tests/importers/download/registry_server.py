@@ -88,7 +88,8 @@ class Registry:
 
 def _matches(record, query):
     protocol = record["protocolSection"]
-    codes = {protocol["designModule"]["studyType"], *protocol["designModule"].get("phases", [])}
+    design = protocol.get("designModule", {})
+    codes = {design.get("studyType"), *design.get("phases", [])}
     if "filter.advanced" in query and not codes & set(re.findall(r"\w+", query["filter.advanced"])):
         return False
     if "query.cond" in query:
