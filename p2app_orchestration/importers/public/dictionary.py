@@ -83,6 +83,8 @@ class Dictionary:
     # Each drug's name as it is spelled, and its other names.
     spellings: dict[str, str] = field(default_factory=dict)
     synonyms: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    # The proper names that the dictionaries prefer for each drug.
+    proper_names: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     # By column of the extract's drugs, then by drug.
     properties: dict[str, dict[str, set[str]]] = field(default_factory=lambda: defaultdict(lambda: defaultdict(set)))
     first_approval_year: dict[str, int] = field(default_factory=dict)
@@ -129,6 +131,8 @@ class Dictionaries:
         known |= {key: (merged(drug),) for key, drug in claims.items() if len(key) > 2}
         disputed = _disputed_codes({name: merged(drug) for name, drug in drugs.items()}, usable)
         for name in single:
+            if drugs[name].isalpha():
+                self.dictionary.proper_names[merged(drugs[name])].add(drugs[name])
             drug = drugs[name] = merged(drugs[name])
             if drug == plain_drug_name(name):
                 self.dictionary.spellings.setdefault(drug, name)
@@ -264,7 +268,7 @@ def _is_distinctive(synonym: str) -> bool:
         return False
     parts = words(synonym)
     key = "".join(parts)
-    if _is_class(synonym) or _ISOTOPE.fullmatch(synonym) or drug_words.is_placebo(synonym):
+    if _is_class(synonym) or _ISOTOPE.fullmatch(synonym) or drug_words.is_placebo(synonym) or drug_words.is_target(key):
         return False
     if drug_words.is_english(key) and not (drug_words.is_rare(key) or drug_words.is_chemical(key)):
         return False

@@ -117,6 +117,11 @@ def is_chemical(word: str) -> bool:
     return bool(_CHEMICAL.fullmatch(word)) and word not in GENERAL and word != "vitamin" and not is_everyday(word)
 
 
+def is_target(key: str) -> bool:
+    """Such as cd19: a target, isotope or virus that looks like a code."""
+    return len(key) <= 5 and bool(_NOT_A_CODE.fullmatch(key))
+
+
 def is_payload(word: str) -> bool:
     return bool(_PAYLOAD.fullmatch(word))
 

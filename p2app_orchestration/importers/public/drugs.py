@@ -74,8 +74,11 @@ def drugs_table(
     for drug, own_studies in sorted(studies.items()):
         first = min(own_studies.values(), key=lambda study: (_known_from(study), study.nct_id))
         listed_as = [item for item in first.interventions if drugs.names.of_intervention(item) == (drug,)]
-        name = _label(drug, drugs, [item.name for item in listed_as])
         texts = sorted(written_as[drug])
+        # Of a drug's proper names, the one that trials use.
+        written = " ".join(texts).casefold()
+        usual = max([drug, *sorted(drugs.dictionary.proper_names.get(drug, ()))], key=written.count)
+        name = _label(usual, drugs, texts)
         own_names = (drug, *other_names.get(drug, ()))
         listed = [text for own in own_names for text in drugs.dictionary.synonyms.get(own, ())]
         others = [_label(other, drugs, texts) for other in own_names[1:] if OSA.distance(other, drug) > 1]
@@ -116,6 +119,7 @@ def _label(drug: str, drugs: KnownDrugs, texts: list[str]) -> str:
         drug = next((found[0] for text in (spelled, *texts) if (found := pattern.search(text))), drug)
         if drug.replace(" ", "").isalpha() and all(word.istitle() or len(word) > 5 for word in drug.split()):
             drug = drug.lower()
+        drug = re.sub(r" [a-z]\d*\b", lambda letter: letter[0].upper(), drug)
     return drug[0].upper() + drug[1:] if drug.split()[0].islower() else drug
 
 

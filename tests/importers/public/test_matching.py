@@ -141,7 +141,8 @@ def test_two_dictionaries_names_for_one_drug_are_joined_and_words_are_no_synonym
     }
     texts = ["Zorbamol", "Zorbamol", "Zorbaminophen", "AC-102", "Nerve block", "Precision"]
     extract, _ = imported(tmp_path, [trial(number, text) for number, text in enumerate(texts)], files)
-    assert list(extract.trial_pairs["drug_id"]) == ["zorbamol"] * 4
+    assert list(extract.trial_pairs["trial_id"].str[-1]) == list("0123")
+    assert extract.drugs["synonyms"].str.contains("AC-102").tolist() == [True]
 
 
 def test_the_registry_settles_a_code_that_a_dictionary_gives_to_two_drugs(tmp_path):
