@@ -98,6 +98,8 @@ _SOLID = re.compile("cancer|carcinoma")
 _ABBREVIATION = re.compile(r"\S*[A-Z]\S*[A-Z0-9]\S*|\S{1,4}")
 _SHORTEST_SAFE_ABBREVIATION = 4
 _MOST_SYNONYMS = 20
+# A weaker likeness of names gives more wrong groups than right ones.
+_LEAST_LIKENESS = 0.4
 
 
 @dataclass(slots=True)
@@ -332,26 +334,28 @@ def group_and_area(name: str) -> tuple[str, str]:
     if disease and (disease.area != UNCLASSIFIED[1] or disease.role == Role.VAGUE):
         return disease.group, disease.area
     votes: dict[tuple[str, str], float] = defaultdict(float)
-    for part in _parts_of_name(name):
+    for part in _parts_of_name(plain(name)):
         counts = _places_by_part().get(part, Counter())
         for place, count in counts.items():
             votes[place] += (count / (counts.total() + 2)) ** 2
-    return max(votes, key=votes.__getitem__, default=UNCLASSIFIED)
+    best = max(votes, key=votes.__getitem__, default=UNCLASSIFIED)
+    return best if votes[best] >= _LEAST_LIKENESS else UNCLASSIFIED
 
 
-def _parts_of_name(name: str) -> list[str]:
-    """Its words, and the beginnings and endings that medical words are made of: "neuro-", "-emia"."""
-    words = [word for word in plain(name).split() if not is_qualifier(word) or word == "infection"]
-    return [part for word in words for part in (word, f"{word[:5]}-", f"-{word[-4:]}")]
+def _parts_of_name(phrase: str) -> list[str]:
+    """Its words, and the beginnings of long ones, such as "neuro-"."""
+    words = [word for word in phrase.split() if not is_qualifier(word) or word == "infection"]
+    return words + [f"{word[:5]}-" for word in words if len(word) > 8]
 
 
 @cache
 def _places_by_part() -> dict[str, Counter[tuple[str, str]]]:
     places: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-    for disease in vocabulary().diseases.values():
+    for phrase, sense in vocabulary().phrases.items():
+        disease = vocabulary().diseases.get(sense.disease)
         # Cancers and inherited syndromes are so many that they would claim every organ.
-        if disease.role != Role.HEREDITARY and disease.area not in (ONCOLOGY, UNCLASSIFIED[1]):
-            for part in _parts_of_name(disease.name):
+        if disease and disease.role != Role.HEREDITARY and disease.area not in (ONCOLOGY, UNCLASSIFIED[1]):
+            for part in _parts_of_name(phrase):
                 places[part][disease.group, disease.area] += 1
     return places
 
