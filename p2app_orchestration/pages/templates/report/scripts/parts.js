@@ -109,7 +109,7 @@ function phaseCounts(rows) {
 
 // The headline figures of a set of pairs. Each total says which horizon it is for.
 function totalTiles(rows) {
-  const phases = phaseCounts(rows).map((count, at) => count && `${whole(count)} in ${PHASES[at].toLowerCase()}`);
+  const phases = phaseCounts(rows).map((count, at) => count && `${whole(count)} in ${PHASES[at].toLowerCase()}`.replaceAll(" ", "\xa0"));
   const within = ({ years, by, column }) =>
     tile(expected(totalOf(column, rows)), `approvals expected within ${years} years, by ${by}`);
   return make(
