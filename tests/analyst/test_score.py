@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from xlsxwriter import Workbook
 
 from p2app_orchestration.analyst.scoring.names import Directory
 from p2app_orchestration.analyst.scoring.scores import score_sheet
@@ -277,6 +278,19 @@ def test_the_template_scores_as_it_is_and_is_never_overwritten(finished_home, tm
     for arguments in (["--template", sheet], [sheet, "--out", sheet], [sheet, "--out", tmp_path / "link.xlsx"]):
         p2app("score", *arguments, "--home", finished_home, succeeds=False)
     assert sheet.read_bytes() == written
+
+
+def test_a_workbook_as_people_fill_it_in_gives_what_a_clean_sheet_does(finished_home, own, tmp_path):
+    with Workbook(tmp_path / "mine.xlsx") as book:
+        sheet, day = book.add_worksheet(), book.add_format({"num_format": "yyyy-mm-dd"})
+        sheet.write_row(0, 0, ["Drug", "Indication", "Phase", "Start date", "End date", "Value"])
+        sheet.write_row(1, 0, ["a", "Asthma", 2, None, "2018-11-30", "$1,000"])
+        sheet.write(1, 3, 2018, day)
+        sheet.write_row(2, 0, ["Total", None, None, None, None, "$1,000"])
+    result = StoredResult.open(finished_home)
+    scores = score_sheet(read_sheet(tmp_path / "mine.xlsx", result.cutoff.snapshot), result)
+    assert scores.table.prob_approval.tolist() == [own[0].prob_approval["rough"]]
+    assert scores.pairs.value.tolist() == [1000]
 
 
 def test_a_saved_sheet_is_scored_without_the_heavy_libraries_and_its_text_stays_text(finished_home, own, tmp_path):
