@@ -39,7 +39,7 @@ def _pipeline_at(industry: Tables, pairs: pd.DataFrame, day: pd.Timestamp) -> Ta
     pairs = _without_later(
         _among(industry["pipeline_pairs"], pairs, "pair_id"), "outcome_date", day, is_approved=None, outcome_basis=None
     )
-    for column in ("orphan_date", "filing_date", "expanded_access_date"):
+    for column in ("orphan_date", "filing_date", "expanded_access_date", "first_approval_date"):
         pairs = _without_later(pairs, column, day)
     links = _among(_among(industry["trial_pairs"], trials, "trial_id"), pairs, "pair_id")
     return {

@@ -11,19 +11,19 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from p2app_orchestration.forecast import priors
-from p2app_orchestration.forecast.odds_model import LEVELS, OddsModel, by_year
+from p2app_orchestration.forecast.odds_model import LEVELS, OddsModel, by_year, predictors, years_until
 from p2app_orchestration.forecast.priors import PERIOD_ENDS, SET_YEARS
-from p2app_orchestration.forecast.terms import NEWS_TERMS, SIGN_OF_TERM
-from p2app_orchestration.schema.cutoff import DAYS_PER_YEAR
+from p2app_orchestration.forecast.terms import NEWS_TERMS, RESULT_TERMS, SIGN_OF_TERM
 from p2app_orchestration.schema.published_rates import PIPELINE_PHASES
 from p2app_orchestration.stats.regression.cumulative_odds import CumulativeOdds, FollowUp, Prior
 
 
 @dataclass(frozen=True)
 class Uncertainty:
-    # Of the flattened sets of coefficients.
+    # Per stratum: of its flattened sets of coefficients.
     covariance: np.ndarray
     # A row per past case: its eventual label, and its odds by a model that has not seen its drug.
     labels: np.ndarray
@@ -38,26 +38,26 @@ class Fitting:
         self._past, self._today = states[is_past], states[~is_past]
         self._blank = OddsModel(_averages(states, event_dates.notna().to_numpy(), terms), to_approval)
         years_back = self._past.years_back.to_numpy()
-        waits = (event_dates[is_past] - self._past.as_of_date).dt.days.to_numpy(dtype=float) / DAYS_PER_YEAR
-        # Leap days must not push an event that was seen past the end of its follow-up.
-        period = np.searchsorted(PERIOD_ENDS, np.where(np.isnan(waits), np.inf, np.minimum(waits, years_back)))
+        waits = years_until(event_dates[is_past], self._past)
+        period = np.searchsorted(PERIOD_ENDS, waits)
         self._events = (np.arange(len(PERIOD_ENDS))[:, None] == period).astype(float)
         design = self._blank.design(self._past)
         # The past's own levels are no part of a forecast, which stands at today's.
         calendar = np.column_stack([years_back, years_back[:, None] > np.arange(priors.STEP_YEARS)])
         self._odds = CumulativeOdds(
-            np.hstack([design, calendar]),
+            np.hstack([design, calendar], dtype=np.float32),
             priors.published_offsets(self._past, to_approval=to_approval),
             priors.period_basis(),
             _prior(
                 terms,
                 _spreads(design[:, len(LEVELS) :], _balanced(self._past.weight.to_numpy(), self._events.sum(axis=0))),
             ),
+            priors.strata_of(self._past),
         )
         self._today_design = self._blank.design(self._today)
         self._today_offset = priors.published_offsets(self._today, to_approval=to_approval)
         today_row = pd.Index(self._today.pair_id).get_indexer(self._past.pair_id)
-        is_open = (today_row >= 0) & np.isnan(waits)
+        is_open = (today_row >= 0) & np.isinf(waits)
         self._open, self._today_row = np.flatnonzero(is_open), today_row[is_open]
         # Per period's end and open case: the year of today's forecast in which it falls.
         self._years_ahead = np.maximum(PERIOD_ENDS[:, None] - years_back[is_open], 0)
@@ -67,32 +67,36 @@ class Fitting:
         if fills_futures:
             self.fit = self._odds.fit(self._completed(self.fit.sets), start=self.fit.sets)
         coefficients = self._blank.coefficients.copy()
-        coefficients[list(SET_YEARS)] = self.fit.sets[:, : len(coefficients)].T
+        coefficients[priors.COEFFICIENTS] = np.vstack(self.fit.sets)[:, : len(coefficients)].T
         return OddsModel(coefficients, self._blank.to_approval)
 
     def uncertainty(self) -> Uncertainty:
         """The sandwich covariance, clustered by drug. Only what was observed counts as information."""
-        sets, design, observed = self.fit.sets, self._odds.design, self._observed()
-        increments, completed = self._odds.increments(sets), self._completed(sets)
-        inverse = np.linalg.inv(self._odds.information(increments, observed))
+        sets, observed = self.fit.sets, self._observed()
+        increments = self._odds.increments(sets)
+        inverse = np.linalg.inv(self._odds.information(increments, observed)).astype(np.float32)
         drug, scores = self._scores_by_drug(self._odds.residuals(increments, observed))
-        covariance = inverse @ (scores.T @ scores + self._odds.prior.precision) @ inverse
         # One Newton step from the fit to a fit without the drug.
-        without = (-scores @ inverse).reshape(len(scores), *sets.shape)
-        shifts = np.array([np.einsum("ij,ij->i", design, without[drug, index]) for index in range(len(sets))])
-        is_today = np.tile(np.arange(sets.shape[1]) < len(self._blank.coefficients), len(sets))
+        without = -scores @ inverse
+        covariance = without.T @ without + inverse @ self._odds.prior.precision.astype(np.float32) @ inverse
+        without, shifts = without.reshape(len(scores), *sets.shape), np.zeros((sets.shape[1], len(drug)))
+        for stratum, (rows, design) in enumerate(self._odds.parts):
+            shifts[:, rows] = np.einsum("rt,rst->sr", design.astype(np.float32), without[drug[rows], stratum])
+        kept = np.arange(sets.size).reshape(sets.shape)[..., : len(self._blank.coefficients)].reshape(len(sets), -1)
         return Uncertainty(
-            covariance[np.ix_(is_today, is_today)],
-            completed.events.sum(axis=0) / self._past.weight.to_numpy(),
+            np.array([covariance[np.ix_(own, own)] for own in kept]),
+            self._completed(sets).events.sum(axis=0) / self._past.weight.to_numpy(),
             (increments * np.exp(self._odds.basis @ shifts)).sum(axis=0),
         )
 
     def _scores_by_drug(self, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        from scipy import sparse
-
         drug, drugs = pd.factorize(self._past.drug_id, sort=True)
-        places, shape = (drug, np.arange(len(drug))), (len(drugs), len(drug))
-        return drug, np.hstack([sparse.csr_array((row, places), shape) @ self._odds.design for row in residuals])
+        scores = [
+            sparse.csr_array((of_set[rows], (drug[rows], np.arange(len(rows)))), (len(drugs), len(rows))) @ design
+            for rows, design in self._odds.parts
+            for of_set in residuals
+        ]
+        return drug, np.hstack(scores, dtype=np.float32)
 
     def _observed(self) -> FollowUp:
         """The periods that have passed whole."""
@@ -102,8 +106,8 @@ class Fitting:
         return FollowUp(events * weights, is_last * (1 - events.sum(axis=0)) * weights)
 
     def _completed(self, sets: np.ndarray) -> FollowUp:
-        predictors = sets[:, : self._today_design.shape[1]] @ self._today_design.T
-        odds = np.pad(by_year(np.exp(self._today_offset + self._odds.basis @ predictors)), ((1, 0), (0, 0)))
+        today = predictors(sets[..., : self._today_design.shape[1]], self._today_design, priors.strata_of(self._today))
+        odds = np.pad(by_year(np.exp(self._today_offset + self._odds.basis @ today)), ((1, 0), (0, 0)))
         come_by = (odds / (1 + odds))[self._years_ahead, self._today_row]
         events, weights = self._events.copy(), self._past.weight.to_numpy()
         events[:, self._open] = np.diff(come_by, axis=0, prepend=0)
@@ -140,11 +144,12 @@ def _spreads(design: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def _prior(terms: list[str], spreads: np.ndarray) -> Prior:
-    shared, own = np.vstack(
+    term_spreads = np.array([priors.RESULT_SD if term in RESULT_TERMS else priors.TERM_SD for term in terms])
+    shared, per_step, per_stratum = np.vstack(
         [
             priors.LEVEL_SD,
             *[priors.PHASE_SD] * len(PIPELINE_PHASES),
-            priors.TERM_SD / spreads[:, None],
+            term_spreads / spreads[:, None],
             priors.DRIFT_SD,
             *[priors.STEP_SD] * priors.STEP_YEARS,
         ]
@@ -152,11 +157,20 @@ def _prior(terms: list[str], spreads: np.ndarray) -> Prior:
     # Neighbouring sets are more alike than the nearest and the farthest.
     positions = np.arange(len(SET_YEARS))
     likeness = len(SET_YEARS) - 1 - np.abs(positions[:, None] - positions)
-    blocks = np.linalg.inv(shared[:, None, None] ** 2 + own[:, None, None] ** 2 * likeness)
-    precision = np.einsum("tab,tu->atbu", blocks, np.eye(len(shared))).reshape(len(positions) * len(shared), -1)
+    strata = np.eye(len(priors.STRATA))
+    patterns = (
+        np.kron(np.ones_like(strata), likeness),
+        np.kron(strata, np.ones_like(likeness)),
+        np.kron(strata, likeness),
+    )
+    spreads_of_patterns = np.array([per_step, per_stratum, per_step * per_stratum / shared])
+    blocks = np.linalg.inv(shared[:, None, None] ** 2 + np.tensordot(spreads_of_patterns**2, patterns, (0, 0)))
+    precision = np.einsum("tab,tu->atbu", blocks, np.eye(len(shared))).reshape(blocks.shape[1] * len(shared), -1)
 
     def padded(values: list[float]) -> np.ndarray:
         return np.pad(np.array(values, dtype=float), (len(LEVELS), 1 + priors.STEP_YEARS))
 
     means = padded([priors.TERM_MEANS.get(term, 0) for term in terms])
-    return Prior(np.tile(means, (len(positions), 1)), precision, padded([SIGN_OF_TERM[term] for term in terms]))
+    return Prior(
+        np.tile(means, (len(strata), len(positions), 1)), precision, padded([SIGN_OF_TERM[term] for term in terms])
+    )

@@ -7,8 +7,9 @@ from p2app_orchestration.forecast import priors
 from p2app_orchestration.forecast.calls import CONFORMAL_LEVEL
 from p2app_orchestration.forecast.fitting import Fitting, Uncertainty
 from p2app_orchestration.forecast.model import ALL_GROUPS, ForecastModel, chance_of
-from p2app_orchestration.forecast.states import thinned
+from p2app_orchestration.forecast.states import preference_of, thinned
 from p2app_orchestration.forecast.terms import PLAIN_TERMS, REASON_OF_TERM, SIGN_OF_TERM, TERMS
+from p2app_orchestration.forecast.trees import fit_trees
 from p2app_orchestration.schema.cutoff import FORECAST_HORIZONS
 from p2app_orchestration.schema.published_rates import PIPELINE_PHASES
 from p2app_orchestration.stats.conformal.label_sets import conformal_threshold
@@ -16,13 +17,16 @@ from p2app_orchestration.stats.conformal.label_sets import conformal_threshold
 # Pairs that were open this recently resemble those that are open now.
 CALIBRATION_YEARS = 6
 # Moving on to a later phase is common, so fewer cases tell as much.
-MAX_ADVANCE_CASES = 15_000
+MAX_ADVANCE_CASES = 12_000
+MAX_TREE_CASES = 8_000
 
 
 def learn_forecast(states: pd.DataFrame, spells: pd.DataFrame) -> tuple[ForecastModel, pd.DataFrame]:
     """The model, and a table of how its fits went."""
     to_approval = Fitting(states, states.approval_date, TERMS, to_approval=True)
     approval, uncertainty = to_approval.solve(), to_approval.uncertainty()
+    past = states[states.years_back > 0]
+    trees = fit_trees(thinned(past, MAX_TREE_CASES, preference_of(past)), approval)
     early = thinned(states[states.phase_number < 3], MAX_ADVANCE_CASES)
     to_advance = Fitting(early, _advance_dates(early, spells), TERMS, to_approval=False)
     advance = to_advance.solve()
@@ -30,12 +34,12 @@ def learn_forecast(states: pd.DataFrame, spells: pd.DataFrame) -> tuple[Forecast
     today = states[states.years_back == 0]
     benchmarks = _benchmarks(spells, pd.Series(chance_of(approval.yearly_odds(today)[-1]), today.pair_id))
     areas = spells.groupby("therapeutic_area").pair_id.nunique().reset_index(name="pair_count")
-    calibration = _calibration(states[states.years_back > 0], uncertainty, benchmarks)
+    calibration = _calibration(past, uncertainty, benchmarks)
     fits = [
         (name, each.fit.step_count, each.fit.has_converged)
         for name, each in (("approval", to_approval), ("advance", to_advance))
     ]
-    model = ForecastModel(approval, advance, uncertainty.covariance, benchmarks, calibration, areas)
+    model = ForecastModel(approval, trees, advance, uncertainty.covariance, benchmarks, calibration, areas)
     return model, pd.DataFrame(fits, columns=["model", "step_count", "has_converged"])
 
 
@@ -56,9 +60,9 @@ def baselines(states: pd.DataFrame) -> pd.DataFrame:
 
 def coefficient_table(model: ForecastModel) -> pd.DataFrame:
     """A row per term of the approval model, with its coefficient and standard error for each of the years ahead."""
-    table = model.approval.coefficients[list(priors.SET_YEARS)]
-    errors = np.sqrt(np.diag(model.covariance)).reshape(len(priors.SET_YEARS), -1)
-    table = table.assign(**{f"{name}_error": error for name, error in zip(priors.SET_YEARS, errors, strict=True)})
+    table = model.approval.coefficients[priors.COEFFICIENTS]
+    errors = np.sqrt(np.diagonal(model.covariance, axis1=1, axis2=2)).reshape(len(priors.COEFFICIENTS), -1)
+    table = table.assign(**{f"{name}_error": error for name, error in zip(priors.COEFFICIENTS, errors, strict=True)})
     table.insert(0, "sign", table.index.map(SIGN_OF_TERM).fillna(0).astype(int))
     table.insert(0, "reason", table.index.map(REASON_OF_TERM))
     return table.reset_index()

@@ -12,12 +12,13 @@ import pandas as pd
 
 from p2app_orchestration.forecast import priors
 from p2app_orchestration.forecast.calls import sets_and_calls
-from p2app_orchestration.forecast.odds_model import LEVELS, OddsModel, by_year
+from p2app_orchestration.forecast.odds_model import LEVELS, OddsModel, by_year, predictors
 from p2app_orchestration.forecast.path import path_of, stages_of
 from p2app_orchestration.forecast.terms import REASON_OF_TERM, TERMS_OF_REASON
+from p2app_orchestration.forecast.trees import with_trees
 from p2app_orchestration.schema.cutoff import FORECAST_HORIZONS
 from p2app_orchestration.schema.published_rates import PHASE_YEARS, PIPELINE_PHASES
-from p2app_orchestration.schema.results import COMMON_REASON, PUBLISHED_REASON
+from p2app_orchestration.schema.results import COMBINED_REASON, COMMON_REASON, PUBLISHED_REASON
 from p2app_orchestration.stats.log_odds import expit, logit
 
 INTERVAL_Z = NormalDist().inv_cdf(0.95)
@@ -40,9 +41,10 @@ class Forecast:
 @dataclass(frozen=True)
 class ForecastModel:
     approval: OddsModel
+    trees: pd.DataFrame
     # Of reaching any later phase, for pairs in phase 1 or 2.
     advance: OddsModel
-    # Of the approval model's flattened sets.
+    # Per stratum: of the approval model's flattened sets.
     covariance: np.ndarray
     # Per phase and disease group: `benchmark_rate`.
     benchmarks: pd.DataFrame
@@ -52,12 +54,13 @@ class ForecastModel:
     areas: pd.DataFrame
 
     def forecast(self, states: pd.DataFrame) -> Forecast:
-        design = self.approval.design(states)
+        design, strata = self.approval.design(states), priors.strata_of(states)
         log_increments = self.approval.log_increments(states, design)
-        own, floor = chance_of(by_year(np.exp(log_increments))), self._floor(states)
+        increments = np.exp(log_increments)
+        own, floor = chance_of(by_year(with_trees(increments, states, self.approval, self.trees))), self._floor(states)
         chances = np.maximum(own, floor)
         eventual, is_lifted = chances[-1], floor[-1] > own[-1]
-        margin = INTERVAL_Z * np.where(is_lifted, priors.PUBLISHED_SD, self._spread(design, log_increments))
+        margin = INTERVAL_Z * np.where(is_lifted, priors.PUBLISHED_SD, self._spread(design, strata, log_increments))
         numbers = pd.DataFrame(
             {
                 "prob_approval": eventual,
@@ -68,7 +71,9 @@ class ForecastModel:
             }
         )
         numbers = numbers.clip(10**-DECIMALS, 1 - 10**-DECIMALS).round(DECIMALS)
-        steps = self._steps(design, log_increments).assign(**{PUBLISHED_REASON: logit(eventual) - logit(own[-1])})
+        steps = self._steps(design, strata, log_increments)
+        steps[COMBINED_REASON] = logit(own[-1]) - logit(chance_of(by_year(increments)[-1]))
+        steps[PUBLISHED_REASON] = logit(eventual) - logit(own[-1])
         gap = logit(numbers.prob_approval.to_numpy()) - logit(numbers.benchmark_rate.to_numpy())
         steps.insert(0, COMMON_REASON, gap - steps.sum(axis=1))
 
@@ -92,12 +97,13 @@ class ForecastModel:
     def published(self) -> "ForecastModel":
         """The model as it is before any extract: published rates by area and phase, moved only by results."""
         covariance = np.zeros_like(self.covariance)
-        is_level = np.arange(len(covariance)) % len(self.approval.coefficients) == 0
-        covariance[np.ix_(is_level, is_level)] = priors.PUBLISHED_SD**2
+        is_level = np.arange(covariance.shape[1]) % len(self.approval.coefficients) == 0
+        covariance[:, np.outer(is_level, is_level)] = priors.PUBLISHED_SD**2
         blank = self.calibration.assign(approved_from=0.0, failed_to=1.0, go_from=0.0)
         return replace(
             self,
             approval=self.approval.at_its_prior(),
+            trees=self.trees.head(0),
             advance=self.advance.at_its_prior(),
             covariance=covariance,
             benchmarks=self.benchmarks.head(0),
@@ -120,16 +126,17 @@ class ForecastModel:
             "approval": self.approval.coefficients.reset_index(),
             "advance": self.advance.coefficients.reset_index(),
             "covariance": pd.DataFrame({"value": self.covariance.astype(np.float32).ravel()}),
-            **{name: getattr(self, name) for name in ("benchmarks", "calibration", "areas")},
+            **{name: getattr(self, name) for name in ("trees", "benchmarks", "calibration", "areas")},
         }
 
     @classmethod
     def from_tables(cls, tables: Mapping[str, pd.DataFrame]) -> "ForecastModel":
-        covariance = tables["covariance"].value.to_numpy()
+        size = len(priors.SET_YEARS) * len(tables["approval"])
         return cls(
             OddsModel(tables["approval"].set_index("term"), to_approval=True),
+            tables["trees"],
             OddsModel(tables["advance"].set_index("term"), to_approval=False),
-            covariance.reshape(round(len(covariance) ** 0.5), -1),
+            tables["covariance"].value.to_numpy().reshape(-1, size, size),
             *(tables[name] for name in ("benchmarks", "calibration", "areas")),
         )
 
@@ -139,25 +146,34 @@ class ForecastModel:
         floor = np.zeros((priors.PERIOD_ENDS[-1], len(states)))
         if known.success_count.sum() < priors.ENOUGH_CASES:
             waited = states.years_since_own_success.where(states.late_negative_count == 0)
-            chance = priors.FILED_SHARE_OF_POSITIVES * review_rates
-            floor = _after_waiting(chance, waited, priors.FILING_YEARS + PHASE_YEARS[-1])
+            chance, wait = priors.FILED_SHARE_OF_POSITIVES * review_rates, priors.FILING_YEARS + PHASE_YEARS[-1]
+            # With a fresh readout's timing, so that a second success cannot lower the chance of an early approval.
+            timing = priors.share_come_by(np.arange(1, len(floor) + 1), wait)
+            floor = np.outer(timing / timing[-1], _after_waiting(chance, waited, wait)[-1])
         if known.case_count.iloc[-1] < priors.ENOUGH_CASES:
             floor = np.maximum(floor, _after_waiting(review_rates, states.years_since_filing, PHASE_YEARS[-1]))
         return floor
 
-    def _spread(self, design: np.ndarray, log_increments: np.ndarray) -> np.ndarray:
+    def _spread(self, design: np.ndarray, strata: np.ndarray, log_increments: np.ndarray) -> np.ndarray:
         """The standard error of each pair's eventual log odds, by the delta method."""
-        slopes = np.hstack([design * weights[:, None] for weights in _set_weights(log_increments)])
-        return np.sqrt(np.maximum(((slopes @ self.covariance) * slopes).sum(axis=1), 0))
+        slopes = np.hstack([design * weights[:, None] for weights in _set_weights(log_increments)], dtype=np.float32)
+        variances = np.zeros(len(design))
+        for stratum, covariance in enumerate(self.covariance):
+            own = slopes[strata == stratum]
+            variances[strata == stratum] = np.einsum("ij,ij->i", own @ covariance, own)
+        # Rounding hides the order of the sums, which depends on how many pairs are forecast together.
+        return np.sqrt(variances.clip(0)).round(3)
 
-    def _steps(self, design: np.ndarray, log_increments: np.ndarray) -> pd.DataFrame:
+    def _steps(self, design: np.ndarray, strata: np.ndarray, log_increments: np.ndarray) -> pd.DataFrame:
         """Each reason's share of the way from the typical pair of the phase to this one, taken in a straight line."""
-        terms, sets = design[:, len(LEVELS) :], self.approval.sets[:, len(LEVELS) :]
-        shift = priors.period_basis() @ sets @ terms.T
+        terms, sets = design[:, len(LEVELS) :], self.approval.sets[..., len(LEVELS) :]
+        shift = priors.period_basis() @ predictors(sets, terms, strata)
         slopes = np.mean([_slopes(log_increments - share * shift) for share in np.arange(0.05, 1, 0.1)], axis=0)
         reasons = np.array([REASON_OF_TERM[term] for term in self.approval.terms])
         is_part = reasons[:, None] == np.array(list(TERMS_OF_REASON))
-        return pd.DataFrame((terms * (slopes.T @ sets)) @ is_part, columns=list(TERMS_OF_REASON))
+        return pd.DataFrame(
+            (terms * np.choose(strata[:, None], slopes.T @ sets)) @ is_part, columns=list(TERMS_OF_REASON)
+        )
 
     def _basis(self, states: pd.DataFrame, is_lifted: np.ndarray) -> np.ndarray:
         approval_counts = self.calibration.approval_count.to_numpy()[states.phase_number.to_numpy() - 1]
@@ -170,7 +186,9 @@ class ForecastModel:
 
 
 def chance_of(odds: np.ndarray, ceiling: float = priors.CEILING) -> np.ndarray:
-    return odds / (1 + odds / ceiling)
+    """The chance at these odds. It bends toward the ceiling only where it comes near it."""
+    odds = odds / np.sqrt(1 + (odds * (1 / ceiling - 1)) ** 2)
+    return odds / (1 + odds)
 
 
 def _after_waiting(chance: np.ndarray, waited: pd.Series, median_years: float) -> np.ndarray:
@@ -188,4 +206,4 @@ def _set_weights(log_increments: np.ndarray) -> np.ndarray:
 
 def _slopes(log_increments: np.ndarray) -> np.ndarray:
     """As `_set_weights`, but of the log odds under the ceiling, which flatten as they near it."""
-    return _set_weights(log_increments) / (1 + np.exp(log_increments).sum(axis=0) * (1 / priors.CEILING - 1))
+    return _set_weights(log_increments) / (1 + (np.exp(log_increments).sum(axis=0) * (1 / priors.CEILING - 1)) ** 2)

@@ -5,7 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from p2app_orchestration.forecast.priors import PERIOD_ENDS, SET_YEARS, TERM_MEANS, period_basis, published_offsets
+from p2app_orchestration.forecast.priors import (
+    COEFFICIENTS,
+    PERIOD_ENDS,
+    SET_YEARS,
+    STRATA,
+    TERM_MEANS,
+    period_basis,
+    published_offsets,
+    strata_of,
+)
+from p2app_orchestration.schema.cutoff import DAYS_PER_YEAR
 from p2app_orchestration.schema.published_rates import PIPELINE_PHASES
 
 LEVELS = ["All pairs", *PIPELINE_PHASES]
@@ -24,29 +34,48 @@ class OddsModel:
 
     @property
     def sets(self) -> np.ndarray:
-        return self.coefficients[list(SET_YEARS)].to_numpy().T
+        """Per stratum, set and term."""
+        return self.coefficients[COEFFICIENTS].to_numpy().T.reshape(len(STRATA), len(SET_YEARS), -1)
 
     def at_its_prior(self) -> "OddsModel":
         means = self.coefficients.index.map(lambda term: TERM_MEANS.get(term, 0.0))
-        return OddsModel(self.coefficients.assign(**dict.fromkeys(SET_YEARS, means)), self.to_approval)
+        return OddsModel(self.coefficients.assign(**dict.fromkeys(COEFFICIENTS, means)), self.to_approval)
+
+    def stated(self, states: pd.DataFrame) -> np.ndarray:
+        """The terms. One that is not stated takes its average in the pair's phase, or 0 if no pair states it."""
+        values = states[self.terms].to_numpy(dtype=np.float32, na_value=np.nan)
+        return np.where(np.isnan(values), np.nan_to_num(self._averages(states)), values)
 
     def design(self, states: pd.DataFrame) -> np.ndarray:
-        """The levels, and each term less its average in the pair's phase. A term that is not stated is average."""
-        phase = states.phase_number.to_numpy() - 1
-        averages = self.coefficients.loc[self.terms, list(PIPELINE_PHASES)].to_numpy().T
-        design = np.zeros((len(states), len(self.coefficients)), order="F")
-        design[:, 0] = design[np.arange(len(states)), 1 + phase] = 1
-        for position, term in enumerate(self.terms):
-            gaps = states[term].to_numpy(dtype=float, na_value=np.nan) - averages[phase, position]
-            design[:, len(LEVELS) + position] = np.nan_to_num(gaps, copy=False)
-        return design
+        """The levels, and each term less its average in the pair's phase."""
+        gaps = states[self.terms].to_numpy(dtype=np.float32, na_value=np.nan) - self._averages(states)
+        gaps[np.isnan(gaps)] = 0
+        is_in_phase = states.phase_number.to_numpy()[:, None] == np.arange(1, len(PIPELINE_PHASES) + 1)
+        return np.hstack([np.ones((len(states), 1), dtype=np.float32), is_in_phase, gaps])
+
+    def _averages(self, states: pd.DataFrame) -> np.ndarray:
+        averages = self.coefficients.loc[self.terms, list(PIPELINE_PHASES)].to_numpy(dtype=np.float32)
+        return averages.T[states.phase_number.to_numpy() - 1]
 
     def log_increments(self, states: pd.DataFrame, design: np.ndarray) -> np.ndarray:
         """Per period and pair: the logarithm of what the period adds to the odds."""
-        return published_offsets(states, to_approval=self.to_approval) + period_basis() @ self.sets @ design.T
+        return published_offsets(states, to_approval=self.to_approval) + period_basis() @ predictors(
+            self.sets, design, strata_of(states)
+        )
 
     def yearly_odds(self, states: pd.DataFrame) -> np.ndarray:
         return by_year(np.exp(self.log_increments(states, self.design(states))))
+
+
+def years_until(event_dates: pd.Series, past: pd.DataFrame) -> np.ndarray:
+    """From each past case to its event; infinite without one. Leap days push no event past the cutoff."""
+    waits = (event_dates - past.as_of_date).dt.days.to_numpy(dtype=float) / DAYS_PER_YEAR
+    return np.where(np.isnan(waits), np.inf, np.minimum(waits, past.years_back))
+
+
+def predictors(sets: np.ndarray, design: np.ndarray, strata: np.ndarray) -> np.ndarray:
+    """Per set and pair: the linear predictor in the pair's stratum."""
+    return np.choose(strata, sets @ design.T)
 
 
 def by_year(increments: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from p2app_orchestration.schema.published_rates import PHASE_YEARS, PIPELINE_PHA
 
 # Whatever the two models say, a phase that is still ahead or under way can be failed.
 BEST_PASS_RATE = 0.9
+MOST_TO_FILING = 0.98
 
 
 def stages_of(states: pd.DataFrame) -> pd.DataFrame:
@@ -33,7 +34,7 @@ def path_of(
 ) -> pd.DataFrame:
     """`timing` is the share of approvals come by each year, and `advances` the chance of a later phase by then."""
     phase = states.phase_number.to_numpy()
-    to_review = np.where(phase == 4, 1, _to_reach(approval, review_rates))
+    to_review = np.where(phase == 4, 1, approval / np.maximum(review_rates, approval / MOST_TO_FILING))
     least_to_phase3 = _to_reach(to_review, BEST_PASS_RATE)
     to_phase2 = np.where(phase == 1, np.maximum(advances[-1], _to_reach(least_to_phase3, BEST_PASS_RATE)), 1)
     # From phase 1, the losses of phases 2 and 3 are shared out as the published ones are.

@@ -9,18 +9,23 @@ from p2app_orchestration.schema.published_rates import ALL_AREAS, PASS_RATES, PH
 PERIOD_ENDS = np.array([1, 2, 3, 4, 5, 7, 10, 14, 20])
 # A term has a coefficient for each of these years ahead. Those between are interpolated.
 SET_YEARS = {"near": 0.5, "middle": 3.0, "far": 9.0}
+# It has them twice: for pairs before phase 3, and for those in it or filed.
+STRATA = ("early", "late")
+COEFFICIENTS = [f"{stratum}_{years}" for stratum in STRATA for years in SET_YEARS]
 
-# Spreads of the Normal priors, in log odds: of what a term's three coefficients share, and of the steps between them.
+# Spreads of the Normal priors, in log odds: of what all of a term's coefficients share, of each step from near to
+# far, and of what is a stratum's own.
 # They were chosen in backtests on public oncology data to 2015, on neurology to 2016, and on simulations.
-LEVEL_SD = (2.0, 1.0)
-PHASE_SD = (1.0, 0.5)
+LEVEL_SD = (2.0, 1.0, 0.1)
+PHASE_SD = (1.0, 0.5, 0.1)
 # Per standard deviation of the term. It is small because a pair counts once for every year in which it was open.
-TERM_SD = (0.07, 0.03)
+TERM_SD = (0.06, 0.03, 0.05)
+RESULT_SD = (0.15, 0.04, 0.04)
 # A rare term is taken to vary at least this much, or its prior would be far too wide.
 LEAST_TERM_SPREAD = 0.1
 # The level drifts steadily from year to year, and takes a random step besides.
-DRIFT_SD = (0.03, 0.01)
-STEP_SD = (0.05, 0.005)
+DRIFT_SD = (0.03, 0.01, 0.01)
+STEP_SD = (0.05, 0.005, 0.01)
 STEP_YEARS = 14
 
 # Where a prior is not centred on zero. An extract with no results leaves these as they are.
@@ -43,6 +48,19 @@ FILED_SHARE_OF_POSITIVES = 0.9
 # From a positive phase 3 readout to the filing. A judgement.
 FILING_YEARS = 0.5
 
+# The trees speak for so many years ahead, with this weight. Their settings come from the same backtests.
+TREE_YEARS = 3
+TREE_WEIGHT = 0.5
+TREE_COUNT = 100
+TREE_SETTINGS = {
+    "max_depth": 3,
+    "eta": 0.08,
+    "subsample": 0.7,
+    "colsample_bynode": 0.25,
+    "lambda": 5,
+    "max_delta_step": 2,
+}
+
 # No chance is higher: BIO has regulators refuse one filing in eleven, and the best of them do only somewhat better.
 CEILING = 0.95
 # With fewer past cases than this, published rates set a floor under a positive phase 3, and under a filing.
@@ -55,6 +73,10 @@ COVERING_PAIRS = 30
 PUBLISHED_SD = 0.6
 # Waiting times are log-logistic with this shape: half of them lie within 0.7 and 1.4 times the median.
 WAIT_SHAPE = 3.0
+
+
+def strata_of(states: pd.DataFrame) -> np.ndarray:
+    return (states.phase_number.to_numpy() >= 3).astype(int)
 
 
 def published_pass_rates(areas: pd.Series) -> np.ndarray:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from p2app_orchestration.forecast.model import Forecast
 from p2app_orchestration.schema.cutoff import Cutoff
-from p2app_orchestration.schema.results import COMMON_REASON, FORECAST_COLUMNS
+from p2app_orchestration.schema.results import COMBINED_REASON, COMMON_REASON, FORECAST_COLUMNS
 from p2app_orchestration.storage.sql import Tables, run_sql
 
 REASON_COUNT = 3
@@ -54,8 +54,8 @@ def _ranks(table: pd.DataFrame, peers: pd.DataFrame) -> dict[str, np.ndarray]:
 
 
 def _top_reasons(contributions: pd.DataFrame) -> dict[str, pd.Series]:
-    """The largest steps that are the pair's own."""
-    own = contributions.drop(columns=COMMON_REASON)
+    """The largest steps that have facts of their own."""
+    own = contributions.drop(columns=[COMMON_REASON, COMBINED_REASON])
     values = own.to_numpy()
     order = np.argsort(-np.abs(values.round(9)), axis=1, kind="stable")[:, :REASON_COUNT]
     words = np.array([[f"{name} (lowers)", f"{name} (raises)"] for name in own], dtype=object)

@@ -37,22 +37,20 @@ TERMS_OF_REASON = {
     """,
     "Kind of drug": "is_antibody is_biological is_generic is_routine",
     "The drug in other indications": """
-        is_marketed marketed_by_owner +marketed_late_standing drug_pairs drug_approvals drug_recent_approvals
-        drug_recent_company_trials drug_recent_academic_trials drug_recent_late_trials drug_academic_share
-        drug_designations +drug_approval_lift +drug_success_lift +drug_advance_lift
-        +drug_positive_lift -drug_setback_lift
+        is_marketed -off_patent just_launched marketed_by_owner +marketed_late_standing
+        drug_pairs drug_recent_approvals drug_academic_share +drug_recent_designations
+        drug_recent_company_trials drug_recent_academic_trials drug_recent_late_trials -drug_recent_setbacks
+        +drug_recent_owner_trials +drug_latest_company_trials +drug_latest_owner_trials
+        +drug_success_lift +drug_decided_lift +drug_gate_lift +drug_positive_lift -drug_setback_lift
     """,
     "Mechanism's record": """
-        mechanism_pairs +mechanism_approval_lift +mechanism_success_lift +mechanism_advance_lift
-        +mechanism_positive_lift -mechanism_setback_lift +target_fit_success_lift +target_fit_advance_lift
+        mechanism_pairs +mechanism_success_lift +mechanism_decided_lift +mechanism_advance_lift +mechanism_gate_lift
+        +mechanism_positive_lift -mechanism_setback_lift +target_fit_decided_lift +target_fit_gate_lift
     """,
-    "Sponsor's record": """
-        sponsor_pairs +sponsor_approvals +sponsor_recent_approvals +sponsor_approval_lift +sponsor_success_lift
-        +sponsor_advance_lift +sponsor_positive_lift -sponsor_setback_lift
-    """,
+    "Sponsor's record": "+sponsor_approvals +sponsor_decided_lift +sponsor_gate_lift +sponsor_positive_lift",
     "Indication's record": """
         is_oncology indication_pairs indication_recent_approvals +indication_approval_lift +indication_success_lift
-        +indication_advance_lift +indication_positive_lift +group_approval_lift +group_success_lift +group_advance_lift
+        +indication_gate_lift +indication_positive_lift +group_success_lift +group_decided_lift +group_gate_lift
     """,
 }
 
@@ -60,10 +58,9 @@ _DECLARED = [(word, reason) for reason, words in TERMS_OF_REASON.items() for wor
 REASON_OF_TERM = {word.lstrip("+-"): reason for word, reason in _DECLARED}
 SIGN_OF_TERM = {word.lstrip("+-"): {"+": 1, "-": -1}.get(word[0], 0) for word, _ in _DECLARED}
 TERMS = list(REASON_OF_TERM)
+RESULT_TERMS = [term for term in TERMS if REASON_OF_TERM[term].endswith("results")]
 # These count from "none known". All others count from the average pair of the phase.
-NEWS_TERMS = [
-    term for term in TERMS if REASON_OF_TERM[term] in ("Phase 3 results", "Earlier results", "Steps toward a filing")
-]
+NEWS_TERMS = RESULT_TERMS + [term for term in TERMS if REASON_OF_TERM[term] == "Steps toward a filing"]
 
 # What the plain baseline reads: counts of trials and approvals, and their ages.
 PLAIN_TERMS = [
@@ -89,7 +86,7 @@ PLAIN_TERMS = [
     "late_setback_share",
     "middle_positives",
     "middle_negatives",
-    "drug_approvals",
+    "is_marketed",
     "drug_recent_approvals",
     "drug_recent_company_trials",
     "drug_recent_late_trials",

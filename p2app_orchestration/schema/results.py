@@ -11,6 +11,8 @@ PROBABILITY_CHANGE = "change in probability"
 
 # The step from the benchmark, which is a mean, to a pair that is average in every term. It tells no pairs apart.
 COMMON_REASON = "A typical pair of its phase"
+# The step from the regression alone to its average with the trees.
+COMBINED_REASON = "The facts in combination"
 # The step up to a published rate, where the extract knows too few cases to go below it.
 PUBLISHED_REASON = "Published rates"
 

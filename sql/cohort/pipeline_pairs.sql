@@ -25,6 +25,7 @@ dated as (
         drug_id,
         indication_id,
         source_pairs.orphan_date::date as orphan_date,
+        first_approval_date::date as first_approval_date,
         filing_date::date as filing_date,
         expanded_access_date::date as expanded_access_date,
         status = 'active' and outcome_basis is not distinct from 'recorded' as is_stated_active,
@@ -42,6 +43,7 @@ dated as (
         outcome_basis
     from source_pairs
     inner join pairs using (drug_id, indication_id)
+    left join source_drugs using (drug_id)
     left join last_ends using (pair_id)
     left join pair_outcomes using (pair_id)
     cross join estimates

@@ -23,8 +23,10 @@ select
     case_id,
     links.* exclude (pair_id, trial_id, registry_id, drug_ids, result, is_stopped, patients),
     as_of_date,
-    phase = 3 or phase_label = '2/3' as is_late,
-    phase in (1, 2) and not is_late and phase_label <> '1' as is_middle,
+    phase = 3 as is_late,
+    phase < 3 and phase_label <> '1' as is_middle,
+    -- A trial of phase 2/3 may or may not become the pivotal one.
+    if(is_late, 1, (phase_label = '2/3')::int / 2) as pivotal,
     phase_label = '1' as is_early,
     coalesce(end_date <= as_of_date, false) as has_ended,
     coalesce(if(results_date <= as_of_date, links.result, null), 'none') as readout,

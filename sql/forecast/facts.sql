@@ -66,6 +66,7 @@ select
     ), ''), 'none recorded') as "Steps toward a filing",
     coalesce(lower(modality), 'not stated') || if(is_generic = 1, ', a copy of a known product', '') as "Kind of drug",
     concat(
+        'on the market for ' || counted(years_on_market, 'year') || '; ',
         record_in_words(drug_approval_count, drug_advanced_count, drug_pair_count, 'other indication'),
         '; about ' || counted(nullif(round(drug_new_trial_count), 0), 'new company trial') || ' there'
     ) as "The drug in other indications",
@@ -81,6 +82,7 @@ select
     ) as "Sponsor's record",
     record_in_words(indication_approval_count, indication_advanced_count, indication_pair_count, 'other drug')
         as "Indication's record",
+    'a second model, of decision trees, reads the same facts together' as "The facts in combination",
     case
         when years_since_filing is not null then 'it is filed, and the extract has too few filings to learn from'
         when years_since_own_success is not null then format(

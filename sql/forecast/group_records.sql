@@ -1,5 +1,6 @@
 -- One row per group and anniversary of the cutoff by which its record had changed: the events of its pairs up to then.
--- The `recent_` sums weigh an event less the longer before the cutoff it was. A reader scales them to its own day.
+-- The `recent_` sums weigh an event less the longer before the cutoff it was. The `latest_` ones fade three times as
+-- fast. A reader scales them to its own day.
 with pharmacology as (
     -- Studies in healthy volunteers and the like, which come thick before a filing. They have a drug and no disease.
     select holder_id_of('drug', unnest(members(drug_ids))) as group_id, 'pharmacology' as event, public_date as event_date
@@ -42,9 +43,15 @@ yearly as (
         count(*) filter (event = 'designations') as designations,
         count(*) filter (event = 'company_trials') as company_trials,
         count(*) filter (event = 'academic_trials') as academic_trials,
+        count(*) filter (event = 'failures') as failures,
+        sum(if(event = 'owner_trials', weight, 0)) as recent_owner_trials,
+        sum(if(event = 'company_setbacks', weight, 0)) as recent_setbacks,
+        sum(if(event = 'designations', weight, 0)) as recent_designations,
+        sum(if(event = 'company_trials', weight ** 3, 0)) as latest_company_trials,
+        sum(if(event = 'owner_trials', weight ** 3, 0)) as latest_owner_trials,
         count(*) filter (event = 'ends') as ends,
         count(*) filter (event = 'positives') as positives,
-        count(*) filter (event = 'setbacks') as setbacks,
+        count(*) filter (event like '%setbacks') as setbacks,
         sum(if(event = 'company_trials', weight, 0)) as recent_company_trials,
         sum(if(event = 'academic_trials', weight, 0)) as recent_academic_trials,
         sum(if(event = 'late_trials', weight, 0)) as recent_late_trials,

@@ -1,5 +1,5 @@
 -- One row per case: what the pair's own trials say of it. `forecast/terms.py` lists which columns the model reads.
--- Trials are early (phase 1), middle (1/2 and 2) or late (2/3 and 3).
+-- Trials are early (phase 1), middle (1/2 to 2/3) or late (3).
 --
 -- Common sense rests on one rule: when a trial ends, a term that the end or the result changes must move with the
 -- news, in the direction that its declaration gives. So a trial counts as it did while it ran unless it was a setback,
@@ -44,8 +44,8 @@ summed as (
         min(years_over) filter (is_late and is_positive and ownership >= 0.5) as years_since_own_success,
 
         -- How far the pair has come, and who took it there.
-        coalesce(max(company) filter (is_late), 0) as has_late_company,
-        coalesce(max(ownership) filter (is_late), 0) as has_late_owner,
+        max(company * pivotal) as has_late_company,
+        max(ownership * pivotal) as has_late_owner,
         coalesce(max(company) filter (is_middle), 0) as has_middle_company,
         max(ownership) as ownership,
         avg(company) as company_share,
@@ -54,23 +54,23 @@ summed as (
         avg(is_company_only::int) filter (phase = furthest_phase) as company_only_share,
         ln(count(*)) as trials,
         ln(1 + sum(company)) as company_trials,
-        ln(1 + sum(company * is_late::int)) as late_company_trials,
-        ln(1 + sum((1 - company) * is_late::int)) as late_academic_trials,
+        ln(1 + sum(company * pivotal)) as late_company_trials,
+        ln(1 + sum((1 - company) * pivotal)) as late_academic_trials,
         ln(1 + max(age)) as programme_age,
         ln(1 + coalesce(max(age) filter (is_late and company = 1), 0)) as late_age,
         ln(1 + coalesce(max(age) filter (is_middle and company = 1), 0)) as middle_age,
         ln(1 + sum(company * faded(age, 1.5))) as new_company_trials,
         ln(1 + sum((1 - company) * faded(age, 1.5))) as new_academic_trials,
-        ln(1 + sum(company * is_late::int * faded(age, 1))) as new_late_trials,
+        ln(1 + sum(company * pivotal * faded(age, 1))) as new_late_trials,
 
         -- What is under way, or ended well not long ago.
         max(standing) as any_standing,
         max(standing * company) as company_standing,
-        max(standing * company * is_late::int) as late_standing,
-        max(standing * ownership * is_late::int) as late_owner_standing,
-        max(standing * is_large_company::int * is_late::int) as late_large_standing,
-        ln(1 + sum(standing * company * is_late::int)) as late_breadth,
-        max(standing * company * is_late::int * around(age, 3, 1.5)) as late_due,
+        max(standing * company * pivotal) as late_standing,
+        max(standing * ownership * pivotal) as late_owner_standing,
+        max(standing * is_large_company::int * pivotal) as late_large_standing,
+        ln(1 + sum(standing * company * pivotal)) as late_breadth,
+        max(standing * company * pivotal * around(age, 3, 1.5)) as late_due,
         max(standing * company * is_middle::int) as middle_standing,
         max(standing * ownership * is_middle::int) as middle_owner_standing,
         ln(1 + sum(standing * company * is_middle::int)) as middle_breadth,
@@ -81,7 +81,7 @@ summed as (
         greatest(min(years_silent) - 3, 0) as long_silence,
 
         -- Results.
-        max(is_completed::int * standing * company * is_late::int) as late_completed,
+        max(is_completed::int * standing * company * pivotal) as late_completed,
         max(is_completed::int * standing * company * is_middle::int) as middle_completed,
         max((is_late and is_positive)::int) as late_positive,
         max((is_late and is_positive)::int * standing * company) as late_positive_fresh,
@@ -99,6 +99,14 @@ summed as (
         avg((is_early and is_positive)::int) as early_positive_share,
         avg((is_early and is_setback)::int) as early_setback_share,
 
+        max((is_middle and is_positive)::int) as x_mpos,
+        max((is_middle and is_positive)::int * (not is_late)::int * company) as x_mposc,
+        sum((is_middle and is_completed)::int) / greatest(sum(is_middle::int), 1) as x_mdone,
+        sum((is_middle and is_setback and readout <> 'none')::int) / greatest(sum(is_middle::int), 1) as x_mdrop,
+        max(is_middle::int * (not is_setback)::int * company * faded(years_over, 0.5)) as x_mwarm,
+        max(is_late::int * (not is_setback)::int * company * faded(years_over, 0.5)) as x_lwarm,
+        max((not is_setback)::int * company * faded(years_over, 5)) as x_slow,
+        max(is_late::int * (not is_setback)::int * company * faded(years_over, 5)) as x_lslow,
         -- Size and design. Enrolment is known only from a trial's end.
         ln(1 + sum(is_completed::int * company * coalesce(patient_count, target_accrual, if(is_late, 300, 50))) / 50)
             as patients,
@@ -109,8 +117,8 @@ summed as (
         max(is_in_major_market::int * company) as major_market,
         avg(is_randomized::int) filter (phase = furthest_phase) as randomized,
         avg(is_blinded::int) filter (phase = furthest_phase) as blinded,
-        max(is_randomized::int * company * is_late::int * standing) as late_randomized,
-        max(is_blinded::int * company * is_late::int * standing) as late_blinded,
+        max(is_randomized::int * company * pivotal * standing) as late_randomized,
+        max(is_blinded::int * company * pivotal * standing) as late_blinded,
         avg(uses_biomarker::int) as biomarker_share,
         max(is_extension::int * company * faded(age, 3)) as extension,
         max(is_registrational::int) as registrational

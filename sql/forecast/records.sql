@@ -32,6 +32,8 @@ usual as (
         (approvals + 1) / (tested + approvals + 5) as success_rate,
         (advanced + 1) / (tested + advanced + 3) as advance_rate,
         (positives + 1) / (ends + 4) as positive_rate,
+        (approvals + 1) / (approvals + failures + 4) as decided_rate,
+        (advanced + 1) / (advanced + failures + 4) as gate_rate,
         (setbacks + 1) / (ends + 4) as setback_rate
     from looked_up
     where kind = 'all'
@@ -50,12 +52,18 @@ others as (
         theirs.designations - m * own.designations as designations,
         theirs.company_trials - m * own.company_trials as company_trials,
         theirs.academic_trials - m * own.academic_trials as academic_trials,
+        theirs.failures - m * own.failures as failures,
         theirs.ends - m * own.ends as ends,
         theirs.positives - m * own.positives as positives,
         theirs.setbacks - m * own.setbacks as setbacks,
         greatest(theirs.recent_company_trials - m * own.recent_company_trials, 0) * own.to_date as recent_company_trials,
         greatest(theirs.recent_academic_trials - m * own.recent_academic_trials, 0) * own.to_date as recent_academic_trials,
         greatest(theirs.recent_late_trials - m * own.recent_late_trials, 0) * own.to_date as recent_late_trials,
+        greatest(theirs.recent_owner_trials - m * own.recent_owner_trials, 0) * own.to_date as recent_owner_trials,
+        greatest(theirs.recent_setbacks - m * own.recent_setbacks, 0) * own.to_date as recent_setbacks,
+        greatest(theirs.recent_designations - m * own.recent_designations, 0) * own.to_date as recent_designations,
+        greatest(theirs.latest_company_trials - m * own.latest_company_trials, 0) * own.to_date ** 3 as latest_company_trials,
+        greatest(theirs.latest_owner_trials - m * own.latest_owner_trials, 0) * own.to_date ** 3 as latest_owner_trials,
         theirs.recent_approvals * own.to_date as recent_approvals,
         theirs.recent_pharmacology * own.to_date as recent_pharmacology
     from looked_up as theirs
@@ -78,11 +86,18 @@ rated as (
         ln(1 + recent_academic_trials) as recent_academic_trials,
         ln(1 + recent_late_trials) as recent_late_trials,
         ln(1 + recent_pharmacology) as recent_pharmacology,
+        ln(1 + recent_owner_trials) as recent_owner_trials,
+        ln(1 + recent_setbacks) as recent_setbacks,
+        ln(1 + recent_designations) as recent_designations,
+        ln(1 + latest_company_trials) as latest_company_trials,
+        ln(1 + latest_owner_trials) as latest_owner_trials,
         ln(1 + designations) as designations,
         (academic_trials + 0.5) / (company_trials + academic_trials + 2) as academic_share,
         above_usual(others.approvals, others.company_pairs, approval_rate, 20) as approval_lift,
         above_usual(others.approvals, others.tested + others.approvals, success_rate, 8) as success_lift,
         above_usual(advanced, tested + advanced, advance_rate, 8) as advance_lift,
+        above_usual(others.approvals, others.approvals + failures, decided_rate, 8) as decided_lift,
+        above_usual(advanced, advanced + failures, gate_rate, 8) as gate_lift,
         above_usual(positives, ends, positive_rate, 15) as positive_lift,
         above_usual(setbacks, ends, setback_rate, 15) as setback_lift
     from others

@@ -25,7 +25,11 @@ select
     if(origins is null, null, drugs.is_biological::int) as is_biological,
     if(therapeutic_classes is null, null, is_generic::int) as is_generic,
     if(therapeutic_classes is null, null, (is_insulin or is_vaccine)::int) as is_routine,
-    (drug_approval_count > 0)::int as is_marketed,
+    if(first_approval_date <= as_of_date, years_between(first_approval_date, as_of_date), null) as years_on_market,
+    (drug_approval_count > 0 or years_on_market is not null)::int as is_marketed,
+    -- Patents run out about 12 years after a launch, and with them the reason to file for a new use.
+    coalesce(1 / (1 + exp((12 - years_on_market) / 2)), 0) as off_patent,
+    coalesce(faded(years_on_market, 3), 0) as just_launched,
     is_marketed * ownership as marketed_by_owner,
     is_marketed * late_owner_standing as marketed_late_standing,
     (exp(new_company_trials) - 0.9) / (exp(new_company_trials) + exp(drug_recent_company_trials) - 1.5) as focus,

@@ -8,7 +8,7 @@ import pytest
 
 from p2app_orchestration.forecast.states import facts_of, phase_spells_at, thinned
 from p2app_orchestration.forecast.terms import TERMS_OF_REASON
-from p2app_orchestration.schema.results import PUBLISHED_REASON
+from p2app_orchestration.schema.results import COMBINED_REASON, PUBLISHED_REASON
 from tests.forecast.made import known_of, states_of
 from tests.paper import NEGATIVE, POSITIVE, extract_of, pair, trial
 
@@ -106,7 +106,7 @@ def test_a_design_is_what_the_keywords_affirm_and_unknown_without_them(keywords,
 
 def test_every_reason_has_its_facts_and_an_unknown_result_is_not_called_a_failure():
     facts = facts_of(today(extract_of(pair("a", trials=[trial("2015-01-01"), trial("2014-01-01", outcomes=POSITIVE)]))))
-    assert list(facts) == [*TERMS_OF_REASON, PUBLISHED_REASON]
+    assert list(facts) == [*TERMS_OF_REASON, COMBINED_REASON, PUBLISHED_REASON]
     assert facts["Earlier results"].item() == "of 2 ended trials, 1 positive, 1 with no clear result known"
 
 

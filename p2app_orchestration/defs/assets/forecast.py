@@ -78,7 +78,7 @@ def forecast(
     if cutoff.is_presplit:
         return {}
     model, today = ForecastModel.from_tables(forecast_model), pair_states["states"].query("years_back == 0")
-    today = today.drop(columns=["case_id", "approval_date", "weight"]).reset_index(drop=True)
+    today = today.drop(columns=["case_id", "approval_date", "is_late", "weight"]).reset_index(drop=True)
     made = model.forecast(today)
     plain = forecast_model["baselines"][["pair_id", "plain_3y"]].round(6)
     table = forecast_table(today, made).merge(plain, on="pair_id", validate="one_to_one")

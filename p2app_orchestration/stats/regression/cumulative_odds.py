@@ -3,11 +3,13 @@
 The odds of the event by the end of period k are the sum over j <= k of `exp(offset[j] + design @ (basis[j] @ sets))`.
 The basis mixes a few sets of coefficients with weights that are not negative. So a coefficient that is held to a sign
 in every set moves the chance in that direction at every horizon. With one set this is the proportional-odds model.
-The log likelihood is concave. No kept library takes offsets, priors, signs and censoring together.
+Each stratum of rows has its own sets, which the prior ties together. The log likelihood is concave.
+No kept library takes offsets, priors, signs and censoring together.
 """
 
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -16,7 +18,7 @@ from p2app_orchestration.stats.convergence import ConvergenceWarning
 
 MAX_STEPS = 100
 # The fit stops when a further step would gain less log posterior than this.
-TOLERANCE = 1e-3
+TOLERANCE = 1e-2
 # Below this gain the curvature hardly changes, and computing it is most of a step's cost.
 SETTLED_GAIN = 20.0
 
@@ -38,7 +40,7 @@ class FollowUp:
 
 @dataclass(frozen=True)
 class Prior:
-    """`mean` has a row per set and a column per term, `precision` is over it flattened, and `signs` are 1, -1 or 0."""
+    """`mean` is per stratum, set and term, `precision` is over it flattened, and `signs` are 1, -1 or 0."""
 
     mean: np.ndarray
     precision: np.ndarray
@@ -54,20 +56,28 @@ class Fit:
 
 @dataclass(frozen=True)
 class CumulativeOdds:
-    """`design` has a row per case, `offset` a row per period, and `basis` a row per period and a column per set."""
+    """`design` has a row per case, `offset` a row per period, and `basis` a row per period and a column per set.
+
+    A design in single precision halves the cost.
+    """
 
     design: np.ndarray
     offset: np.ndarray
     basis: np.ndarray
     prior: Prior
+    # Each row's stratum, from 0.
+    strata: np.ndarray
 
     def fit(self, seen: FollowUp, start: np.ndarray | None = None) -> Fit:
         """The posterior mode within the signs, by Newton's method. It warns if it does not reach the tolerance."""
-        signs = np.tile(self.prior.signs, len(self.prior.mean))
+        signs = np.broadcast_to(self.prior.signs, self.prior.mean.shape).ravel()
         sets, gain = self.prior.mean if start is None else start, np.inf
         increments = self.increments(sets)
         for step_count in range(1, MAX_STEPS + 1):
-            gradient = (self.residuals(increments, seen) @ self.design).ravel() - self._pull(sets)
+            residuals = self.residuals(increments, seen)
+            gradient = np.ravel(
+                [residuals[:, rows].astype(design.dtype) @ design for rows, design in self.parts]
+            ) - self._pull(sets)
             if gain > SETTLED_GAIN:
                 information = self.information(increments, seen)
             step = _signed_step(information, gradient, sets.ravel(), signs)
@@ -83,9 +93,18 @@ class CumulativeOdds:
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return Fit(sets, MAX_STEPS, has_converged=False)
 
+    @cached_property
+    def parts(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Each stratum's rows and their design."""
+        members = (np.flatnonzero(self.strata == stratum) for stratum in range(len(self.prior.mean)))
+        return [(rows, self.design[rows]) for rows in members]
+
     def increments(self, sets: np.ndarray) -> np.ndarray:
         """Per period and row: what the period adds to the odds."""
-        return np.exp(np.clip(self.offset + self.basis @ (sets @ self.design.T), -100, 100))
+        predictors = np.zeros((self.basis.shape[1], len(self.design)))
+        for own, (rows, design) in zip(sets, self.parts, strict=True):
+            predictors[:, rows] = own.astype(design.dtype) @ design.T
+        return np.exp(np.clip(self.offset + self.basis @ predictors, -100, 100))
 
     def residuals(self, increments: np.ndarray, seen: FollowUp) -> np.ndarray:
         """Per set and row: the slope of the row's log likelihood in that set's linear predictor."""
@@ -93,15 +112,16 @@ class CumulativeOdds:
 
     def information(self, increments: np.ndarray, seen: FollowUp) -> np.ndarray:
         """The negative Hessian of the log posterior, over the flattened sets."""
-        (set_count, term_count), design = self.prior.mean.shape, self.design.astype(np.float32)
         expected, totals = _expected(increments, seen), 1 + _running(increments)
         shares = [_running(increments * weights[:, None]) / totals for weights in self.basis.T]
-        blocks, mentions = np.zeros((set_count, term_count, set_count, term_count)), seen.mentions
-        for first, second in zip(*np.triu_indices(set_count), strict=True):
+        blocks, mentions = np.zeros(2 * self.prior.mean.shape), seen.mentions
+        for first, second in zip(*np.triu_indices(self.basis.shape[1]), strict=True):
             curvature = (self.basis[:, first] * self.basis[:, second]) @ expected
             curvature -= (mentions * shares[first] * shares[second]).sum(axis=0)
-            blocks[first, :, second] = blocks[second, :, first] = (design.T * curvature.astype(np.float32)) @ design
-        return blocks.reshape(set_count * term_count, -1) + self.prior.precision
+            for stratum, (rows, design) in enumerate(self.parts):
+                block = (design.T * curvature[rows].astype(design.dtype)) @ design
+                blocks[stratum, first, :, stratum, second] = blocks[stratum, second, :, stratum, first] = block
+        return blocks.reshape(self.prior.mean.size, -1) + self.prior.precision
 
     def _pull(self, sets: np.ndarray) -> np.ndarray:
         return self.prior.precision @ (sets - self.prior.mean).ravel()
