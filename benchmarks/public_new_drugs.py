@@ -17,7 +17,7 @@ from p2app_orchestration.tables.extract import read_extract
 YEARS = (2008, 2015)
 DIAGNOSTIC = r"imaging|diagnos|contrast|echocardio|lymphatic mapping|cystoscop|tomograph"
 # Words before or after an ingredient's own name.
-NOT_THE_NAME = r"^(?:ado|ziv|tbo)-|-[a-z]{4}$| \(.*|(?: (?:\w+(?:ate|ide)|(?:di)?sodium|calcium|hydrochloride))+$"
+NOT_THE_NAME = r"^(?:ado|ziv|tbo)-|-[a-z]{4}$| \(.*|(?: (?:\w+(?:ate|ide)|(?:di)?sodium|calcium|dimeglumine))+$"
 
 
 def new_drugs(path: Path) -> pd.DataFrame:
