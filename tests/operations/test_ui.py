@@ -24,7 +24,7 @@ pytestmark = pytest.mark.slow
 
 # The finished home has the stages of 2015 and 2019, but none of this year, which is early and therefore small.
 NEW_YEAR = "2002"
-PATIENCE_MS = 300_000
+PATIENCE_MS = 180_000
 SENSOR = """query ($name: String!) {
   sensorOrError(
     sensorSelector: {repositoryLocationName: "p2app", repositoryName: "__repository__", sensorName: $name}
@@ -72,7 +72,7 @@ def finished_runs(instance, filters, count):
 
 
 def materialize(page, years):
-    page.get_by_role("button", name=re.compile("Materialize( all)?…")).click()
+    page.get_by_role("button", name=re.compile("Materialize.*…")).click()
     page.get_by_text("Select a partition or create one").click()
     for year in years:
         page.get_by_placeholder("Filter partitions").fill(year)
