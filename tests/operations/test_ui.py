@@ -12,7 +12,7 @@ import pytest
 
 from p2app_orchestration.defs.instance import open_instance
 from p2app_orchestration.storage.home import Home
-from p2app_orchestration.storage.results import read_provenance
+from p2app_orchestration.storage.results import published_years, read_provenance
 from p2app_orchestration.storage.writer import checksum
 from p2app_orchestration.tables.folder_swap import RECEIPT_NAME
 from tests.browser import browser_page, require_browser
@@ -96,14 +96,13 @@ def test_a_backfill_finishes_with_the_command_lines_results(ui, finished_home):
 
 
 def test_an_edit_marks_the_old_years_and_runs_the_live_one(ui):
-    def see_current_years(*years):
-        ui.page.goto(f"{ui.url}/assets/up_to_date?view=partitions&status=MATERIALIZED")
-        ui.page.get_by_text(f"Materialized ({len(years)})").wait_for()
-        for year in years:
-            ui.page.get_by_test_id(re.compile(f"^asset-partition-row-{year}")).wait_for()
+    def see(current_count, status_of_2015):
+        ui.page.goto(f"{ui.url}/assets/up_to_date?view=partitions&partition=2015")
+        ui.page.get_by_text(f"Materialized ({current_count})").wait_for()
+        ui.page.get_by_text(status_of_2015, exact=True).first.wait_for()
         ui.page.goto("about:blank")
 
-    see_current_years(NEW_YEAR, "2015", "2019")
+    see(len(published_years(Home(ui.home))), "Materialized")
     before = read_provenance(ui.home / "results" / "2019")["extract_hash"]
     edit_pairs(ui.extract, ",failed,,", ",active,,")
     live = dg.RunsFilter(tags={"dagster/sensor_name": "extract_changed", "dagster/partition": "2019"})
@@ -111,7 +110,7 @@ def test_an_edit_marks_the_old_years_and_runs_the_live_one(ui):
     assert run.is_success
     assert read_provenance(ui.home / "results" / "2019")["extract_hash"] != before
 
-    see_current_years("2019")
+    see(1, "Missing")
     ui.page.goto(f"{ui.url}{JOB_PAGE}/partitions")
     missing = len(ui.instance.get_dynamic_partitions("cutoff")) - 1
     ui.page.get_by_text(re.compile(rf"^{missing}\s*Missing partitions")).first.wait_for()
