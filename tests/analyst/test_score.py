@@ -61,6 +61,7 @@ def own(finished_home, small_extract, giant):
         trial("hospital", sponsors="University Hospital of Nowhere"),
         trial("stranger", sponsors=giant[1:], mechanisms="Unheard-of agonist", indication="Moon fever"),
         trial("uncovered", indication="Moon sores", therapeutic_area="Dermatology"),
+        trial("subtype", indication="Triple-negative breast cancer"),
         trial("later", end_date="2020-06-30", result="positive"),
         trial("improved", result="positive", sponsors="Newco", patients=300, orphan_date="2018"),
         trial("started"),
@@ -139,6 +140,13 @@ def test_an_unseen_sponsor_mechanism_or_disease_is_scored_and_pointed_out(own, g
     assert 0 < stranger.prob_low < stranger.prob_approval < stranger.prob_high < 1
     for words in (f"Did you mean '{giant}'", "mechanism 'Unheard-of agonist' is new", "indication is new"):
         assert words in stranger.notes
+
+
+def test_a_new_disease_gains_nothing_from_having_no_record(own):
+    table, states, _ = own
+    assert states.loc["subtype"].filter(regex="^(indication|group)_.*(pairs|lift)$").isna().all()
+    assert table.therapeutic_area["subtype"] == "Oncology"
+    assert "Did you mean 'Breast'" in table.notes["subtype"]
 
 
 def test_an_area_that_the_extract_lacks_gets_published_rates(own):

@@ -1,11 +1,13 @@
 """Describes assets with the forecast's own SQL: as a small extract, beside the stored records of all other pairs."""
 
+import numpy as np
 import pandas as pd
 
 from p2app_orchestration.analyst.scoring.pairs import CLASSES, DATES, DRUG_FACTS, KEY
 from p2app_orchestration.analyst.scoring.stored import StoredResult
 from p2app_orchestration.analyst.scoring.trials import Assets, declared
 from p2app_orchestration.forecast.states import describe
+from p2app_orchestration.forecast.terms import TERMS
 from p2app_orchestration.schema.tables import DRUGS
 from p2app_orchestration.storage.sql import run_sql_steps
 
@@ -48,4 +50,11 @@ def _described(pairs: pd.DataFrame, trials: pd.DataFrame, result: StoredResult) 
     }
     cases = pairs[["pair_id", "as_of_date"]].assign(years_back=0, asset=pairs.index)
     states = describe(cases, own | {"drugs": staged["drugs"]}, records, groups)
-    return states.drop(columns="case_id").set_index("asset").rename_axis(None)
+    states = states.drop(columns="case_id").set_index("asset").rename_axis(None)
+    # A disease that the extract lacks is seldom one that nobody has studied: its record is unknown, not empty.
+    is_unrecorded = ~groups.group_id.isin(records["group_records"].group_id)
+    for kind in ("indication", "group"):
+        is_unknown = pairs.is_new_indication & pairs.pair_id.isin(groups.pair_id[is_unrecorded & (groups.kind == kind)])
+        if is_unknown.any():
+            states.loc[is_unknown, [term for term in TERMS if term.startswith(f"{kind}_")]] = np.nan
+    return states

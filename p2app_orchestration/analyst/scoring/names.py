@@ -72,7 +72,13 @@ class Directory:
         return f"is no {self.kind}'s name or id in the extract.{self.suggestion(text)}"
 
     def suggestion(self, text: str) -> str:
-        return did_you_mean(text, self._names)
+        hint = did_you_mean(text, self._names)
+        if not hint and self.kind == "indication":
+            # Perhaps a subtype: "triple-negative breast cancer" has all the words of "Breast".
+            words, keys = set(disease_words(text)), _word_keys(self._names).str.split()
+            wider = keys[[bool(key) and words.issuperset(key) for key in keys]].map(len)
+            hint = f" Did you mean {quoted(self._names[wider.idxmax()])}?" if len(wider) else ""
+        return hint
 
     def _ways(self) -> Iterator[tuple[pd.Series, Key]]:
         """Spellings, indexed as their ids are, and what must be equal in them. The later ones cost more."""

@@ -120,7 +120,9 @@ def _table(
     published = result.read("forecast/forecast", columns)
     unindexed = replace(made, numbers=made.numbers.reset_index(drop=True))
     table = forecast_table(states, unindexed, peers=published).set_axis(states.index)
-    is_left_out = ~pairs.is_edited & pairs.index.isin(states.index) & ~pairs.pair_id.isin(published.pair_id)
+    is_left_out = (
+        ~(pairs.is_edited | pairs.is_new) & pairs.index.isin(states.index) & ~pairs.pair_id.isin(published.pair_id)
+    )
     notes.add(pairs.index[is_left_out], "The pair had been quiet for so long that forecast.csv counts it as failed.")
     owners = published.drop_duplicates("drug_id").set_index("drug_id").owner
     table = pairs[[*KEY, "drug", "indication"]].join(
