@@ -43,13 +43,15 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--form", choices=FORMS, action="append", help="Default: both")
     parser.add_argument("--beside", type=Path, help="Another p2app executable, to measure in the same run")
+    parser.add_argument("--keep", type=Path, help="A new folder in which to leave this p2app's extracts and homes")
     arguments = parser.parse_args()
     if not arguments.folder.exists():
         write_registry(arguments.folder, WHOLE_REGISTRY)
     for form in arguments.form or FORMS:
         for p2app in filter(None, (P2APP, arguments.beside)):
-            with tempfile.TemporaryDirectory() as work:
-                table = files_to_report(p2app, arguments.folder / FORMS[form], arguments.folder / "lists", Path(work))
+            with tempfile.TemporaryDirectory() as scratch:
+                work = arguments.keep / form if arguments.keep and p2app == P2APP else Path(scratch)
+                table = files_to_report(p2app, arguments.folder / FORMS[form], arguments.folder / "lists", work)
             print(f"{p2app}, from {FORMS[form]}\n{table.round(2).to_string(na_rep='')}\n", flush=True)
 
 
