@@ -9,11 +9,12 @@ from p2app_orchestration.analyst.scoring.pairs import resolution_notes
 from p2app_orchestration.analyst.scoring.stored import StoredResult
 from p2app_orchestration.forecast.similar_pairs import similar_pairs
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.schema.results import PUBLISHED_REASON
+from p2app_orchestration.schema.results import COMBINED_REASON, PUBLISHED_REASON
 from p2app_orchestration.stats.log_odds import expit, logit
 from p2app_orchestration.tables.reader.problems import quoted
 
 PAIRS_NAMED = 20
+_LAST_STEPS = (COMBINED_REASON, PUBLISHED_REASON)
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,10 @@ def explain(result: StoredResult, drug: str, indication: str | None = None) -> E
 def steps_of(forecast: pd.Series, contributions: pd.Series, facts: pd.Series) -> pd.DataFrame:
     """One row per reason, with its `log_odds` and the `chance` after it, from the benchmark to the forecast.
 
-    The step that all such pairs share comes first, then the pair's own by size, and any lift to published rates last.
+    The step that all such pairs share comes first, then the pair's own by size, and those of no one reason last.
     """
-    contributions = contributions[(contributions.index != PUBLISHED_REASON) | (contributions != 0)]
-    size = contributions.abs().round(9).mask(contributions.index == PUBLISHED_REASON, -1)
+    contributions = contributions[~contributions.index.isin(_LAST_STEPS) | (contributions != 0)]
+    size = contributions.abs().round(9).mask(contributions.index.isin(_LAST_STEPS), -1)
     size.iloc[0] = np.inf
     log_odds = contributions[size.sort_values(ascending=False, kind="stable").index]
     # Counted back from the forecast, so that it ends there whatever was rounded.

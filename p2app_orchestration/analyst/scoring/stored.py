@@ -79,7 +79,9 @@ class StoredResult:
         """None if the result's model reads other terms than this version of p2app can give it."""
         if not self.has_whole_pipeline:
             return None
-        names = ("approval", "advance", "covariance", "benchmarks", "calibration", "areas")
+        paths = [Path(name) for name in self.provenance["files"] if name.startswith(f"{MODEL_FOLDER}/forecast_model/")]
+        # The baselines have a row for every open pair, and are no part of the model.
+        names = {path.stem for path in paths} - {"baselines", "fits"}
         model = ForecastModel.from_tables({name: self.read(f"forecast_model/{name}") for name in names})
         return model if set(model.approval.terms) <= set(TERMS) else None
 
