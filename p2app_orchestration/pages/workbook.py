@@ -28,9 +28,13 @@ _HEADER = {"bold": True, "font_color": "#ffffff", "bg_color": BLUE, "valign": "v
 
 
 def workbook_bytes(
-    sheet_name: str, table: pd.DataFrame, declared: Mapping[str, ResultColumn], about: Mapping[str, str]
+    sheet_name: str,
+    table: pd.DataFrame,
+    declared: Mapping[str, ResultColumn],
+    about: Mapping[str, str],
+    more: Mapping[str, pd.DataFrame] | None = None,
 ) -> bytes:
-    """Three sheets: the table, Dictionary and About. Equal arguments give equal bytes."""
+    """The table, any `more` as plain sheets, Dictionary and About. Equal arguments give equal bytes."""
     if len(table) > MAX_ROWS:
         raise InputError(f"An Excel sheet holds {MAX_ROWS:,} rows, and this table has {len(table):,}.")
     columns = [declared[name] for name in table]
@@ -39,6 +43,9 @@ def workbook_bytes(
     with Workbook(buffer, {"in_memory": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})
         _write_table(book, book.add_worksheet(sheet_name), table, columns)
+        for name, rows in (more or {}).items():
+            widths = {column: 16 if rows[column].dtype.kind in "iuf" else 44 for column in rows}
+            _write_text(book, name, widths, rows.to_numpy().tolist())
         dictionary = [(column.name, column.heading, column.unit or column.kind, column.meaning) for column in columns]
         _write_text(book, "Dictionary", {"Column": 30, "In words": 30, "Type": 22, "Meaning": 100}, dictionary)
         _write_text(book, "About", {"Item": 22, "Value": 110}, list(about.items()))
@@ -83,14 +90,17 @@ def _finish(sheet: Worksheet, row_count: int, columns: list[ResultColumn]) -> No
     sheet.repeat_rows(0)
 
 
-def _write_text(book: Workbook, name: str, widths: Mapping[str, int], rows: Sequence[Sequence[str]]) -> None:
+def _write_text(book: Workbook, name: str, widths: Mapping[str, int], rows: Sequence[Sequence[Any]]) -> None:
     sheet = book.add_worksheet(name)
     header, body = book.add_format(_HEADER), book.add_format({"text_wrap": True, "valign": "top"})
     for position, (heading, width) in enumerate(widths.items()):
         sheet.set_column(position, position, width)
         sheet.write_string(0, position, heading, header)
         for row, cells in enumerate(rows, start=1):
-            _write_string(sheet, row, position, cells[position], body)
+            if isinstance(cell := cells[position], str):
+                _write_string(sheet, row, position, cell, body)
+            elif pd.notna(cell):
+                sheet.write_number(row, position, cell, body)
     sheet.freeze_panes(1, 0)
 
 

@@ -134,6 +134,12 @@ FORECAST_COLUMNS = _by_name(
     _DATA,
 )
 
+EXPERT_COLUMNS = _by_name(
+    _probability("model_probability", "The model's chance", "What prob_approval would be without the experts."),
+    _probability("expert_probability", "Expert's chance", "An expert's own chance of approval."),
+    _column("expert_note", "text", "Expert's reason", "Why, who and when, and whether the pair has had news since."),
+)
+
 DIFF_COLUMNS = _by_name(
     *_PAIR,
     _column("change", "choice", "Change", "moved, left, entered or steady."),

@@ -1,6 +1,7 @@
 """What a pair is worth and costs, for a portfolio's value. All amounts are in one unit of the user's choosing."""
 
 from p2app_orchestration.schema.columns import Column
+from p2app_orchestration.schema.results import PROBABILITY, ResultColumn
 
 COSTS = ("cost_phase1", "cost_phase2", "cost_phase3", "cost_review")
 VALUE_COLUMNS = (
@@ -10,6 +11,17 @@ VALUE_COLUMNS = (
         for name, words in zip(COSTS, ("phase 1", "phase 2", "phase 3", "filing and review"), strict=True)
     ),
 )
+WORTH_COLUMNS = {
+    column.name: ResultColumn(column.name, column.kind, column.meaning, unit=column.unit, heading=column.name)
+    for column in (
+        *VALUE_COLUMNS,
+        Column("risk_adjusted_value", "number", "value times prob_approval, without costs or discounting"),
+        Column("expected_present_value", "number", "The same, discounted from the years in which approval may come"),
+        Column("expected_present_cost", "number", "Each phase's discounted cost, times the chance of reaching it"),
+        Column("rnpv", "number", "Risk-adjusted net present value: expected_present_value less expected_present_cost"),
+        Column("share_of_risk", "number", "The pair's share of the variance of the total", unit=PROBABILITY),
+    )
+}
 VALUE_HEADERS = {
     "npv": "value",
     "value at approval": "value",

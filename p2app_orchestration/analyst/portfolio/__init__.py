@@ -1,1 +1,1 @@
-"""`p2app portfolio`: the approvals to expect from a set of pairs."""
+"""A set of pairs as a whole: which they are, what they are worth, and how they may turn out."""
