@@ -27,7 +27,7 @@ MIN_APPROVED_DRUGS = 5
 NEGLIGIBLE = 0.001
 RESAMPLES = 500
 # The earliest rehearsal scores nearly every pair that the later ones do; those guard against the luck of fitting.
-# With this many pairs there is little luck, and the latest is guard enough.
+# With this many pairs a rehearsal is costly, so only the latest does that.
 MANY_SCORED_PAIRS = 5000
 
 
@@ -84,8 +84,8 @@ def summarise_changes(predictions: pd.DataFrame, seed: int) -> pd.DataFrame:
         verdicts = {
             "changes nothing": (pairs.as_published == pairs.otherwise).all(),
             "too few approvals": pairs.drug_id[pairs.is_approved == 1].nunique() < MIN_APPROVED_DRUGS,
-            "negligible": max(-lower, upper) < NEGLIGIBLE,
-            "unclear": lower <= 0 <= upper or abs(change) < NEGLIGIBLE,
+            "negligible": (max(-lower, upper) if lower <= 0 <= upper else abs(change)) < NEGLIGIBLE,
+            "unclear": lower <= 0 <= upper,
             # The interval knows nothing of the luck of fitting, which shows in this way.
             "rehearsals disagree": min(np.sign(change) * own for own in by_year.values()) < -NEGLIGIBLE,
             "helps": change > 0,

@@ -63,10 +63,6 @@ class GainElimination(SelectorMixin, BaseEstimator):
         X, y = validate_data(self, X, y, dtype=np.float32, order="F", ensure_all_finite="allow-nan")
         groups = self._group_positions()
         weights = None if sample_weight is None else _check_sample_weight(sample_weight, X, ensure_non_negative=True)
-        if len(X) > (enough := self.n_estimators * self.rows_per_tree):
-            # A round's trees draw no more rows than this, so the rest would only cost time.
-            rows = np.sort(check_random_state(self.random_state).permutation(len(X))[:enough])
-            X, y, weights = np.asfortranarray(X[rows]), y[rows], None if weights is None else weights[rows]
         varies = np.fmin.reduce(X) < np.fmax.reduce(X)
         if np.isnan(X).any():
             X = SimpleImputer(keep_empty_features=True).set_output(transform="default").fit_transform(X)
@@ -99,7 +95,8 @@ class GainElimination(SelectorMixin, BaseEstimator):
         return order
 
     def _verdicts(self, ranked: np.ndarray, groups: list[set[str]]) -> list[str]:
-        centred = ranked - ranked.mean(axis=0, dtype=np.float64)
+        # Single precision halves the cost, and is ample for a threshold on r².
+        centred = ranked - ranked.mean(axis=0, dtype=np.float64).astype(np.float32)
         centred /= np.linalg.norm(centred, axis=0)
         is_near_copy = np.minimum((centred.T @ centred) ** 2, 1) > self.max_r2
         verdicts: list[str] = []
