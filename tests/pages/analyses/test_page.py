@@ -25,7 +25,7 @@ from p2app_orchestration.schema.settings.run import Settings, read_settings
 from p2app_orchestration.storage.results import is_current, publish, read_provenance
 from p2app_orchestration.storage.writer import RECEIPT_NAME
 from tests.command_line import p2app
-from tests.pipeline.futures import plan_of, rewrite_the_future, with_dated_failures
+from tests.pipeline.futures import plan_of, rewrite_the_future, with_dated_outcomes
 from tests.pipeline.stages import plan_for
 
 CHIPS = "Our panel\n\nExpert;Low;High;Chips;Year\n<b>Ada</b>;0;0;3;2019\n<b>Ada</b>;1;1;1;2019\n"
@@ -111,7 +111,9 @@ def test_nothing_on_demand_is_in_a_default_run_or_reaches_past_the_split():
 
 
 def test_rewriting_the_future_and_the_hindsight_changes_no_insight_and_no_place(analysed, small_extract, tmp_path):
-    rewritten = plan_of(rewrite_the_future(with_dated_failures(small_extract), np.random.default_rng(0)), tmp_path)
+    rewritten = plan_of(
+        rewrite_the_future(with_dated_outcomes(small_extract, by="pair_outcomes"), np.random.default_rng(0)), tmp_path
+    )
     for analysis in ("insights", "pair_map"):
         expected = plan_for(small_extract, analysed).stored(analysis).tables()
         for name, rows in rewritten.stored(analysis).tables().items():
