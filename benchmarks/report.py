@@ -8,6 +8,10 @@ import statistics
 import sys
 import tempfile
 import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 
 from p2app_orchestration.pages.report.build import report_files
@@ -30,23 +34,34 @@ TURNS = 5
 def measure(path: Path) -> None:
     print(f"Size: {path.stat().st_size / 1e6:.1f} MB")
     with browser_page(offline=True) as (page, errors):
-        page.goto(path.resolve().as_uri())
-        page.wait_for_selector("#pairs td")
-        print(f"Opening: {page.evaluate('performance.now()') / 1000:.2f} s")
-        page.wait_for_timeout(2000)
-        seconds: dict[str, list[float]] = {name: [] for name in ACTIONS}
-        for turn in range(TURNS):
-            for name, action in ACTIONS.items():
-                timed = f"const start = performance.now(); {action}; document.body.offsetHeight;"
-                seconds[name].append(
-                    page.evaluate(f"turn => {{ {timed} return performance.now() - start }}", turn) / 1000
-                )
+        session = page.context.new_cdp_session(page)
+        session.send("Performance.enable", {"timeDomain": "threadTicks"})
+        seconds = defaultdict(list)
+
+        def busy_seconds() -> float:
+            metrics = session.send("Performance.getMetrics")["metrics"]
+            return next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
+
+        @contextmanager
+        def timed(name: str) -> Iterator[None]:
+            """By the clock, and by the CPU of the page's thread, which other work on the machine hardly changes."""
+            busy, start = busy_seconds(), time.perf_counter()
+            yield
+            seconds[name].append((time.perf_counter() - start, busy_seconds() - busy))
+
+        with timed("Opening"):
+            page.goto(path.resolve().as_uri())
+            page.wait_for_selector("#pairs td")
+        page.wait_for_timeout(3000)
+        for turn, (name, action) in product(range(TURNS), ACTIONS.items()):
+            with timed(name):
+                page.evaluate(f"turn => {{ {action}; return document.body.offsetHeight }}", turn)
+        with timed("The first pair's page"):
+            page.click("#pairs td.drug a")
+            page.wait_for_selector(".path")
         for name, times in seconds.items():
-            print(f"{name}: {statistics.median(times):.3f} s, at worst {max(times):.3f} s")
-        start = time.perf_counter()
-        page.click("#pairs td.drug a")
-        page.wait_for_selector(".path")
-        print(f"The first pair's page: {time.perf_counter() - start:.2f} s")
+            wall, cpu = map(statistics.median, zip(*times, strict=True))
+            print(f"{name}: {wall:.2f} s, {cpu:.2f} CPU s")
         assert not errors, errors
 
 
