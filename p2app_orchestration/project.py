@@ -11,6 +11,7 @@ from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.settings.run import Settings, read_settings
 from p2app_orchestration.storage.fingerprints import code_fingerprint, fingerprint, hash_files, versions
 from p2app_orchestration.storage.home import DEFAULT_HOME, Home
+from p2app_orchestration.storage.home_records import overrides_hash
 from p2app_orchestration.tables.layout import MANIFEST_NAME, Manifest, extract_files, read_manifest
 
 
@@ -96,8 +97,8 @@ class Project:
 
     @property
     def inputs(self) -> str:
-        """The fingerprint of extract, code and settings together."""
-        return fingerprint(vars(self.provenance))
+        """The fingerprint of extract, code, settings and overrides together."""
+        return fingerprint(vars(self.provenance), overrides_hash(self.home))
 
 
 def environment_defaults() -> tuple[Path | None, Path, Settings]:

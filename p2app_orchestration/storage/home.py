@@ -135,7 +135,3 @@ class Home:
                 f"{self._marker}: this home has format {version}, and this p2app reads format {FORMAT_VERSION}. "
                 "Upgrade p2app, or use another home."
             )
-
-
-def write_aside(path: Path, content: bytes) -> None:
-    write_file(path, content, overwrite=True)

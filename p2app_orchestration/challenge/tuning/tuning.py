@@ -42,7 +42,7 @@ class Tuning:
     @cached_property
     def journal(self) -> Journal:
         """Of these data, code, settings and request alone."""
-        context = fingerprint(self.project.inputs, self.year, repr(self.request))
+        context = fingerprint(vars(self.project.provenance), self.year, repr(self.request))
         return Journal(self.settings_path.parent / "journals" / f"{context}.jsonl", context)
 
     @cached_property
