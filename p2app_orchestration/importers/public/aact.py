@@ -190,8 +190,6 @@ def _grouped(items: Iterable[tuple[str, Any]]) -> dict[str, list[Any]]:
 
 def _values(frame: pd.DataFrame, column: str) -> list[Any]:
     """A column as a study holds it. Each distinct value is converted once, and its copies share its memory."""
-    if column == "criteria":
-        return list(pa.array(frame[column].fillna("")))
     places, distinct = pd.factorize(frame[column])
     if column.endswith("date"):
         values = [*distinct.date, None]

@@ -10,7 +10,6 @@ from pathlib import Path
 from sys import intern
 
 import msgspec
-import pyarrow as pa
 
 from p2app_orchestration.importers.input_files import InputFile
 from p2app_orchestration.importers.public.ctgov_records import Arms, Protocol, Record
@@ -77,9 +76,6 @@ def read_json(file: InputFile) -> JsonFile:
         except (msgspec.DecodeError, ValueError) as error:
             if b'"protocolSection"' in bytes(text):
                 raise InputError(f"{file.path}, study {number}: not a record of the API, v2: {error}.") from error
-    detailed = [study for study in studies if study.criteria]
-    for study, text in zip(detailed, pa.array([study.criteria for study in detailed], pa.string()), strict=True):
-        study.criteria = text
     return JsonFile(file.path, studies, max(filter(None, served), default=None), page)
 
 

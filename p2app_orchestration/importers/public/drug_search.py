@@ -25,7 +25,7 @@ from p2app_orchestration.tables.reader.spelling import plain_characters
 Drugs = tuple[str, ...]
 
 REMARK = re.compile(r"[(\[]([^()\[\]]*)[)\]]?")
-_JOINERS = re.compile(r"[+;&/:]|,(?!\d{3}\b)|\b(?:and|plus|with|or|then|followed by|versus|vs)\b")
+_JOINERS = re.compile(r"[+;&/:]|,(?!\d{3}\b)|\b(?:and|plus|with|or|then|followed by|versus|vs(?![- ]?\d{3}))\b")
 _ADDS = re.compile(r"\+|\b(?:plus|with|then|followed by)\b")
 _STANDS_IN = re.compile(r"placebos? (?:for|to|of|match)|matching placebos? \w")
 # A dose or a trade mark that was typed without its space.

@@ -60,11 +60,10 @@ _CODE = re.compile(
 )
 # Targets, isotopes, viruses and schedules look like codes.
 _NOT_A_CODE = re.compile(
-    r"(?:(?:anti|rh?|h)?(?:cd|il|ccr|cxcr|tlr|fgfr?|vegfr?|igf|her|erbb|pdl?|"
-    r"ctla|lag|tim|muc|cox|pde|cdk|glp|dpp|sglt|hla[ab]?)"
-    r"|covid|cov|sarscov|nct|hpv|hiv|hsv|pcv|ppv|ppsv|aav|ad|ga|lu|tc|zr|cu|"
-    r"ra|ho|sm|re|q\w?|gy|wk|no|nr|ph|omega|peg|type|ror|lmp|fec|vs"
-    r")\d{1,4}|(?:ac|in|at|pb|[fiycnop])\d{1,3}|[a-z]\d|w135|h\dn\d|nct\d+|[dwx]\d\d?"
+    r"(?:anti|rh?|h)?(?:cd\d{1,3}|(?:il|ccr|cxcr|tlr|fgfr?|vegfr?|igf|her|erbb|pdl?|ctla|lag|tim|muc|cox|pde)\d\d?)"
+    r"|(?:cdk|glp|dpp|sglt|ror|lmp|ph|covid|cov|sarscov|hpv|hiv|hsv|pcv|ppv|ppsv|aav|ad|omega|type)\d\d?|h\dn\d|w135"
+    r"|ac225|at211|c1[134]|cu6[47]|f18|ga6[78]|ho166|i1[23]\d|in111|lu177|n13|o15|p32|p53|pb2[01]\d|ra22\d|re18\d"
+    r"|sm153|tc99|y90|zr89|(?:hla[ab]?|nct|peg|fec)\d+|(?:gy|wk|no|nr|vs|[dqwx])\d\d?|[a-z]\d"
 )
 _PLACEBO = re.compile(r"placebo|\bdummy|\bsham\b|\bvehicle\b", re.IGNORECASE)
 # The FDA adds three or four letters to the name of a biological.

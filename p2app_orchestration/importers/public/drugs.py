@@ -130,7 +130,7 @@ def _synonyms(name: str, listed: list[str], others: list[str], texts: list[str])
     candidates = [text for text in listed if not is_long or name_key(text) in used]
     spellings = {name_key(name): "", name_key(plain_drug_name(name)): ""}
     for text in sorted([*candidates, *(text for text in others if name_key(text) in used)], key=len):
-        is_code = text.islower() and len(text.split()) <= 2 and text[-1].isdigit()
+        is_code = text[1:].islower() and len(text.split()) <= 2 and text[-1].isdigit()
         spellings.setdefault(name_key(plain_drug_name(text)), text.upper() if is_code else text[0].upper() + text[1:])
     return list(spellings.values())
 

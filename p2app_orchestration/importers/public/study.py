@@ -7,8 +7,6 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-import pyarrow as pa
-
 from p2app_orchestration.tables.reader.spelling import spelling_key
 
 PHASES = {
@@ -103,8 +101,7 @@ class Study:
     gender: str = ""
     minimum_age: str = ""
     maximum_age: str = ""
-    # A third of the registry's memory. Held by Arrow, it is given back once the extract has its copy.
-    criteria: str | pa.Scalar = ""
+    criteria: str = ""
     site_count: int = 0
     conditions: Sequence[str] = ()
     # The registry's own MeSH terms for the conditions, without their ancestors.

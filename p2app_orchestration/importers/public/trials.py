@@ -145,17 +145,17 @@ def trials_table(
 
 
 def _eligibility(studies: Sequence[Study]) -> dict[str, pa.Array]:
-    texts = pc.replace_substring(pa.array([str(study.criteria) for study in studies], pa.large_string()), "~", " ")
-    for study in studies:
-        study.criteria = ""  # Nothing else reads them.
+    texts = pc.replace_substring(pa.array([study.criteria for study in studies], pa.large_string()), "~", " ")
     texts = pc.binary_join(pc.utf8_split_whitespace(texts), _SPACE)
     # The heading is added at the end, so that every text has two parts.
     parts = pc.split_pattern_regex(pc.binary_join_element_wise(texts, _HEADING, _SPACE), _EXCLUSION, max_splits=1)
     exclusion = pc.utf8_slice_codeunits(pc.list_element(parts, 1), 0, -len(_HEADING.as_py()))
-    return {
-        column: pc.utf8_trim_whitespace(pc.utf8_slice_codeunits(text, 0, _LONGEST_TEXT))
-        for column, text in (("patient_population", pc.list_element(parts, 0)), ("exclusion_criteria", exclusion))
-    }
+    columns = {}
+    for column, text in (("patient_population", pc.list_element(parts, 0)), ("exclusion_criteria", exclusion)):
+        # Tidy already, so that the extract need not copy it.
+        tidy = pc.utf8_trim_whitespace(pc.utf8_slice_codeunits(text, 0, _LONGEST_TEXT))
+        columns[column] = pc.if_else(pc.equal(tidy, ""), None, tidy)
+    return columns
 
 
 @lru_cache(maxsize=1 << 16)

@@ -28,6 +28,7 @@ def names_from(*studies):
         ("ACM 1234 dose 3", ["acm1234"]),
         ("Zorbasartan40mg + BrellaxTM", ["zorbasartan", "brellax"]),
         ("Zorbatropium bromide", ["zorbatropium"]),
+        ("AC220 + VS-6766, with Ac-225", ["ac220", "vs6766"]),
         ("acm 2-093", ["acm2093"]),
         ("AC-690,550 eye drops", ["ac690550"]),
         ("Quorlapine", ["quorlapine"]),
