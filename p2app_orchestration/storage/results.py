@@ -75,7 +75,7 @@ def replaced_results(home: Home, year: int) -> list[Path]:
 def publish(home: Home, year: int, files: Mapping[str, Path], provenance: Mapping[str, Any]) -> Path:
     """Copies `files` to their names under the cutoff's results. `provenance["inputs"]` says what they are made from."""
     result = home.results / str(year)
-    contents = {
+    contents: dict[str, dict[str, Any]] = {
         "files": {name: path.stat().st_size for name, path in files.items()},
         "checksums": {name: content_hash(path) for name, path in files.items()},
     }
