@@ -15,6 +15,9 @@ from p2app_orchestration.project import Project
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.storage.sqlite_connections import kept_connections
 
+# The UI lists a run on its job's page only if it has this.
+LOCATION_TAG = {".dagster/repository": "__repository__@p2app"}
+
 
 def keys_of(selection: dg.AssetSelection) -> list[dg.AssetKey]:
     return sorted(selection.resolve(defs.resolve_asset_graph()))
@@ -56,7 +59,7 @@ def materialize(
                 instance=instance,
                 partition_key=None if year is None else str(year),
                 asset_selection=keys,
-                tags=tags,
+                tags={**LOCATION_TAG, **(tags or {})},
             )
         except dg.Failure as failure:
             raise InputError(failure.description) from failure

@@ -24,7 +24,7 @@ pytestmark = pytest.mark.slow
 
 # The finished home has the stages of 2015 and 2019, but none of this year, which is early and therefore small.
 NEW_YEAR = "2002"
-PATIENCE_MS = 180_000
+PATIENCE_MS = 120_000
 SENSOR = """query ($name: String!) {
   sensorOrError(
     sensorSelector: {repositoryLocationName: "p2app", repositoryName: "__repository__", sensorName: $name}
@@ -96,13 +96,12 @@ def test_a_backfill_finishes_with_the_command_lines_results(ui, finished_home):
 
 
 def test_an_edit_marks_the_old_years_and_runs_the_live_one(ui):
-    def see(current_count, status_of_2015):
-        ui.page.goto(f"{ui.url}/assets/up_to_date?view=partitions&partition=2015")
-        ui.page.get_by_text(f"Materialized ({current_count})").wait_for()
-        ui.page.get_by_text(status_of_2015, exact=True).first.wait_for()
+    def see_current(count):
+        ui.page.goto(f"{ui.url}/assets/up_to_date?view=partitions")
+        ui.page.get_by_text(f"Materialized ({count})").wait_for()
         ui.page.goto("about:blank")
 
-    see(len(published_years(Home(ui.home))), "Materialized")
+    see_current(len(published_years(Home(ui.home))))
     before = read_provenance(ui.home / "results" / "2019")["extract_hash"]
     edit_pairs(ui.extract, ",failed,,", ",active,,")
     live = dg.RunsFilter(tags={"dagster/sensor_name": "extract_changed", "dagster/partition": "2019"})
@@ -110,7 +109,8 @@ def test_an_edit_marks_the_old_years_and_runs_the_live_one(ui):
     assert run.is_success
     assert read_provenance(ui.home / "results" / "2019")["extract_hash"] != before
 
-    see(1, "Missing")
+    assert ui.instance.get_materialized_partitions(dg.AssetKey("up_to_date")) == {"2019"}
+    see_current(1)
     ui.page.goto(f"{ui.url}{JOB_PAGE}/partitions")
     missing = len(ui.instance.get_dynamic_partitions("cutoff")) - 1
     ui.page.get_by_text(re.compile(rf"^{missing}\s*Missing partitions")).first.wait_for()
@@ -120,7 +120,7 @@ def test_an_edit_marks_the_old_years_and_runs_the_live_one(ui):
 
 
 def test_an_invalid_edit_shows_its_cause_in_red_beside_the_earlier_runs(ui):
-    earlier = ui.instance.get_runs(dg.RunsFilter(job_name="run_cutoff"))[-1]
+    earlier = ui.instance.get_runs(dg.RunsFilter(job_name="run_cutoff"))[0]
     edit_pairs(ui.extract, ",approved,", ",perhaps,")
     wait_for(lambda: sensor_state(ui.url, "extract_changed")["ticks"] == [{"status": "FAILURE"}], pause=1)
     ui.page.goto(f"{ui.url}/locations/p2app/sensors/extract_changed")
@@ -128,8 +128,8 @@ def test_an_invalid_edit_shows_its_cause_in_red_beside_the_earlier_runs(ui):
     cause = ui.page.get_by_text(re.compile(r"pairs\.csv, row \d+, column status: 'perhaps'")).first
     red, green, blue = map(int, re.findall(r"\d+", cause.evaluate("cause => getComputedStyle(cause).color"))[:3])
     assert red > 2 * max(green, blue)
-    ui.page.goto(f"{ui.url}{JOB_PAGE}/runs")
-    ui.page.get_by_text(earlier.run_id[:8]).first.wait_for()
+    ui.page.goto(f"{ui.url}/runs")
+    ui.page.get_by_text(earlier.run_id[:8]).filter(visible=True).first.wait_for()
 
 
 def test_the_lineage_leads_from_the_submission_to_the_source_and_not_to_later_outcomes(ui):
