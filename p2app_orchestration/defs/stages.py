@@ -18,6 +18,7 @@ from p2app_orchestration.project import Project
 from p2app_orchestration.schema.settings.run import Settings
 from p2app_orchestration.storage.code_versions import code_version
 from p2app_orchestration.storage.fingerprints import fingerprint
+from p2app_orchestration.storage.home_records import HomeRecords
 from p2app_orchestration.storage.sql import Tables
 from p2app_orchestration.storage.store import Entry, Outputs
 from p2app_orchestration.storage.usage import SQL_FILES_RUN, start_clock
@@ -33,6 +34,7 @@ GIVEN: dict[str, Callable[[Project, Any], Any]] = {
     "seed": lambda project, _: project.settings.seed,
     "extract": lambda project, _: project,
     "is_simulated": lambda project, _: project.provenance.is_simulated,
+    "home_records": lambda project, _: HomeRecords.before(project.home, project.manifest.snapshot),
     # It holds the hash of all the code and all the settings, so any change makes such a stage stale.
     "provenance": lambda project, _: project.provenance,
 }

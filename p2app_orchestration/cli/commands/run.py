@@ -46,7 +46,14 @@ def command(
     from p2app_orchestration.project import Project
     from p2app_orchestration.schema.settings.changes import changed
     from p2app_orchestration.schema.settings.run import read_settings
-    from p2app_orchestration.storage.results import have_same_backtests, is_current, published_years, superseded_years
+    from p2app_orchestration.storage.home_records import overrides_hash
+    from p2app_orchestration.storage.results import (
+        have_same_backtests,
+        is_current,
+        published_years,
+        read_provenance,
+        superseded_years,
+    )
 
     settings, only_forecast = read_settings(config), only == "forecast"
     if allow_incomplete:
@@ -63,7 +70,9 @@ def command(
     stale = [year for year in years if force or not is_done(year, only_forecast=only_forecast)]
     refused: dict[int, str] = {}
     failed: dict[int, str] = {}
-    if stale or not have_same_backtests(project.home, current):
+    # A report also shows the experts' overrides.
+    shown = {read_provenance(project.home.results / str(year)).get("overrides") for year in current}
+    if stale or shown - {overrides_hash(project.home)} or not have_same_backtests(project.home, current):
         from p2app_orchestration.cli.cutoff_runs import read_sources, run_cutoffs, unworkable
         from p2app_orchestration.cli.progress import step_progress
 

@@ -9,10 +9,20 @@ from p2app_orchestration.defs.partitions import CUTOFFS
 from p2app_orchestration.defs.stage_assets import origin_of, plain_failures, plan_of
 from p2app_orchestration.defs.stages import Plan
 from p2app_orchestration.storage.code_versions import code_version
+from p2app_orchestration.storage.home_records import overrides_hash
 from p2app_orchestration.storage.results import MODEL_FOLDER, is_current, publish
 
 # The stages whose files are results.
-FILE_STAGES = ("submission", "forecast", "metrics", "backtests", "filtered_pairs", "report", "workbook")
+FILE_STAGES = (
+    "submission",
+    "forecast",
+    "metrics",
+    "backtests",
+    "filtered_pairs",
+    "expert_review",
+    "report",
+    "workbook",
+)
 
 
 def publish_plan(plan: Plan, year: int) -> dg.MaterializeResult:
@@ -27,6 +37,7 @@ def publish_plan(plan: Plan, year: int) -> dg.MaterializeResult:
         "inputs": project.inputs,
         # It changes when another cutoff brings a backtest.
         "report": plan.entry("report").fingerprint,
+        "overrides": overrides_hash(project.home),
         "is_presplit": project.latest.is_presplit,
         "doubts": plan.stored("filtered_pairs").tables()["doubts"].text.tolist(),
         "only": "" if plan.includes("metrics") else "forecast",
