@@ -237,3 +237,9 @@ def test_an_earlier_snapshot_shows_the_same_pairs_and_approvals_up_to_its_day(tm
     assert then.keys() == now.keys() and then[PSORIASIS] == now[PSORIASIS] == ("approved", "2016-04-25")
     revived = ("veltuximab", "Zorbic Kidney Injury")
     assert (then[revived], now[revived]) == (("failed", "2015-03-11"), ("active", None))
+
+
+def test_the_extract_says_where_its_lists_end(tmp_path):
+    rows = [(f"Brand{n}", "veltuximab", "Gout.", f"2016-03-{n:02}", "") for n in range(1, 25)]
+    extract, _ = imported(tmp_path, [trial()], {"table.csv": ema(*rows)})
+    assert extract.approvals_until == date(2016, 3, 24)

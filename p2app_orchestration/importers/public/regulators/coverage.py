@@ -27,8 +27,8 @@ def coverage_of(files: Sequence[ListFile], snapshot: date, has_own_outcomes: boo
     general = [file for file in files if file.kind.is_general]
     ends: dict[str, date] = {}
     for file in general or ([] if has_own_outcomes else files):
-        if file.as_of:
-            ends[file.kind.regulator] = max(file.as_of, ends.get(file.kind.regulator, date.min))
+        if file.last_decision:
+            ends[file.kind.regulator] = max(file.last_decision, ends.get(file.kind.regulator, date.min))
     until = max(ends.values(), default=None)
     doubts = [
         f"The {regulator}'s lists end on {end}, so its later approvals are missing. Import a newer list."

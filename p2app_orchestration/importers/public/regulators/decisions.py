@@ -41,6 +41,8 @@ class ListFile:
     path: Path
     kind: RegulatorList
     listings: list[Listing]
+    # Unknown in an excerpt.
+    last_decision: date | None
     # The day of its latest decision or revision.
     as_of: date | None
 
@@ -88,9 +90,13 @@ def read_list(cells: Cells, kind: RegulatorList, date_order: str | None) -> List
     designations = [listing for listing in listings if listing.says == Says.DESIGNATED_ON]
     decided = [listing for listing in listings if listing.says != Says.DESIGNATED_ON]
     is_whole = len(decided) < _MOST_APPROVED_DESIGNATIONS * len(designations)
-    dated = columns if len(frame) >= _FEWEST_ROWS else {"last_updated_date"}.intersection(columns)
-    as_of = last_credible_day(pd.Series([day for column in dated for day in frame[column]], dtype=object))
-    return ListFile(cells.path, kind, listings if is_whole else decided, as_of)
+    last = _last_day(listing.day for listing in listings) if len(listings) >= _FEWEST_ROWS else None
+    as_of = max(filter(None, [last, _last_day(frame.get("last_updated_date", ()))]), default=None)
+    return ListFile(cells.path, kind, listings if is_whole else decided, last, as_of)
+
+
+def _last_day(days: Iterable[date | None]) -> date | None:
+    return last_credible_day(pd.Series(list(days), dtype=object))
 
 
 def _day(text: str, order: str) -> date | None:
