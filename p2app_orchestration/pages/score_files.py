@@ -12,6 +12,7 @@ from p2app_orchestration.analyst.scoring.sheet import RESULT_WORDS, SHEET_NAME
 from p2app_orchestration.analyst.scoring.stored import StoredResult
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.results import ResultColumn
+from p2app_orchestration.schema.value_columns import VALUE_COLUMNS
 from p2app_orchestration.schema.vocabularies import PHASES, TRIAL_STATUSES
 from p2app_orchestration.storage.writer import write_file
 from p2app_orchestration.tables.spreadsheet_text import csv_bytes
@@ -32,8 +33,9 @@ TEMPLATE_HINTS = {
     "origins": "Such as chemical, or antibody. Once per drug is enough.",
     "orphan_date": "The day of orphan designation, if there is one.",
     "filing_date": "The day of the first application for approval, if there is one.",
-    "value": "What an approval is worth. Only for p2app portfolio.",
+    **{column.name: f"{column.meaning}." for column in VALUE_COLUMNS},
 }
+_NUMBERS = ("patients", *(column.name for column in VALUE_COLUMNS))
 _CHOICES = {"phase": PHASES, "status": TRIAL_STATUSES, "result": tuple(RESULT_WORDS)}
 
 
@@ -95,7 +97,7 @@ def _template_workbook(example: pd.DataFrame) -> bytes:
         # As text, phase 1/2 does not become a date and an id keeps its zeros.
         text, day = (book.add_format({"num_format": pattern}) for pattern in ("@", "yyyy-mm-dd"))
         for position, (name, hint) in enumerate(TEMPLATE_HINTS.items()):
-            style = day if name.endswith("_date") else None if name in ("patients", "value") else text
+            style = day if name.endswith("_date") else None if name in _NUMBERS else text
             sheet.set_column(position, position, 46 if name == "design_keywords" else 15, style)
             sheet.write_string(0, position, name, book.add_format({"bold": True, "bottom": 1}))
             for row, value in example[name].dropna().items():

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from p2app_orchestration.analyst.scoring.pairs import CLASSES, DATES, DRUG_FACTS, KEY
+from p2app_orchestration.analyst.scoring.pairs import CLASSES, DATES, DRUG_FACTS, KEY, LAUNCH
 from p2app_orchestration.analyst.scoring.stored import StoredResult
 from p2app_orchestration.analyst.scoring.trials import Assets, declared
 from p2app_orchestration.forecast.states import describe
@@ -32,7 +32,7 @@ def _described(pairs: pd.DataFrame, trials: pd.DataFrame, result: StoredResult) 
     # A trial that two pairs share may differ between them after a what-if.
     trials = trials.assign(trial_id=range(len(trials)), pair_id=trials.asset.map(pairs.pair_id))
     own = {
-        "pipeline_pairs": pairs[["pair_id", *KEY, *DATES]],
+        "pipeline_pairs": pairs[["pair_id", *KEY, *DATES, LAUNCH]],
         "pipeline_trials": trials[["pair_id", "trial_id"]],
         "trial_facts": trials.drop(columns=["asset", "pair_id"]),
         "indication_classes": pairs[["indication_id", *CLASSES]].drop_duplicates("indication_id"),

@@ -11,7 +11,6 @@ from p2app_orchestration.analyst.scoring.sheet import (
     DRUG_COLUMNS,
     INDICATION_COLUMNS,
     PAIR_COLUMNS,
-    VALUE_COLUMNS,
     Sheet,
     last_day,
     names_of,
@@ -19,6 +18,7 @@ from p2app_orchestration.analyst.scoring.sheet import (
 from p2app_orchestration.analyst.scoring.stored import StoredResult
 from p2app_orchestration.schema.columns import LIST_SEPARATOR
 from p2app_orchestration.schema.tables import PAIRS
+from p2app_orchestration.schema.value_columns import VALUE_COLUMNS
 from p2app_orchestration.schema.vocabularies import ONCOLOGY, disease_types
 from p2app_orchestration.storage.sql import run_sql
 from p2app_orchestration.tables.reader.conversion import DATE_DTYPE
@@ -27,6 +27,7 @@ from p2app_orchestration.tables.reader.spelling import name_key
 
 KEY = list(PAIRS.key)
 DRUG_FACTS, CLASSES, DATES = names_of(DRUG_COLUMNS), names_of(INDICATION_COLUMNS), names_of(DATE_COLUMNS)
+LAUNCH = "first_approval_date"
 # The area and group of a disease that nothing places, as in `cohort/indication_classes.sql`.
 UNPLACED = "Other"
 _CANCERS = CANCER_WORDS | {"leukemia", "lymphoma", "myeloma", "sarcoma", "melanoma", "glioma", "adenocarcinoma"}
@@ -82,9 +83,12 @@ def gather_pairs(
     )
 
     drug_ids = pairs.drug_id.unique()
-    drugs = result.read("known_extract/drugs", drug_id=drug_ids).reindex(columns=["drug_id", "modality", *DRUG_FACTS])
     stored = result.read("known_extract/pipeline_pairs", drug_id=drug_ids).astype({"pair_id": "Int64"})
-    known = pairs[KEY].merge(drugs, how="left", on="drug_id").merge(stored, how="left", on=KEY, validate="one_to_one")
+    # A drug's first approval is stored with each of its pairs, and holds for a new one too.
+    launches = stored[["drug_id", LAUNCH]].drop_duplicates("drug_id")
+    drugs = result.read("known_extract/drugs", drug_id=drug_ids).merge(launches, how="left", on="drug_id")
+    known = pairs[KEY].merge(drugs, how="left", on="drug_id")
+    known = known.merge(stored.drop(columns=LAUNCH), how="left", on=KEY, validate="one_to_one")
     edits = {}
     for name in (*DRUG_FACTS, *DATES):
         theirs = known[name].astype(pairs[name].dtype)

@@ -11,6 +11,7 @@ import pandas as pd
 from p2app_orchestration.schema.columns import Column, Table
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.tables import DRUGS, INDICATIONS, PAIRS, TRIALS
+from p2app_orchestration.schema.value_columns import VALUE_COLUMNS, VALUE_HEADERS
 from p2app_orchestration.tables.reader.cells import Cells, cells_of_frame, read_cells
 from p2app_orchestration.tables.reader.conversion import convert_cells
 from p2app_orchestration.tables.reader.dates import parse_date
@@ -32,9 +33,6 @@ DRUG_COLUMNS = _optional(DRUGS, "drug_id")
 INDICATION_COLUMNS = _optional(INDICATIONS, "indication_id", "name", "synonyms")
 TRIAL_COLUMNS = _optional(TRIALS, "drug_ids")
 DATE_COLUMNS = _optional(PAIRS, "drug_id", "indication_id", "status", "outcome_date", "outcome_basis")
-VALUE_COLUMNS = (
-    Column("value", "number", "What an approval is worth, in any one unit. For a portfolio's risk-adjusted total"),
-)
 PAIR_COLUMNS = (*DATE_COLUMNS, *VALUE_COLUMNS)
 NAME_COLUMNS = (
     Column("drug", "id", "A name or id of the extract, or your own name for a new drug"),
@@ -61,7 +59,7 @@ HEADERS = {name: name for name in SHEET.column_names} | {
     "start": "start_date",
     "end": "end_date",
     "filed": "filing_date",
-    "npv": "value",
+    **VALUE_HEADERS,
 }
 RESULT_WORDS = {
     "positive": "Completed, Positive outcome/primary endpoint(s) met",
