@@ -30,6 +30,9 @@ NAMED = pd.DataFrame(
     ],
     columns=["drug_id", "indication_id", "owner", "sponsors", "level", "prob_approval"],
 )
+OVERRIDES = NAMED[["drug_id", "indication_id"]][3:5].assign(
+    probability=[0.25, 0.0], note="Missed its <b>first</b> readout (A. Reader, 2022-06-06)", is_stale=[True, False]
+)
 REASONS = ["Results", "Trials under way", "Who runs them", *(f"Record {n}" for n in range(9))]
 
 
@@ -58,13 +61,7 @@ def made_up_inputs(pair_count=120, seed=0):
         later_approvals={},
         forecast_backtest={},
         backtests={},
-        overrides=NAMED[["drug_id", "indication_id"]][3:5].assign(
-            probability=[0.25, 0.0],
-            author="A. Reader",
-            reason="Missed its <b>first</b> readout",
-            date=TODAY,
-            is_stale=[True, False],
-        ),
+        expert_review={"overrides": OVERRIDES},
     )
 
 

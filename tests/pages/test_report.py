@@ -116,6 +116,23 @@ def test_doubts_stand_first_and_a_run_of_only_the_forecast_has_no_challenge(inpu
     assert (verdict.is_warning, verdict.sentences[0]) == (True, "The extract is incomplete, and was run all the same.")
 
 
+def test_the_scorecard_shows_the_latest_forecasts_and_the_oldest(inputs):
+    card = pd.DataFrame({"forecast_date": pd.date_range("2020-01-01", periods=20, freq="MS")[::-1]}).assign(
+        forecaster="The model",
+        years_passed=2.5,
+        pair_count=1200,
+        expected=7.25,
+        observed=9,
+        brier=0.01,
+        skill=np.nan,
+        note="",
+    )
+    page = report_files(replace(inputs, expert_review=inputs.expert_review | {"scorecard": card}))["report.html"]
+    text = text_of(page.decode(), "scorecard")
+    assert text.count("The model") == 7
+    assert text.endswith("2021-03-01 The model 2.5 1,200 9 7.2 0.0100 – 2020-01-01 The model 2.5 1,200 9 7.2 0.0100 –")
+
+
 def test_the_published_rate_is_of_the_same_area_and_the_same_span(inputs):
     def published(spells):
         table = benchmarks_section(replace(inputs, phase_spells={"spells": spells}))["table"]

@@ -4,7 +4,7 @@ from p2app_orchestration.analyst.provenance import describe_provenance
 from p2app_orchestration.defs.stages import EveryCutoff, stage
 from p2app_orchestration.project import Provenance
 from p2app_orchestration.schema.cutoff import Cutoff
-from p2app_orchestration.schema.results import FORECAST_COLUMNS, SIMULATED_NOTICE
+from p2app_orchestration.schema.results import EXPERT_COLUMNS, FORECAST_COLUMNS, SIMULATED_NOTICE
 from p2app_orchestration.storage.sql import Tables
 from p2app_orchestration.storage.store import Outputs
 from p2app_orchestration.tables.doubts import grounds_against
@@ -52,6 +52,7 @@ def report(
     later_approvals: Tables,
     forecast_backtest: EveryCutoff,
     backtests: Tables,
+    expert_review: Tables,
     challenge_report: EveryCutoff,
     provenance: Provenance,
     cutoff: Cutoff,
@@ -71,6 +72,7 @@ def report(
         later_approvals=later_approvals,
         forecast_backtest=forecast_backtest,
         backtests=backtests,
+        expert_review=expert_review,
         doubts=filtered_pairs["doubts"].text.tolist(),
         is_insisted=bool(grounds_against(cutoff.date, filtered_pairs["doubts"])),
         challenge_sections=challenge["sections"].html.tolist() if challenge else [],
@@ -81,14 +83,18 @@ def report(
 
 
 @stage("reporting")
-def workbook(forecast: Tables, provenance: Provenance, cutoff: Cutoff) -> Outputs:
-    """forecast.xlsx: the rows of forecast.csv, formatted, with a data dictionary."""
+def workbook(forecast: Tables, expert_review: Tables, provenance: Provenance, cutoff: Cutoff) -> Outputs:
+    """forecast.xlsx: the rows of forecast.csv, formatted, with the experts' numbers and a data dictionary."""
     if not forecast:
         return {}
+    from p2app_orchestration.pages.report.experts import with_experts
     from p2app_orchestration.pages.workbook import workbook_bytes
 
-    table = forecast["forecast"].loc[:, lambda rows: rows.columns.isin(FORECAST_COLUMNS)]
+    columns = FORECAST_COLUMNS | EXPERT_COLUMNS
+    table = with_experts(forecast["forecast"], expert_review["overrides"]).loc[
+        :, lambda rows: rows.columns.isin(columns)
+    ]
     if provenance.is_simulated:
         table = table.assign(data="simulated")
     about = describe_provenance(provenance.as_dict(cutoff))
-    return {"forecast.xlsx": workbook_bytes("Forecast", table, FORECAST_COLUMNS, about)}
+    return {"forecast.xlsx": workbook_bytes("Forecast", table, columns, about)}

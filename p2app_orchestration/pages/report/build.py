@@ -47,6 +47,7 @@ def _forecast_parts(inputs: ReportInputs) -> tuple[dict[str, Any], dict[str, byt
         "verdict": verdict,
         "findings": findings,
         "checks": checks,
+        "scorecard": inputs.expert_review.get("scorecard"),
         "calibration": calibration,
     }
     return sections, plots | {

@@ -24,11 +24,10 @@ class ReportInputs:
     # By cutoff year.
     forecast_backtest: dict[int, Tables]
     backtests: Tables
+    expert_review: Tables
     doubts: list[str] = field(default_factory=list)
     # Whether a doubt would have refused this cutoff, but for --allow-incomplete.
     is_insisted: bool = False
-    # A row per pair with an expert's number: drug_id, indication_id, probability, author, reason, date and is_stale.
-    overrides: pd.DataFrame = field(default_factory=pd.DataFrame)
     # As HTML. A run of only the forecast has none.
     challenge_sections: list[str] = field(default_factory=list)
 

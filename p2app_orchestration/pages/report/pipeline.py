@@ -7,12 +7,19 @@ import pandas as pd
 
 from p2app_orchestration.forecast.competition import chance_of_being_first
 from p2app_orchestration.forecast.similar_pairs import similar_pairs
+from p2app_orchestration.pages.report.experts import with_experts
 from p2app_orchestration.pages.report.inputs import ReportInputs
 from p2app_orchestration.pages.report.packing import packed
 from p2app_orchestration.schema.cutoff import FORECAST_HORIZONS, LONGEST_TRIAL_YEARS
 from p2app_orchestration.schema.disease_synonyms import disease_synonyms
 from p2app_orchestration.schema.published_rates import PIPELINE_PHASES
-from p2app_orchestration.schema.results import COMMON_REASON, FORECAST_COLUMNS, PROBABILITY, ResultColumn
+from p2app_orchestration.schema.results import (
+    COMMON_REASON,
+    EXPERT_COLUMNS,
+    FORECAST_COLUMNS,
+    PROBABILITY,
+    ResultColumn,
+)
 from p2app_orchestration.schema.vocabularies import ONCOLOGY
 
 # An interval wider than this says next to nothing, whatever the figure inside it.
@@ -26,15 +33,6 @@ ADDED_COLUMNS = (
         unit=PROBABILITY,
         heading="Approved first",
     ),
-    ResultColumn(
-        "expert_probability",
-        "number",
-        "An expert's own chance of approval. The model and the totals do not use it.",
-        unit=PROBABILITY,
-        heading="Expert's chance",
-    ),
-    ResultColumn("expert_status", "choice", "Says stale if the pair has had news since.", heading="Expert's status"),
-    ResultColumn("expert_note", "text", "The expert's reason, name and date.", heading="Expert's reason"),
     ResultColumn(
         "later_outcome",
         "choice",
@@ -53,7 +51,8 @@ def pipeline_data(inputs: ReportInputs) -> dict[str, Any]:
     """The packed `tables`, the `columns` that a reader can take away, and what the scripts must know `about` them."""
     by_year, facts, contributions = (inputs.of_each_pair(name) for name in ("by_year", "facts", "contributions"))
     pairs = _pairs(inputs, by_year, facts)
-    columns = [column for column in (*FORECAST_COLUMNS.values(), *ADDED_COLUMNS) if column.name in pairs]
+    declared = (*FORECAST_COLUMNS.values(), *EXPERT_COLUMNS.values(), *ADDED_COLUMNS)
+    columns = [column for column in declared if column.name in pairs]
     by_year = by_year.iloc[:, :YEARS_DRAWN]
     day = inputs.cutoff.date
     return {
@@ -103,18 +102,7 @@ def _pairs(inputs: ReportInputs, by_year: pd.DataFrame, facts: pd.DataFrame) -> 
         later = inputs.later_approvals["outcomes"].set_index("pair_id")
         words = later.is_approved.map({1: "approved in ", 0: "failed in "}) + later.outcome_date.dt.strftime("%Y")
         table["later_outcome"] = pairs.pair_id.map(words).astype("str").fillna("not approved so far")
-    return (
-        table.merge(_experts(inputs.overrides), how="left", validate="one_to_one") if len(inputs.overrides) else table
-    )
-
-
-def _experts(overrides: pd.DataFrame) -> pd.DataFrame:
-    texts = overrides[["reason", "author", "date"]].astype("str").fillna("")
-    return overrides[["drug_id", "indication_id"]].assign(
-        expert_probability=overrides.probability,
-        expert_status=overrides.is_stale.map({True: "stale"}).astype("str"),
-        expert_note=(texts.reason + " (" + texts.author + ", " + texts.date.str[:10] + ")").str.strip(),
-    )
+    return with_experts(table, inputs.expert_review["overrides"])
 
 
 def _indication_words(inputs: ReportInputs) -> dict[str, str]:
