@@ -23,9 +23,10 @@ TERM_SD = (0.06, 0.03, 0.05)
 RESULT_SD = (0.15, 0.04, 0.04)
 # A rare term is taken to vary at least this much, or its prior would be far too wide.
 LEAST_TERM_SPREAD = 0.1
-# The level drifts steadily from year to year, and takes a random step besides.
-DRIFT_SD = (0.03, 0.01, 0.01)
-STEP_SD = (0.05, 0.005, 0.01)
+# The level drifts steadily from year to year, and takes a random step besides. Wider priors let one quarter
+# without an approval move every pair.
+DRIFT_SD = (0.015, 0.003, 0.005)
+STEP_SD = (0.02, 0.003, 0.005)
 STEP_YEARS = 14
 
 # Where a prior is not centred on zero. An extract with no results leaves these as they are.

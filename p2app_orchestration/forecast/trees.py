@@ -44,4 +44,6 @@ def with_trees(increments: np.ndarray, states: pd.DataFrame, model: OddsModel, t
 
 
 def _inputs(states: pd.DataFrame, model: OddsModel) -> np.ndarray:
-    return np.column_stack([model.stated(states), states.phase_number, states.years_back]).astype(np.float32)
+    # The latest years count as one, so that the trees do not follow a single year's luck.
+    years_back = states.years_back.clip(lower=priors.TREE_YEARS)
+    return np.column_stack([model.stated(states), states.phase_number, years_back]).astype(np.float32)
