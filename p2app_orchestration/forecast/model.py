@@ -92,7 +92,8 @@ class ForecastModel:
 
     def covers(self, areas: pd.Series) -> pd.Series:
         """Whether the extract has enough pairs of each therapeutic area to speak for a new one."""
-        return areas.isin(self.areas.therapeutic_area[self.areas.pair_count >= priors.COVERING_PAIRS])
+        least = max(priors.COVERING_PAIRS, priors.COVERING_SHARE * self.areas.pair_count.sum())
+        return areas.isin(self.areas.therapeutic_area[self.areas.pair_count >= least])
 
     def published(self) -> "ForecastModel":
         """The model as it is before any extract: published rates by area and phase, moved only by results."""

@@ -19,7 +19,7 @@ COEFFICIENTS = [f"{stratum}_{years}" for stratum in STRATA for years in SET_YEAR
 LEVEL_SD = (2.0, 1.0, 0.1)
 PHASE_SD = (1.0, 0.5, 0.1)
 # Per standard deviation of the term. It is small because a pair counts once for every year in which it was open.
-TERM_SD = (0.06, 0.03, 0.05)
+TERM_SD = (0.04, 0.025, 0.035)
 RESULT_SD = (0.15, 0.04, 0.04)
 # A rare term is taken to vary at least this much, or its prior would be far too wide.
 LEAST_TERM_SPREAD = 0.1
@@ -68,8 +68,8 @@ CEILING = 0.95
 ENOUGH_CASES = 300
 # A rate of the extract is pulled toward the next wider one, and at last the published one, as if by so many pairs.
 PRIOR_PAIRS = 20.0
-# An extract covers a therapeutic area if it has this many pairs of it.
-COVERING_PAIRS = 30
+# An extract covers a therapeutic area if it has this many pairs of it, and this share. Fewer come in by the way.
+COVERING_PAIRS, COVERING_SHARE = 30, 0.02
 # The uncertainty of a published rate as a forecast for one pair, in log odds. A judgement.
 PUBLISHED_SD = 0.6
 # Waiting times are log-logistic with this shape: half of them lie within 0.7 and 1.4 times the median.

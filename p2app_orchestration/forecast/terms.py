@@ -8,7 +8,7 @@ what keeps a positive readout from lowering a chance, and a negative one from ra
 TERMS_OF_REASON = {
     "Phase 3 trials": """
         has_late_company late_company_trials late_academic_trials late_age new_late_trials
-        +late_standing +late_breadth +late_due +late_completed +late_randomized +late_blinded
+        +late_standing +late_breadth +late_due +late_completed +late_randomized +late_blinded +late_dedicated
     """,
     "Phase 3 results": """
         +late_positive +late_positive_fresh +late_positive_share -late_negative -late_negative_share -late_setback_share
@@ -31,9 +31,11 @@ TERMS_OF_REASON = {
     """,
     "Size and design": """
         +patients planned_size sites +standing_sites countries +major_market randomized blinded biomarker_share
+        +dedicated_share
     """,
-    "Steps toward a filing": """
-        +filed_lately +is_orphan +owned_orphan +expanded_access +extension +registrational +drug_recent_pharmacology
+    "Designations and filing": """
+        +filed_lately +is_orphan +owned_orphan +new_orphan +active_orphan
+        +expanded_access +extension +registrational +drug_recent_pharmacology
     """,
     "Kind of drug": "is_antibody is_biological is_generic is_routine",
     "The drug in other indications": """
@@ -60,7 +62,7 @@ SIGN_OF_TERM = {word.lstrip("+-"): {"+": 1, "-": -1}.get(word[0], 0) for word, _
 TERMS = list(REASON_OF_TERM)
 RESULT_TERMS = [term for term in TERMS if REASON_OF_TERM[term].endswith("results")]
 # These count from "none known". All others count from the average pair of the phase.
-NEWS_TERMS = RESULT_TERMS + [term for term in TERMS if REASON_OF_TERM[term] == "Steps toward a filing"]
+NEWS_TERMS = RESULT_TERMS + [term for term in TERMS if REASON_OF_TERM[term] == "Designations and filing"]
 
 # What the plain baseline reads: counts of trials and approvals, and their ages.
 PLAIN_TERMS = [

@@ -63,7 +63,7 @@ select
         if(extension > 0, 'an extension study', null),
         if(registrational = 1, 'a registration trial', null),
         if(drug_recent_pharmacology > 0.2, 'recent pharmacology studies', null)
-    ), ''), 'none recorded') as "Steps toward a filing",
+    ), ''), 'none recorded') as "Designations and filing",
     coalesce(lower(modality), 'not stated') || if(is_generic = 1, ', a copy of a known product', '') as "Kind of drug",
     concat(
         'on the market for ' || counted(years_on_market, 'year') || '; ',

@@ -119,6 +119,9 @@ summed as (
         avg(is_blinded::int) filter (phase = furthest_phase) as blinded,
         max(is_randomized::int * company * pivotal * standing) as late_randomized,
         max(is_blinded::int * company * pivotal * standing) as late_blinded,
+        -- A trial of many drugs or diseases says less about each of them.
+        avg(1 / pair_count) as dedicated_share,
+        max(standing * company * pivotal / pair_count) as late_dedicated,
         avg(uses_biomarker::int) as biomarker_share,
         max(is_extension::int * company * faded(age, 3)) as extension,
         max(is_registrational::int) as registrational

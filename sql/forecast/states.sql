@@ -17,6 +17,8 @@ select
     years_since_filing,
     coalesce(faded(years_since_filing, 2), 0) as filed_lately,
     coalesce(orphan_date <= as_of_date, false)::int as is_orphan,
+    if(orphan_date <= as_of_date, faded(years_between(orphan_date, as_of_date), 4), 0) as new_orphan,
+    is_orphan * company_standing as active_orphan,
     is_orphan * ownership as owned_orphan,
     if(expanded_access_date <= as_of_date, faded(years_between(expanded_access_date, as_of_date), 2), 0)
         as expanded_access,

@@ -7,6 +7,10 @@ with scored as (
     group by trial_id
 ),
 
+shared as (
+    select trial_id, count(*) as pair_count from source_trial_pairs group by trial_id
+),
+
 stated as (
     select
         source_trials.*,
@@ -15,6 +19,7 @@ stated as (
         trials.is_randomized,
         trials.is_blinded,
         trials.uses_biomarker,
+        pair_count,
         best_score,
         worst_score,
         members(source_trials.sponsor_types) as kinds,
@@ -23,6 +28,7 @@ stated as (
     from source_trials
     inner join trials using (trial_id)
     left join scored using (trial_id)
+    left join shared using (trial_id)
 )
 
 select
@@ -46,6 +52,7 @@ select
     mentions(attributes, '(^|\|)extension') as is_extension,
     mentions(attributes, '(^|\|)pharmacology') as is_pharmacology,
     mentions(attributes, '(^|\|)registration') as is_registrational,
+    coalesce(pair_count, 1) as pair_count,
     target_accrual,
     nullif(sites, 0) as sites,
     nullif(len(members(locations)), 0) as country_count,
