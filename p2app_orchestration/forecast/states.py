@@ -18,6 +18,7 @@ MAX_PAST_CASES = 40_000
 # A company's phase 3 is this much likelier to be kept.
 LATE_CASE_PREFERENCE = 5.0
 
+CASE_KEYS = ["pair_id", "as_of_date", "years_back"]
 RECORD_SQL = ("forecast/drug_companies", "forecast/pair_groups", "forecast/pair_events", "forecast/group_records")
 STATE_SQL = ("forecast/case_trials", "forecast/programmes", "forecast/records", "forecast/states")
 
@@ -88,8 +89,11 @@ def describe(cases: pd.DataFrame, own: Tables, records: Tables, groups: pd.DataF
     `years_back` years before the cutoff. `groups` replaces the records' `pair_groups`, for pairs that differ from
     the extract's.
     """
-    tables = own | records | {"cases": cases.reset_index(drop=True).reset_index(names="case_id")}
+    # The SQL sees only the keys: a column that was carried along would take the place of one of its own names.
+    cases = cases.reset_index(drop=True)
+    tables = own | records | {"cases": cases[CASE_KEYS].reset_index(names="case_id")}
     tables["case_groups"] = records["pair_groups"] if groups is None else groups
     states = run_sql(*STATE_SQL, tables=tables, memory_years=MEMORY_YEARS)
     # Single precision halves the cost of storing them, and hides the order in which the sums were taken.
-    return pd.concat([states.drop(columns=TERMS), states[TERMS].astype(np.float32)], axis=1)
+    carried = cases.drop(columns=CASE_KEYS).iloc[states.case_id].reset_index(drop=True)
+    return pd.concat([states.drop(columns=TERMS), carried, states[TERMS].astype(np.float32)], axis=1)

@@ -47,6 +47,11 @@ def test_a_pair_is_followed_until_its_approval_and_a_result_counts_from_the_day_
     assert rows.late_positive_count.tolist() == [0, 0, 0, 1]
 
 
+def test_only_phase_3_counts_as_a_late_trial_and_phase_2_3_as_half():
+    trials = [running("2015-01-01", phase=phase, **COMPANY) for phase in ("1", "2", "2/3", "3")]
+    assert np.expm1(today(extract_of(pair("a", trials=trials))).late_company_trials.item()) == pytest.approx(1.5)
+
+
 def test_dormancy_is_judged_from_the_trials_known_on_the_day():
     trials = [trial("2008-06-01", start_date="2007-06-01"), running("2014-06-01")]
     revived = extract_of(pair("a", trials=trials), pair("b", trials=[running("2015-01-01")]))

@@ -49,7 +49,10 @@ def imported_extract(context: dg.AssetExecutionContext) -> Iterator[dg.Materiali
 
 
 @dg.asset(
-    deps=["results"], automation_condition=_AFTER_A_RESULT, code_version=code_version(write_weekly_diff), **_asset
+    deps=["results"],
+    automation_condition=_AFTER_A_RESULT,
+    code_version=code_version(write_weekly_diff),
+    **(_asset | {"group_name": "reporting"}),
 )  # type: ignore[call-overload]
 def weekly_diff(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult]:
     """The pairs that entered, left or moved between the forecasts of the last two downloads, and why."""

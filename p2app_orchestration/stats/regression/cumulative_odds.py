@@ -21,6 +21,9 @@ MAX_STEPS = 100
 TOLERANCE = 1e-2
 # Below this gain the curvature hardly changes, and computing it is most of a step's cost.
 SETTLED_GAIN = 20.0
+ROUNDING_GAIN = 0.1
+# The set of coefficients held at zero can cycle. After so many rounds it may only grow.
+FREE_ROUNDS = 12
 
 
 @dataclass(frozen=True)
@@ -84,9 +87,10 @@ class CumulativeOdds:
             gain = step @ gradient - step @ information @ step / 2
             if gain < TOLERANCE:
                 return Fit(sets, step_count, has_converged=True)
-            # Far from the optimum a whole step can overshoot.
-            loss, step = self._loss(sets, increments, seen), step.reshape(sets.shape)
-            while self._loss(sets + step, increments := self.increments(sets + step), seen) > loss and step.any():
+            step = step.reshape(sets.shape)
+            # Far from the optimum a whole step can overshoot. Near it, the loss's rounding exceeds the gain.
+            loss = self._loss(sets, increments, seen) + ROUNDING_GAIN
+            while self._loss(sets + step, increments := self.increments(sets + step), seen) > loss:
                 step = step / 2
             sets = sets + step
         message = f"The odds did not converge in {MAX_STEPS} steps: the last gained {gain:.2g}, not under {TOLERANCE}."
@@ -143,11 +147,12 @@ def _expected(increments: np.ndarray, seen: FollowUp) -> np.ndarray:
 def _signed_step(information: np.ndarray, gradient: np.ndarray, flat: np.ndarray, signs: np.ndarray) -> np.ndarray:
     """The best step of the quadratic approximation that keeps every sign, by the primal-dual active-set method."""
     is_held = (signs != 0) & (flat == 0) & (signs * gradient <= 0)
-    for _ in range(len(flat)):
+    for round_count in range(len(flat) + FREE_ROUNDS):
         step, is_free = np.where(is_held, -flat, 0), ~is_held
         factor = cho_factor(information[np.ix_(is_free, is_free)], check_finite=False)
         step[is_free] = cho_solve(factor, (gradient - information @ step)[is_free], check_finite=False)
         must_hold = np.where(is_held, signs * (gradient - information @ step) <= 0, signs * (flat + step) < 0)
+        must_hold |= is_held & (round_count >= FREE_ROUNDS)
         if (must_hold == is_held).all():
             break
         is_held = must_hold
