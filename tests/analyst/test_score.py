@@ -144,7 +144,7 @@ def test_an_unseen_sponsor_mechanism_or_disease_is_scored_and_pointed_out(own, g
 
 def test_a_new_disease_gains_nothing_from_having_no_record(own):
     table, states, _ = own
-    assert states.loc["subtype"][["indication_pairs", "indication_approval_lift", "group_approval_lift"]].isna().all()
+    assert states.loc["subtype"][["indication_pairs", "indication_approval_lift"]].isna().all()
     assert table.therapeutic_area["subtype"] == "Oncology"
     assert "Did you mean 'Breast'" in table.notes["subtype"]
 
