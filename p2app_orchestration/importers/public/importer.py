@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -66,9 +67,16 @@ def import_public_to(
 def import_public(
     paths: Iterable[Path], folder: Path, options: Options, progress: Callable[[str], None]
 ) -> tuple[Extract, ImportReport]:
-    """`folder` is where the extract will go; only its corrections are read.
+    """`folder` is where the extract will go; only its corrections are read."""
+    # The registry's records are let go before the tables are typed, which takes as much memory again.
+    build, report = _draft(paths, folder, options, progress)
+    return build(), report
 
-    Names, pairs and the dates of approvals are worked out from all that the files hold, and then cut at the snapshot.
+
+def _draft(
+    paths: Iterable[Path], folder: Path, options: Options, progress: Callable[[str], None]
+) -> tuple[Callable[[], Extract], ImportReport]:
+    """Names, pairs and the dates of approvals are worked out from all that the files hold, then cut at the snapshot.
     So an earlier snapshot shows the same history as a later one, up to its day.
     """
     progress("Reading the trials and lists")
@@ -124,7 +132,8 @@ def import_public(
         ),
     }
     coverage = coverage_of(inputs.lists, snapshot, has_own_outcomes=bool(own_rows))
-    extract = make_extract(
+    build = partial(
+        make_extract,
         snapshot,
         "; ".join(filter(None, [inputs.registry.source, coverage.meaning])),
         tables,
@@ -132,7 +141,7 @@ def import_public(
         approvals_until=coverage.until,
         doubts=coverage.doubts,
     )
-    return extract, report
+    return build, report
 
 
 def _indications_table(diseases: Iterable[str]) -> pd.DataFrame:
