@@ -48,7 +48,9 @@ def gather_assets(sheet: Sheet, result: StoredResult, notes: Notes) -> Assets:
         replaced = stored.asset[~stored.asset.isin(named.asset)].value_counts()
         notes.add_each(replaced.map("The sheet's trials stand in place of the extract's {} for this pair.".format))
         kept = stored[stored.asset.isin(named.asset) & ~_is_among(stored, typed, ["asset", "trial_id"])]
-        trials = pd.concat([kept, _typed_trials(typed, pairs, result, notes)], ignore_index=True)
+        trials = pd.concat(
+            [kept, _shared_as_stored(_typed_trials(typed, pairs, result, notes), stored)], ignore_index=True
+        )
         pairs["is_edited"] |= pairs.index.isin(typed.asset)
     _note_idle_sponsors(rows[~rows.is_trial], trials, notes)
     return Assets(pairs, trials)
@@ -69,11 +71,13 @@ def staged_trials(rows: pd.DataFrame, result: StoredResult) -> pd.DataFrame:
     source = declared(TRIALS, rows.assign(trial_id=rows.index.astype("str")))
     # Only a pre-split extract has stand-ins for its trials' ends.
     stand_ins = pd.DataFrame({"trial_id": source.trial_id, "stand_in_date": source.end_date}).head(0)
+    # Each row is one pair's.
+    tables = {"source_trials": source, "source_trial_pairs": source[["trial_id"]], "trial_pairs": stand_ins}
     facts = run_sql(
         "staging/trial_ends",
         "staging/trials",
         "staging/trial_facts",
-        tables={"source_trials": source, "trial_pairs": stand_ins} | staging_lookups(),
+        tables=tables | staging_lookups(),
         phase2_phases=result.provenance["settings"]["cohort"]["phase2_phases"],
     )
     return _typed_alike(facts.set_axis(facts.trial_id.astype(int).to_numpy()).reindex(rows.index))
@@ -248,6 +252,17 @@ def _typed_trials(typed: pd.DataFrame, pairs: pd.DataFrame, result: StoredResult
     ):
         notes.add(typed.asset[is_noted & is_known], text)
     return facts[is_known]
+
+
+def _shared_as_stored(typed: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
+    """A sheet cannot say how many other pairs a trial has, so a copy of the extract's trial keeps their number."""
+    if stored.empty:
+        return typed
+    key = ["asset", "phase_label", "start_date", "sponsors", "target_accrual"]
+    dtypes = {"phase_label": "str", "sponsors": "str", "target_accrual": float}
+    counts = stored[[*key, "pair_count"]].astype(dtypes).drop_duplicates(key)
+    found = typed[key].astype(dtypes).merge(counts, how="left", on=key).pair_count
+    return typed.assign(pair_count=found.fillna(1).to_numpy(dtype=int))
 
 
 def status_for(outcomes: pd.Series) -> pd.Series:

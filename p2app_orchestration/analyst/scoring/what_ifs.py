@@ -138,6 +138,7 @@ def _started(trials: pd.DataFrame, pairs: pd.DataFrame, phase: int) -> pd.DataFr
         sponsors=leads.lead_sponsor,
         has_company=leads.is_company,
         phase=phase,
+        pair_count=1,
         phase_label=str(phase),
         start_date=pairs.as_of_date,
         public_date=pairs.as_of_date,
