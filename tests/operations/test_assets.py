@@ -1,5 +1,6 @@
 """What Dagster is told about the stages, and what its runs leave in the record."""
 
+import json
 import re
 import shutil
 import signal
@@ -98,10 +99,10 @@ def test_a_stage_goes_stale_with_its_own_code_alone():
     assert "known_extract" in users_of(PACKAGE_FOLDER / "schema" / "disease_groups.csv")
 
 
-def test_an_asset_shows_all_the_sql_that_it_ran_and_goes_stale_with_it(small_extract, finished_home, recorded):
-    plan, graph, ran = plan_for(small_extract, finished_home), defs.resolve_asset_graph(), set()
+def test_an_asset_shows_all_the_sql_that_it_ran_and_goes_stale_with_it(recorded):
+    graph, ran = defs.resolve_asset_graph(), set()
     for name in STAGES.keys() & recorded.keys():
-        for file in plan.entry(name).notes()["sql"]:
+        for file in json.loads(Path(recorded[name]["path"], "entry.json").read_text())["sql"]:
             ran.add(file)
             assert f"{file}.sql" in {*recorded[name], *graph.get(dg.AssetKey(name)).metadata}
             assert SQL_FOLDER / f"{file}.sql" in files_reached(STAGES[name].compute), name

@@ -51,7 +51,7 @@ def test_ctrl_c_stops_a_range_without_starting_the_waiting_cutoffs(small_extract
 def test_after_three_kills_two_runs_at_once_finish_a_clean_runs_submission(small_extract, finished_home, home_copy):
     result = home_copy / "results" / "2015"
     previous = outdate(result)
-    forget(home_copy, 2015, *(folder.parent.name for folder in home_copy.glob("store/*/2015-*")))
+    forget(home_copy, 2015, *{folder.parent.name for folder in home_copy.glob("store/*/2015-*")})
     chance = random.Random(4)
     for step in sorted(chance.sample(range(2, 22), 3)):
         with started(run_command(small_extract, home_copy), stderr=subprocess.PIPE, text=True) as run:
