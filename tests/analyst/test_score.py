@@ -63,7 +63,7 @@ def own(finished_home, small_extract, giant):
         trial("uncovered", indication="Moon sores", therapeutic_area="Dermatology"),
         trial("subtype", indication="Triple-negative breast cancer"),
         trial("later", end_date="2020-06-30", result="positive"),
-        trial("improved", result="positive", sponsors="Newco", patients=300, orphan_date="2018"),
+        trial("improved", result="positive", sponsors="Newco", patients=300, orphan_date="2019-07-01"),
         trial("started"),
         trial("started", phase="3", start_date="2019-07-01", end_date=None),
         trial("unsafe"),
