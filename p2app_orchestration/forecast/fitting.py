@@ -122,10 +122,10 @@ def _averages(states: pd.DataFrame, has_event: np.ndarray, terms: list[str]) -> 
     That is midway between the mean of all cases and the mean of those that had the event. The plain mean would be a
     pair far below the average chance. A phase that the extract has no case of takes the values of the phase before.
     """
-    values, phase = states[terms].to_numpy(dtype=float, na_value=np.nan), states.phase_number.to_numpy()
+    values, phase = states[terms].to_numpy(dtype=np.float32, na_value=np.nan), states.phase_number.to_numpy()
     weights = (phase == np.arange(1, len(PIPELINE_PHASES) + 1)[:, None]) * states.weight.to_numpy()
-    weights = _balanced(weights, has_event)
-    sums, counts = pd.DataFrame(weights @ np.nan_to_num(values)), pd.DataFrame(weights @ ~np.isnan(values))
+    weights, is_stated = _balanced(weights, has_event).astype(np.float32), ~np.isnan(values)
+    sums, counts = pd.DataFrame(weights @ np.where(is_stated, values, 0)), pd.DataFrame(weights @ is_stated)
     averages = (sums / counts).ffill().bfill().set_axis(PIPELINE_PHASES).set_axis(terms, axis=1)
     averages.loc[:, averages.columns.isin(NEWS_TERMS)] = 0.0
     return averages.T.reindex([*LEVELS, *terms]).rename_axis("term")

@@ -17,8 +17,8 @@ from p2app_orchestration.stats.conformal.label_sets import conformal_threshold
 # Pairs that were open this recently resemble those that are open now.
 CALIBRATION_YEARS = 6
 # Moving on to a later phase is common, so fewer cases tell as much.
-MAX_ADVANCE_CASES = 12_000
-MAX_TREE_CASES = 8_000
+MAX_ADVANCE_CASES = 6_000
+MAX_TREE_CASES = 6_000
 
 
 def learn_forecast(states: pd.DataFrame, spells: pd.DataFrame) -> tuple[ForecastModel, pd.DataFrame]:

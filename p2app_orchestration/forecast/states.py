@@ -14,7 +14,7 @@ MAX_YEARS_BACK = 20
 # A group's recent events fade with this lifetime.
 MEMORY_YEARS = 2.0
 # Beyond this many past cases, those that led to no approval are sampled and weighed up. They add little each.
-MAX_PAST_CASES = 40_000
+MAX_PAST_CASES = 20_000
 # A company's phase 3 is this much likelier to be kept.
 LATE_CASE_PREFERENCE = 5.0
 

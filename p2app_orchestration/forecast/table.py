@@ -44,12 +44,20 @@ def labelled(table: pd.DataFrame, drugs: pd.DataFrame, indications: pd.DataFrame
 def _ranks(table: pd.DataFrame, peers: pd.DataFrame) -> dict[str, np.ndarray]:
     """A pair is among its own peers once, whether or not the published forecast has it."""
     ranks, counts = np.ones(len(table), dtype=int), np.ones(len(table), dtype=int)
-    peers_of, chances = peers.groupby(PEERS).indices, table.prob_approval.to_numpy()
+    peers_of, chances, theirs = (
+        peers.groupby(PEERS).indices,
+        table.prob_approval.to_numpy(),
+        peers.prob_approval.to_numpy(),
+    )
+    own = (
+        table[["pair_id", *PEERS]]
+        .merge(peers[["pair_id", *PEERS, "prob_approval"]], how="left")
+        .prob_approval.to_numpy()
+    )
     for key, rows in table.groupby(PEERS).indices.items():
-        others = peers.iloc[peers_of.get(key, [])]
-        was = table.pair_id.iloc[rows].map(others.set_index("pair_id").prob_approval).to_numpy(dtype=float)
-        better = len(others) - np.searchsorted(np.sort(others.prob_approval), chances[rows], side="right")
-        ranks[rows], counts[rows] = 1 + better - (was > chances[rows]), len(others) + np.isnan(was)
+        others = np.sort(theirs[peers_of.get(key, [])])
+        better = len(others) - np.searchsorted(others, chances[rows], side="right")
+        ranks[rows], counts[rows] = 1 + better - (own[rows] > chances[rows]), len(others) + np.isnan(own[rows])
     return {"peer_rank": ranks, "peer_count": counts}
 
 

@@ -49,7 +49,6 @@ others as (
         theirs.tested - m * own.tested as tested,
         theirs.advanced - m * own.advanced as advanced,
         theirs.approvals - m * own.approvals as approvals,
-        theirs.designations - m * own.designations as designations,
         theirs.company_trials - m * own.company_trials as company_trials,
         theirs.academic_trials - m * own.academic_trials as academic_trials,
         theirs.failures - m * own.failures as failures,
@@ -91,7 +90,6 @@ rated as (
         ln(1 + recent_designations) as recent_designations,
         ln(1 + latest_company_trials) as latest_company_trials,
         ln(1 + latest_owner_trials) as latest_owner_trials,
-        ln(1 + designations) as designations,
         (academic_trials + 0.5) / (company_trials + academic_trials + 2) as academic_share,
         above_usual(others.approvals, others.company_pairs, approval_rate, 20) as approval_lift,
         above_usual(others.approvals, others.tested + others.approvals, success_rate, 8) as success_lift,
@@ -108,9 +106,9 @@ select
     case_id,
     avg(if(kind = 'drug', columns(* exclude (case_id, kind)), null)) as 'drug_\0',
     avg(if(kind = 'mechanism', columns('_count$|_lift$|^pairs$'), null)) as 'mechanism_\0',
-    avg(if(kind = 'target_fit', columns('_lift$'), null)) as 'target_fit_\0',
+    avg(if(kind = 'target_fit', columns('(decided|gate)_lift$'), null)) as 'target_fit_\0',
     avg(if(kind = 'indication', columns('_count$|_lift$|^pairs$|^recent_approvals$'), null)) as 'indication_\0',
-    avg(if(kind = 'group', columns('_lift$'), null)) as 'group_\0',
+    avg(if(kind = 'group', columns('(success|decided|gate)_lift$'), null)) as 'group_\0',
     avg(if(kind = 'sponsor', columns('_count$|_lift$|^pairs$|approvals$'), null)) as 'sponsor_\0'
 from rated
 group by case_id

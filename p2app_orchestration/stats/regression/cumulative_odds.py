@@ -20,7 +20,7 @@ MAX_STEPS = 100
 # The fit stops when a further step would gain less log posterior than this.
 TOLERANCE = 1e-2
 # Below this gain the curvature hardly changes, and computing it is most of a step's cost.
-SETTLED_GAIN = 20.0
+SETTLED_GAIN = 100.0
 ROUNDING_GAIN = 0.1
 # The set of coefficients held at zero can cycle. After so many rounds it may only grow.
 FREE_ROUNDS = 12
