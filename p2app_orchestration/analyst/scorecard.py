@@ -37,15 +37,16 @@ def score_published(
 ) -> pd.DataFrame:
     """A row per earlier live forecast, and two more for the overrides that were given while it was the latest."""
     approvals = pairs.outcome_date.where(pairs.is_approved == 1).set_axis(pd.MultiIndex.from_frame(pairs[PAIR]))
-    rows, superseded_on = [], pd.Timestamp(cutoff.date)
+    today = superseded_on = pd.Timestamp(cutoff.date)
+    rows = []
     for year, published in reversed(records.live_forecasts):
         with records.opened(year, published) as folder:
             result = StoredResult.at(folder)
             day = pd.Timestamp(result.cutoff.date)
-            years = (pd.Timestamp(cutoff.date) - day).days / DAYS_PER_YEAR
+            years = (today - day).days / DAYS_PER_YEAR
             if result.is_simulated != is_simulated:
                 continue
-            given = overrides[overrides.seen_until.between(day, superseded_on, "left")]
+            given = overrides[overrides.seen_until.between(day, superseded_on, "left") & (overrides.date < today)]
             try:
                 rows += [(day, *row) for row in _scores(_chances_by(result, years), approvals, given, years)]
             except InputError:

@@ -1,0 +1,80 @@
+"""Experts' overrides and the scorecard, across two snapshots of one simulated industry."""
+
+import json
+
+import pandas as pd
+import pytest
+
+from p2app_orchestration.analyst.overrides import read_kept
+from p2app_orchestration.storage.home import Home
+from tests.analyst.own_assets import KEY, published_forecast
+from tests.command_line import p2app
+
+OPINION = {"author": "Dr Who", "reason": "Seen the data", "date": "2019-07-02"}
+
+
+def test_overrides_outlive_runs_go_stale_train_nothing_and_are_scored(tmp_path):
+    home = tmp_path / "home"
+    for year in (2019, 2022):
+        p2app("simulate", tmp_path / str(year), "--seed", 5, "--scale", 0.03, "--snapshot", f"{year}-07-01")
+    p2app("run", tmp_path / "2019", "--home", home, "--cutoff", 2019, "--only", "forecast")
+    first = published_forecast(home)
+    first.assign(probability="40%", **OPINION)[["drug_id", "indication_id", "probability", *OPINION]].rename(
+        columns={"drug_id": "Drug", "indication_id": "Indication"}
+    ).to_csv(tmp_path / "experts.csv", index=False)
+    assert f"Overrides kept: {len(first)}." in p2app("override", tmp_path / "experts.csv", "--home", home)
+
+    p2app("run", tmp_path / "2019", "--home", home, "--cutoff", 2019, "--only", "forecast")
+    pd.testing.assert_frame_equal(published_forecast(home), first)
+    book = pd.read_excel(home / "results/2019/forecast.xlsx", engine="calamine")
+    assert set(book.expert_probability) == {0.4}
+    assert not book.expert_note.str.contains("Stale").any()
+    owner = first.owner.mode()[0]
+    printed = p2app("portfolio", "--sponsor", owner, "--experts", "--home", home, "--out", tmp_path / "portfolio")
+    assert f"Expected approvals: {0.4 * (first.owner == owner).sum():.2f}" in printed
+
+    p2app("run", tmp_path / "2022", "--home", home, "--cutoff", 2022, "--only", "forecast")
+    notes = pd.read_excel(home / "results/2022/forecast.xlsx", engine="calamine").expert_note.dropna()
+    assert 0 < notes.str.contains("Stale").sum() < len(notes)
+    later = first[KEY].merge(pd.read_csv(tmp_path / "2022/pairs.csv", dtype=str)).dropna(subset="outcome_date")
+    card = pd.read_csv(home / "results/2022/scorecard.csv").set_index("forecaster")
+    assert set(card.forecast_date) == {"2019-07-01"}
+    assert card.expected["The model"] == pytest.approx(first.prob_approval_3y.sum(), rel=0.01)
+    assert card.observed["The model"] == pytest.approx((later.status == "approved").sum(), abs=1)
+    assert card.brier["Experts"] > card.brier["The model, on the experts' pairs"]
+    assert json.loads((home / "results/2019/provenance.json").read_text())["snapshot"] == "2019-07-01"
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        (["0.4", "1"], "1% or 100%"),
+        (["0.4", "140%"], "no share"),
+        (["0.5", "40"], "add % to each"),
+        (["40%", ""], "is empty"),
+    ],
+)
+def test_a_file_with_an_unclear_chance_keeps_nothing(home_copy, tmp_path, typed, cause):
+    rows = published_forecast(home_copy).head(2)
+    rows = pd.DataFrame({"drug": rows.drug_id, "indication": rows.indication_id, "probability": typed} | OPINION)
+    rows.to_csv(tmp_path / "experts.csv", index=False)
+    assert cause in p2app("override", tmp_path / "experts.csv", "--home", home_copy, succeeds=False)
+    assert not (home_copy / "overrides.csv").exists()
+
+
+def test_a_withdrawn_override_no_longer_stands_but_is_kept(home_copy):
+    pair = [
+        "--pair",
+        *published_forecast(home_copy)[KEY].iloc[0],
+        "--author",
+        "A",
+        "--reason",
+        "=1+1",
+        "--home",
+        home_copy,
+    ]
+    assert "12.5%" in p2app("override", *pair, "--probability", "12,5 %")
+    assert "No open pair has an expert's number" in p2app("override", *pair, "--probability", "withdrawn")
+    kept = read_kept(Home(home_copy))
+    assert kept.probability.fillna(-1).tolist() == [0.125, -1]
+    assert set(kept.reason) == {"=1+1"}
