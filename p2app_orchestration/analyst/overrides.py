@@ -93,7 +93,7 @@ def add_overrides(given: pd.DataFrame, origin: Path | str, result: StoredResult)
         kept = pd.concat([table for table in (read_kept(home), rows) if len(table)], ignore_index=True)
         kept = kept.drop_duplicates([*PAIR, "probability", "author", "reason", "date"], keep="last")
         kept = kept.assign(
-            probability=kept.probability.map(lambda chance: WITHDRAWN if pd.isna(chance) else f"{chance:g}")
+            probability=kept.probability.map(lambda chance: WITHDRAWN if pd.isna(chance) else f"{100 * chance:g}%")
         )
         sources = [home.root, *([origin] if isinstance(origin, Path) else [])]
         write_file(overrides_file(home), csv_bytes(kept, for_editing=True), sources=sources, overwrite=True)
@@ -137,14 +137,16 @@ def chance_in(text: str) -> float:
 
 
 def _chances(cells: pd.Series, origin: Path | str, problems: Problems) -> pd.Series:
-    chances, causes = {}, {}
+    chances, causes, bare = {}, {}, pd.to_numeric(cells, errors="coerce")
+    # A workbook's cell that shows 100% holds 1.
+    if Path(origin).suffix.lower() == ".xlsx" and not (bare > 1).any():
+        cells = cells.mask(bare == 1, "100%")
     for text in cells.dropna().unique():
         try:
             chances[text] = float("nan") if text.lower() == WITHDRAWN else chance_in(text)
         except InputError as error:
             causes[text] = str(error)
     # Beside 40 and 25, a bare 0.5 may well be half a percent.
-    bare = pd.to_numeric(cells, errors="coerce")
     if (bare > 1).any():
         causes |= {
             text: f"is below 1 beside {quoted(cells[bare > 1].iloc[0])}; add % to each"

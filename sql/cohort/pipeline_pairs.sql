@@ -8,8 +8,9 @@ with last_ends as (
     select
         pair_id,
         max(end_date) as any_end_date,
-        arg_max(end_date, (phase, end_date)) filter (is_company and phase in (2, 3) and end_date is not null)
-            as pivotal_end_date
+        arg_max(end_date, (phase, end_date)) filter (
+            is_company is not false and phase in (2, 3) and end_date is not null
+        ) as pivotal_end_date
     from trial_pairs
     inner join trial_facts using (trial_id)
     group by pair_id

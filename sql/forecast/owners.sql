@@ -5,7 +5,7 @@ with led as (
     from pipeline_trials
     inner join pipeline_pairs using (pair_id)
     inner join trial_facts using (trial_id)
-    where is_company
+    where is_company is not false and lead_sponsor is not null
     group by all
 ),
 

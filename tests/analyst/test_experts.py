@@ -73,8 +73,9 @@ def test_a_withdrawn_override_no_longer_stands_but_is_kept(home_copy):
         "--home",
         home_copy,
     ]
+    assert "100.0%" in p2app("override", *pair, "--probability", "100%")
     assert "12.5%" in p2app("override", *pair, "--probability", "12,5 %")
     assert "No open pair has an expert's number" in p2app("override", *pair, "--probability", "withdrawn")
     kept = read_kept(Home(home_copy))
-    assert kept.probability.fillna(-1).tolist() == [0.125, -1]
+    assert kept.probability.fillna(-1).tolist() == [1, 0.125, -1]
     assert set(kept.reason) == {"=1+1"}

@@ -70,7 +70,7 @@ def test_a_changed_setting_makes_stale_only_what_depends_on_it(small_extract, tm
     before, after = plan_for(small_extract, tmp_path), plan_for(small_extract, tmp_path, settings=changed)
     stale = {name for name in STAGES if before.entry(name) != after.entry(name)}
     assert {"xgboost_2", "top_team", "super_learner", "submission"} <= stale
-    assert not {"xgboost_1", "histories", "cure_model", "landmark_model"} & stale
+    assert not {"xgboost_1", "histories", "cure_model", "forecast_model"} & stale
 
 
 def test_a_stage_that_fails_a_check_is_not_stored(small_extract, home_copy, monkeypatch):
