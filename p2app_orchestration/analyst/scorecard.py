@@ -38,7 +38,9 @@ def score_published(
     """A row per earlier live forecast, and two more for the overrides that were given while it was the latest."""
     approvals = pairs.outcome_date.where(pairs.is_approved == 1).set_axis(pd.MultiIndex.from_frame(pairs[PAIR]))
     today = superseded_on = pd.Timestamp(cutoff.date)
-    rows = []
+    # An expert who wrote after the pair's outcome foresaw nothing, and cannot take back a miss either.
+    decided = overrides[PAIR].merge(pairs[[*PAIR, "outcome_date"]], how="left").outcome_date.fillna(today)
+    overrides, rows = overrides[overrides.date.to_numpy() < decided.to_numpy()], []
     for year, published in reversed(records.live_forecasts):
         with records.opened(year, published) as folder:
             result = StoredResult.at(folder)
@@ -46,7 +48,7 @@ def score_published(
             years = (today - day).days / DAYS_PER_YEAR
             if result.is_simulated != is_simulated:
                 continue
-            given = overrides[overrides.seen_until.between(day, superseded_on, "left") & (overrides.date < today)]
+            given = overrides[overrides.seen_until.between(day, superseded_on, "left")]
             try:
                 rows += [(day, *row) for row in _scores(_chances_by(result, years), approvals, given, years)]
             except InputError:
@@ -79,10 +81,8 @@ def _scores(forecast: pd.DataFrame, approvals: pd.Series, overrides: pd.DataFram
         return
     known = known.assign(came=approvals.reindex(known.index).notna().astype(float))
     note = f"{len(forecast) - len(known):,} of its pairs are no longer in the extract." * (len(known) < len(forecast))
-    experts = overrides.dropna(subset="probability").drop_duplicates(PAIR, keep="last").set_index(PAIR).probability
-    # An expert who wrote after the approval foresaw nothing.
-    dates = overrides.drop_duplicates(PAIR, keep="last").set_index(PAIR).date.reindex(experts.index)
-    judged = known.join(experts[~(approvals.reindex(experts.index) <= dates)], how="inner")
+    experts = overrides.drop_duplicates(PAIR, keep="last").set_index(PAIR).probability.dropna()
+    judged = known.join(experts, how="inner")
     for forecaster, rows, column in (
         (MODEL, known, "prob_approval"),
         (EXPERTS, judged, "probability"),
