@@ -16,7 +16,6 @@ phase2 as (
         max(usable_end_date) as prediction_date,
         count(*) as trial_count,
         sum(score0_share) as positive_count,
-        sum(score1_share) as unrecorded_count,
         sum(score2_share) as inconclusive_count,
         sum(score3_share) as business_stop_count,
         sum(score4_share) as negative_count,
@@ -58,30 +57,14 @@ latest_phase2 as (
 other_phases as (
     select
         case_id,
-        any_value(as_of_date) as as_of,
         count(*) filter (phase = 1) as phase1_count,
         count(*) filter (phase = 1 and is_positive) as phase1_positive_count,
         count(*) filter (phase = 1 and (is_negative or status = 'terminated')) as phase1_setback_count,
-        count(*) filter (phase = 2 and not has_ended) as phase2_ongoing_count,
         count(*) filter (phase = 3) as phase3_count,
-        count(*) filter (phase = 3 and not has_ended) as phase3_ongoing_count,
         count(*) filter (phase = 3 and is_positive) as phase3_positive_count,
         count(*) filter (phase = 3 and outcome_score_worst = 4) as phase3_negative_count,
-        count(*) filter (phase = 3 and outcome_score_worst in (2, 3)) as phase3_inconclusive_count,
-        count(*) filter (phase = 3 and status = 'terminated') as phase3_terminated_count,
         count(*) filter (phase = 4) as phase4_count,
-        count(*) filter (not has_ended) as ongoing_count,
-        -- A trial's plan is known from its start.
-        avg(log_size(target_accrual)) filter (phase = 3) as phase3_log_target,
-        avg(log_size(sites)) filter (phase = 3) as phase3_log_sites,
-        avg(uses_biomarker::int) filter (phase = 3) as phase3_biomarker_share,
-        avg(log_size(target_accrual)) filter (phase = 2 and not has_ended) as running_log_target,
-        avg(log_size(sites)) filter (phase = 2 and not has_ended) as running_log_sites,
-        avg(uses_biomarker::int) filter (phase = 2 and not has_ended) as running_biomarker_share,
-        years_between(min(known_date) filter (phase = 3), as_of) as years_since_phase3_start,
-        years_between(max(end_date) filter (phase = 3), as_of) as years_since_phase3_end,
-        years_between(max(known_date) filter (phase = 2 and not has_ended), as_of) as years_since_phase2_start,
-        years_between(max(greatest(known_date, end_date)), as_of) as years_since_activity
+        count(*) filter (not has_ended) as ongoing_count
     from own
     group by case_id
 )
@@ -90,8 +73,7 @@ select
     phase2.* exclude (sponsor_mentions),
     array_to_string(list_sort(list_distinct(members(sponsor_mentions))), '|') as sponsors,
     last_outcome_score,
-    other_phases.* exclude (case_id, as_of),
-    years_between(prediction_date, as_of) as years_since_phase2,
+    other_phases.* exclude (case_id),
     years_between(first_end_date, prediction_date) as programme_years
 from phase2
 inner join latest_phase2 using (case_id)

@@ -17,7 +17,7 @@ def test_a_holdout_pair_is_described_by_its_own_trials_up_to_its_prediction_date
     row = described(industry_of(pair("a", "approved", "2019-01-01", trials)))[1]["pair_features"].iloc[0]
     assert (row.trial_count, row.patient_count, row.accrual_ratio) == (2, 80, 0.5)
     assert (row.mean_outcome_score, row.last_outcome_score) == (2, 0)
-    assert (row.phase3_count, row.phase3_ongoing_count, row.phase3_positive_count) == (1, 1, 0)
+    assert (row.phase3_count, row.ongoing_count, row.phase3_positive_count) == (1, 1, 0)
 
 
 def test_a_course_records_phase_3_only_if_it_began_before_the_outcome():
