@@ -1,5 +1,7 @@
 """The cutoff years: which can be run, and which have a current result."""
 
+from functools import lru_cache
+
 import dagster as dg
 
 from p2app_orchestration.cohort.refusals import why_refused
@@ -7,6 +9,8 @@ from p2app_orchestration.cohort.workable import workable_years
 from p2app_orchestration.defs.stages import Plan
 from p2app_orchestration.project import Project
 from p2app_orchestration.storage.results import is_current, published_years
+from p2app_orchestration.storage.sql import Tables
+from p2app_orchestration.storage.store import Entry
 
 # They come from the extract, by way of the asset `cutoff_years`.
 CUTOFFS = dg.DynamicPartitionsDefinition(name="cutoff")
@@ -32,8 +36,14 @@ def drop_unknown_year(instance: dg.DagsterInstance, plan: Plan) -> None:
 
 def refusal_of(plan: Plan) -> str | None:
     """Why the plan's cutoff cannot be run, if it cannot."""
-    filtered = plan.stored("filtered_pairs").tables()
+    filtered = _tables_of(plan.stored("filtered_pairs"))
     return why_refused(plan.project, plan.year or 0, filtered, only_forecast=plan.only_forecast)
+
+
+@lru_cache(maxsize=1)
+def _tables_of(entry: Entry) -> Tables:
+    """Every step of a run asks for the same few small tables."""
+    return entry.tables()
 
 
 def mark_stale_years(instance: dg.DagsterInstance, project: Project) -> None:
