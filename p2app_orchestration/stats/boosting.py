@@ -18,7 +18,6 @@ from p2app_orchestration.stats.regression.penalized_logistic import log_losses
 MAX_BIN = 32
 # Folds are scored every few rounds: near its minimum the loss is flat.
 ROUNDS_PER_CHECK = 10
-PATIENCE = 20
 MAX_ROUNDS = 2000
 
 
@@ -85,10 +84,9 @@ def cross_validate(problem: BoostingProblem, validation_masks: Sequence[np.ndarr
         for rounds in range(ROUNDS_PER_CHECK, MAX_ROUNDS + 1, ROUNDS_PER_CHECK):
             steps = [lane.submit(fold.advance) for fold, lane in zip(folds, cycle(lanes))]
             losses, logits = zip(*(step.result() for step in steps), strict=True)
-            if np.mean(losses) < best.log_loss:
-                best = CrossValidation(rounds, float(np.mean(losses)), list(logits))
-            elif rounds - best.rounds >= PATIENCE:
+            if np.mean(losses) >= best.log_loss:
                 break
+            best = CrossValidation(rounds, float(np.mean(losses)), list(logits))
     return best
 
 
