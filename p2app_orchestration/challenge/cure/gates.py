@@ -5,12 +5,14 @@ and disease, and integrated out by quadrature.
 """
 
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.special import expit
 
 from p2app_orchestration.stats.quadrature import normal_quadrature
-from p2app_orchestration.stats.regression.penalized_logistic import bounded_step, information
+from p2app_orchestration.stats.regression.penalized_logistic import RepeatedNewton, information
 
 # The courses: fails early, approved early, fails after phase 3, approved after phase 3.
 IS_APPROVED = np.array([False, True, False, True])
@@ -38,6 +40,7 @@ class Gates:
 
     coefficients: np.ndarray
     loadings: np.ndarray = field(default_factory=lambda: np.ones(len(GATES)))
+    _newton: RepeatedNewton = field(default_factory=RepeatedNewton, init=False, repr=False)
 
     def logits(self, design: np.ndarray, in_phase3: np.ndarray) -> np.ndarray:
         """Per gate and pair, without the hidden quality."""
@@ -86,18 +89,22 @@ class Gates:
         return expit(logits[:, None] + self.loadings[:, None, None] * quality)
 
     def _step_coefficients(self, design: np.ndarray, residuals: np.ndarray, curvatures: np.ndarray) -> None:
-        size = design.shape[1]
-        is_intercept = np.arange(size) == 0
-        identity = np.eye(len(GATES))
-        hessian = np.kron(np.linalg.inv(SHARED_SD**2 + OWN_SD**2 * identity), np.diag(~is_intercept)) + np.kron(
-            identity / INTERCEPT_SD**2, np.diag(is_intercept)
-        )
-        gradient = (residuals @ design).ravel() - hessian @ self.coefficients.ravel()
-        rough_design = design.astype(np.float32)
-        for gate, curvature in enumerate(curvatures):
-            block = slice(gate * size, (gate + 1) * size)
-            hessian[block, block] += information(rough_design, curvature, 0)
-        self.coefficients += bounded_step(np.eye(len(gradient)) * 4, hessian, gradient).reshape(len(GATES), size)
+        precision = _prior_precision(design.shape[1])
+
+        def hessian() -> np.ndarray:
+            rough_design = design.astype(np.float32)
+            return precision + block_diag(*(information(rough_design, curvature, 0) for curvature in curvatures))
+
+        step = self._newton.step(hessian, (residuals @ design).ravel() - precision @ self.coefficients.ravel())
+        # No coefficient moves by more than one at once.
+        self.coefficients += step.reshape(self.coefficients.shape) / max(1.0, np.abs(step).max())
+
+
+@cache
+def _prior_precision(size: int) -> np.ndarray:
+    is_intercept, identity = np.arange(size) == 0, np.eye(len(GATES))
+    terms = np.kron(np.linalg.inv(SHARED_SD**2 + OWN_SD**2 * identity), np.diag(~is_intercept))
+    return terms + np.kron(identity / INTERCEPT_SD**2, np.diag(is_intercept))
 
 
 def _quality(mean: np.ndarray, variance: np.ndarray) -> np.ndarray:

@@ -3,13 +3,17 @@
 scikit-learn's solvers take none of the three, and cost more to call than these small problems cost to solve.
 """
 
+from collections.abc import Callable
+
 import numpy as np
+from scipy.linalg import lu_factor, lu_solve
 from scipy.special import expit
 
 MAX_STEPS = 50
 TOLERANCE = 1e-6
 # Far from the optimum a full Newton step can overshoot, so no row's logit moves by more than this at once.
 MAX_LOGIT_CHANGE = 4.0
+STEPS_PER_HESSIAN = 5
 
 
 def fit_penalized_logistic(
@@ -48,6 +52,19 @@ def bounded_step(design: np.ndarray, hessian: np.ndarray, gradient: np.ndarray) 
     """A Newton step, shortened if it would move a row's linear predictor too far."""
     step = np.linalg.solve(hessian, gradient)
     return step / max(1.0, np.abs(design @ step).max(initial=0) / MAX_LOGIT_CHANGE)
+
+
+class RepeatedNewton:
+    """Newton steps inside EM. The Hessian costs most and soon changes little, so it serves for several steps."""
+
+    def __init__(self) -> None:
+        self._steps = 0
+
+    def step(self, hessian: Callable[[], np.ndarray], gradient: np.ndarray) -> np.ndarray:
+        if self._steps < STEPS_PER_HESSIAN or self._steps % STEPS_PER_HESSIAN == 0:
+            self._factors = lu_factor(hessian())
+        self._steps += 1
+        return lu_solve(self._factors, gradient)
 
 
 def log_losses(labels: np.ndarray, logits: np.ndarray) -> np.ndarray:

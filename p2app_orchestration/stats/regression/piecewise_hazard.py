@@ -5,7 +5,7 @@ Databases often date events by rule, so that many waits are exactly equal. Each 
 
 import numpy as np
 
-from p2app_orchestration.stats.regression.penalized_logistic import information
+from p2app_orchestration.stats.regression.penalized_logistic import RepeatedNewton, information
 
 BIN_COUNT = 24
 # A wait shared by this share of events, give or take a leap day, is a spike and not part of the smooth curve.
@@ -38,6 +38,7 @@ class PiecewiseHazard:
         self._event_bins = np.searchsorted(self._edges, days, side="right") - 1
         self._is_event = is_event
         self._baseline = np.zeros(self._basis.shape[1])
+        self._newton = RepeatedNewton()
         self.coefficients = np.zeros(design.shape[1])
 
     def step(self, weights: np.ndarray) -> None:
@@ -53,7 +54,7 @@ class PiecewiseHazard:
             self._baseline += np.clip(step, -1.5, 1.5)
         expected = risk * (self._exposure @ self._hazards())
         gradient = self._design.T @ (events - expected) - self._precision * self.coefficients
-        step = np.linalg.solve(information(self._rough_design, expected, self._precision), gradient)
+        step = self._newton.step(lambda: information(self._rough_design, expected, self._precision), gradient)
         self.coefficients += np.clip(step, -0.2, 0.2)
 
     def fitted_survival(self) -> np.ndarray:
