@@ -90,8 +90,12 @@ def add_overrides(given: pd.DataFrame, origin: Path | str, result: StoredResult)
 
     rows = rows.assign(seen_until=rows.date.clip(upper=pd.Timestamp(result.cutoff.date)))[KEPT.column_names]
     with home.lock("overrides"):
-        kept = pd.concat([table for table in (read_kept(home), rows) if len(table)], ignore_index=True)
-        kept = kept.drop_duplicates([*PAIR, "probability", "author", "reason", "date"], keep="last")
+        earlier, opinion = read_kept(home), [*PAIR, "probability", "author", "reason"]
+        # Loading an undated file again must not make its old opinions look fresh.
+        is_repeat = rows.set_index(opinion).index.isin(earlier.set_index(opinion).index) & given.date.isna()
+        new = rows[~is_repeat] if isinstance(origin, Path) else rows
+        kept = pd.concat([table for table in (earlier, new) if len(table)], ignore_index=True)
+        kept = kept.drop_duplicates([*opinion, "date"], keep="last")
         kept = kept.assign(
             probability=kept.probability.map(lambda chance: WITHDRAWN if pd.isna(chance) else f"{100 * chance:g}%")
         )
@@ -137,7 +141,7 @@ def chance_in(text: str) -> float:
 
 
 def _chances(cells: pd.Series, origin: Path | str, problems: Problems) -> pd.Series:
-    chances, causes, bare = {}, {}, pd.to_numeric(cells, errors="coerce")
+    chances, causes, bare = {}, {}, pd.to_numeric(cells.str.replace(",", "."), errors="coerce")
     # A workbook's cell that shows 100% holds 1.
     if Path(origin).suffix.lower() == ".xlsx" and not (bare > 1).any():
         cells = cells.mask(bare == 1, "100%")

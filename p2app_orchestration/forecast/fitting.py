@@ -67,7 +67,7 @@ class Fitting:
         if fills_futures:
             self.fit = self._odds.fit(self._completed(self.fit.sets), start=self.fit.sets)
         coefficients = self._blank.coefficients.copy()
-        coefficients[priors.COEFFICIENTS] = np.vstack(self.fit.sets)[:, : len(coefficients)].T
+        coefficients[priors.COEFFICIENTS] = np.concatenate(list(self.fit.sets))[:, : len(coefficients)].T
         return OddsModel(coefficients, self._blank.to_approval)
 
     def uncertainty(self) -> Uncertainty:

@@ -47,7 +47,8 @@ def baselines(states: pd.DataFrame) -> pd.DataFrame:
     """Per open pair and horizon: a plain regression on counts of trials, and the share of past cases approved."""
     today = states[states.years_back == 0]
     plain = Fitting(states, states.approval_date, PLAIN_TERMS, to_approval=True).solve(fills_futures=False)
-    chances, columns = chance_of(plain.yearly_odds(today)), {}
+    chances = chance_of(plain.yearly_odds(today))
+    columns: dict[str, np.ndarray] = {}
     for years in FORECAST_HORIZONS:
         seen = states[states.years_back >= years]
         approvals = seen.weight @ (seen.approval_date <= seen.as_of_date + pd.DateOffset(years=years))

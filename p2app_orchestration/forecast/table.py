@@ -68,5 +68,6 @@ def _top_reasons(contributions: pd.DataFrame) -> dict[str, pd.Series]:
     order = np.argsort(-np.abs(values.round(9)), axis=1, kind="stable")[:, :REASON_COUNT]
     words = np.array([[f"{name} (lowers)", f"{name} (raises)"] for name in own], dtype=object)
     steps = np.take_along_axis(values, order, axis=1)
-    named = np.where(np.abs(steps) >= LEAST_REASON, words[order, (steps > 0).astype(int)], None)
+    named = words[order, (steps > 0).astype(int)]
+    named[np.abs(steps) < LEAST_REASON] = None
     return {f"reason_{rank + 1}": pd.Series(named[:, rank], dtype="str") for rank in range(REASON_COUNT)}

@@ -30,15 +30,16 @@ class HomeRecords:
 
     @classmethod
     def before(cls, home: Home, snapshot: date) -> "HomeRecords":
-        latest = {}
+        records = []
         for year in published_years(home):
             with home.lock(f"results-{year}"):
-                for record in map(read_provenance, _results_of(home, year)):
-                    if (
-                        record.get("cutoff_date") == record.get("snapshot", "") < str(snapshot)
-                        and not record["is_presplit"]
-                    ):
-                        latest[record["snapshot"]] = (year, record["published"])
+                records += filter(None, map(read_provenance, _results_of(home, year)))
+        latest, newest = {}, ""
+        for record in sorted(records, key=lambda record: record["published"]):
+            # A forecast that was made again after a newer extract had been run is one after the fact.
+            newest = max(newest, record["snapshot"])
+            if record["cutoff_date"] == newest < str(snapshot) and not record["is_presplit"]:
+                latest[newest] = (record["cutoff"], record["published"])
         return cls(home, overrides_hash(home), tuple(latest[day] for day in sorted(latest)))
 
     @contextmanager

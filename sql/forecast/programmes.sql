@@ -99,14 +99,6 @@ summed as (
         avg((is_early and is_positive)::int) as early_positive_share,
         avg((is_early and is_setback)::int) as early_setback_share,
 
-        max((is_middle and is_positive)::int) as x_mpos,
-        max((is_middle and is_positive)::int * (not is_late)::int * company) as x_mposc,
-        sum((is_middle and is_completed)::int) / greatest(sum(is_middle::int), 1) as x_mdone,
-        sum((is_middle and is_setback and readout <> 'none')::int) / greatest(sum(is_middle::int), 1) as x_mdrop,
-        max(is_middle::int * (not is_setback)::int * company * faded(years_over, 0.5)) as x_mwarm,
-        max(is_late::int * (not is_setback)::int * company * faded(years_over, 0.5)) as x_lwarm,
-        max((not is_setback)::int * company * faded(years_over, 5)) as x_slow,
-        max(is_late::int * (not is_setback)::int * company * faded(years_over, 5)) as x_lslow,
         -- Size and design. Enrolment is known only from a trial's end.
         ln(1 + sum(is_completed::int * company * coalesce(patient_count, target_accrual, if(is_late, 300, 50))) / 50)
             as patients,

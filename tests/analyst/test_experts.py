@@ -55,6 +55,7 @@ def test_overrides_outlive_runs_go_stale_train_nothing_and_are_scored(tmp_path):
         (["0.4", "1"], "1% or 100%"),
         (["0.4", "140%"], "no share"),
         (["0.5", "40"], "add % to each"),
+        (["0,5", "40"], "add % to each"),
         (["40%", ""], "is empty"),
     ],
 )
@@ -64,6 +65,15 @@ def test_a_file_with_an_unclear_chance_keeps_nothing(home_copy, tmp_path, typed,
     rows.to_csv(tmp_path / "experts.csv", index=False)
     assert cause in p2app("override", tmp_path / "experts.csv", "--home", home_copy, succeeds=False)
     assert not (home_copy / "overrides.csv").exists()
+
+
+def test_loading_an_undated_file_again_leaves_the_first_date(home_copy, tmp_path):
+    drug, indication = published_forecast(home_copy)[KEY].iloc[0]
+    row = {"drug": drug, "indication": indication, "probability": "30%"} | OPINION
+    for date in (OPINION["date"], None):
+        pd.DataFrame([row | {"date": date}]).to_csv(tmp_path / "experts.csv", index=False)
+        p2app("override", tmp_path / "experts.csv", "--home", home_copy)
+    assert read_kept(Home(home_copy)).date.tolist() == [pd.Timestamp(OPINION["date"])]
 
 
 def test_a_withdrawn_override_no_longer_stands_but_is_kept(home_copy):

@@ -1,6 +1,7 @@
 """From the public servers to the extract, and from its new forecast to the week's diff."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import dagster as dg
 
@@ -31,7 +32,11 @@ def registry_download(context: dg.AssetExecutionContext) -> Iterator[dg.Material
         done = download(folder, context.log.warning, lambda *counts: context.log.info("%s: %d of %d", *counts))
     for warning in done.warnings:
         context.log.warning(warning)
-    metadata = {"dagster/row_count": done.study_count, "studies fetched": done.fetched_count, **done.lists}
+    metadata: dict[str, Any] = {
+        "dagster/row_count": done.study_count,
+        "studies fetched": done.fetched_count,
+        **done.lists,
+    }
     yield dg.MaterializeResult(
         metadata=metadata | {"warnings": "\n".join(done.warnings) or "None", "path": folder.root},
         data_version=dg.DataVersion(checksum(folder.studies)),
@@ -44,7 +49,11 @@ def imported_extract(context: dg.AssetExecutionContext) -> Iterator[dg.Materiali
     if folder := DownloadFolder.of_extract(context.resources.project.extract):
         with plain_failures():
             extract, summary = import_download(folder, context.log.info)
-        metadata = {"dagster/row_count": len(extract.pairs), "snapshot": str(extract.snapshot), "summary": summary}
+        metadata: dict[str, Any] = {
+            "dagster/row_count": len(extract.pairs),
+            "snapshot": str(extract.snapshot),
+            "summary": summary,
+        }
         yield dg.MaterializeResult(metadata=metadata | {"path": folder.extract})
 
 
