@@ -38,20 +38,22 @@ def run_sql_steps(
     with _database().cursor() as connection:
         for table in _words_in(names) & set(tables):
             connection.register(table, pa.Table.from_pandas(tables[table], preserve_index=False))
+        results: dict[str, pa.Table] = {}
         passing: set[str] = set()
         for position, name in enumerate(names, 1):
-            text = sql_text(name)
+            text, table, read_later = sql_text(name), _table_of(name), _words_in(names[position:])
             bound = {parameter: parameters[parameter] for parameter in re.findall(r"\$([a-z]\w*)", text)}
-            connection.execute(f"create temp table {_table_of(name)} as {text}", bound)
+            if table in read_later:
+                connection.execute(f"create temp table {table} as {text}", bound)
+                passing.add(table)
+                text, bound = f"from {table}", {}
+            if name in keep:
+                results[name] = connection.sql(text, params=bound).to_arrow_table()
             # A step's table goes as soon as no later step reads it, which lowers the peak of memory.
-            passing |= {_table_of(name)} if name not in keep else set()
-            for table in passing - _words_in(names[position:]):
+            for table in passing - read_later:
                 connection.execute(f"drop table {table}")
-                passing.remove(table)
-        return {
-            _table_of(name): connection.table(_table_of(name)).to_arrow_table().to_pandas(date_as_object=False)
-            for name in keep
-        }
+            passing &= read_later
+    return {_table_of(name): results.pop(name).to_pandas(date_as_object=False) for name in keep}
 
 
 def _words_in(names: Sequence[str]) -> set[str]:
