@@ -34,7 +34,9 @@ def kept_connections() -> Iterator[None]:
             return None
         if path not in kept:
             kept[path] = sqlite3.connect(path, factory=_KeptConnection, **options)
-            # With a write-ahead log, this loses nothing to a kill, and spares a disk flush per event.
+            # Dagster turns to a write-ahead log only once it has made its tables, with a disk flush for each.
+            kept[path].execute("pragma journal_mode = wal")
+            # With that log, this loses nothing to a kill, and spares a disk flush per event.
             kept[path].execute("pragma synchronous = normal")
         if kept[path].is_in_use:
             return None
