@@ -89,7 +89,7 @@ def command(
     done = [year for year in years if year not in refused | failed]
     for year in done:
         click.echo(describe_result(project.home.results / str(year), was_current=year not in stale))
-    if others := superseded_years(project.home):
+    if others := [year for year in superseded_years(project.home) if year not in done]:
         click.echo(
             f"Note: the results for {', '.join(map(str, others))} are from an earlier extract or settings.", err=True
         )

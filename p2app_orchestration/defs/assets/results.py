@@ -1,6 +1,7 @@
 """Publishes a cutoff's files in HOME/results/CUTOFF."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import dagster as dg
 
@@ -33,7 +34,7 @@ def publish_plan(plan: Plan, year: int) -> dg.MaterializeResult:
         files |= {
             f"{MODEL_FOLDER}/{name}/{path.name}": path for path in sorted(plan.stored(name).folder.glob("*.parquet"))
         }
-    provenance = project.provenance.as_dict(project.cutoff(year)) | {
+    provenance: dict[str, Any] = project.provenance.as_dict(project.cutoff(year)) | {
         "inputs": project.inputs,
         # It changes when another cutoff brings a backtest.
         "report": plan.entry("report").fingerprint,
@@ -44,7 +45,7 @@ def publish_plan(plan: Plan, year: int) -> dg.MaterializeResult:
     }
     folder = publish(project.home, year, files, provenance)
     project.home.note_extract(project.extract)
-    metadata = {
+    metadata: dict[str, Any] = {
         "report": dg.MetadataValue.url((folder / "report.html").as_uri()),
         "path": dg.MetadataValue.path(folder),
         "doubts": "\n".join(provenance["doubts"]) or "None",

@@ -1,6 +1,7 @@
 """From the extract's files to the filtered pairs. These are the same for every cutoff."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import dagster as dg
 import pandas as pd
@@ -117,7 +118,10 @@ def cutoff_years(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-
     # Only now are the tables' rows counted.
     for key, version, metadata in _observed(plan):
         context.log_event(dg.AssetObservation(key, metadata=metadata, tags={"dagster/data_version": version}))
-    columns = {"dagster/row_count": len(years), "dagster/column_schema": table_schema({"cutoff": "int"})}
+    columns: dict[str, Any] = {
+        "dagster/row_count": len(years),
+        "dagster/column_schema": table_schema({"cutoff": "int"}),
+    }
     return dg.MaterializeResult(
         value={"years": pd.DataFrame({"cutoff": years})},
         metadata=columns | {"years": str(years)} | origin_of(plan.project),

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -94,8 +95,9 @@ def split_rates(X: pd.DataFrame, y: ArrayLike, features: Sequence[str], min_rows
     sides = np.array(list(itertools.product([False, True], repeat=len(features)))).T
     for name, candidates, position, side in zip(("first", "second"), thresholds, best, sides, strict=False):
         table[f"{name}_threshold"], table[f"{name}_is_above"] = candidates[position], side
-    table["rows"] = rows[:, *best].astype(int)
-    return table.assign(share=table["rows"] / len(outcome), rate=positives[:, *best] / table["rows"])
+    cells: Any = (slice(None), *best)
+    table["rows"] = rows[cells].astype(int)
+    return table.assign(share=table["rows"] / len(outcome), rate=positives[cells] / table["rows"])
 
 
 def _thresholds(values: np.ndarray) -> np.ndarray:
