@@ -57,8 +57,8 @@ def test_a_company_holds_its_own_drugs_under_any_spelling_and_the_rest_is_listed
     sums = owned[["prob_approval_3y", "prob_approval_5y", "prob_approval"]].sum()
     np.testing.assert_allclose(expected.iloc[[2, 4, -1]], sums, atol=1e-4)
     np.testing.assert_allclose(portfolio.distribution.index @ portfolio.distribution, expected, atol=0.08)
-    with pytest.raises(InputError, match="owns no drug"):
-        holdings_of_owners(["Nobody at all"], result)
+    with pytest.raises(InputError, match=r"owns no drug.*part of 'Roche'"):
+        holdings_of_owners(["Genentech, Inc."], result)
 
 
 def test_pairs_of_one_drug_spread_wider_than_strangers(finished_home):

@@ -15,6 +15,7 @@ from p2app_orchestration.schema.columns import LIST_SEPARATOR
 from p2app_orchestration.schema.cutoff import DAYS_PER_YEAR
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.value_columns import VALUE_COLUMNS
+from p2app_orchestration.tables.company_names import Companies
 from p2app_orchestration.tables.reader.problems import quoted
 
 AMOUNTS = [column.name for column in VALUE_COLUMNS]
@@ -57,6 +58,8 @@ def holdings_of_owners(typed: Sequence[str], result: StoredResult) -> Holdings:
             hint = did_you_mean(name, labels.owner.dropna().unique())
             if len(owners):
                 hint = f" The drugs that it has trials of belong to {', '.join(map(quoted, owners.index[:3]))}."
+            if (parent := Companies().parent(name)) != Companies().company(name).name:
+                hint = f" It is part of {quoted(parent)}, which counts as the owner of its drugs."
             raise InputError(f"{quoted(name)} owns no drug with a pair open on {result.cutoff.date}.{hint}")
     owned = labels.index[labels.owner.isin([spelling for found in as_owner.values() for spelling in found])]
     sponsored = sponsors.index[sponsors.isin([spelling for found in as_sponsor.values() for spelling in found])]
