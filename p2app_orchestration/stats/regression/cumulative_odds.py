@@ -19,7 +19,7 @@ from p2app_orchestration.stats.convergence import ConvergenceWarning
 MAX_STEPS = 100
 # The fit stops when a further step would gain less log posterior than this.
 TOLERANCE = 1e-2
-# Below this gain the curvature hardly changes, and computing it is most of a step's cost.
+# The curvature is most of a step's cost. It is kept while a step gains less than this, and a fifth of the one before.
 SETTLED_GAIN = 100.0
 ROUNDING_GAIN = 0.1
 # The set of coefficients held at zero can cycle. After so many rounds it may only grow.
@@ -75,16 +75,16 @@ class CumulativeOdds:
         """The posterior mode within the signs, by Newton's method. It warns if it does not reach the tolerance."""
         signs = np.broadcast_to(self.prior.signs, self.prior.mean.shape).ravel()
         sets, gain = self.prior.mean if start is None else start, np.inf
-        increments = self.increments(sets)
+        increments, last_gain = self.increments(sets), np.inf
         for step_count in range(1, MAX_STEPS + 1):
             residuals = self.residuals(increments, seen)
             gradient = np.ravel(
                 [residuals[:, rows].astype(design.dtype) @ design for rows, design in self.parts]
             ) - self._pull(sets)
-            if gain > SETTLED_GAIN:
+            if gain > min(SETTLED_GAIN, last_gain / 5):
                 information = self.information(increments, seen)
             step = _signed_step(information, gradient, sets.ravel(), signs)
-            gain = step @ gradient - step @ information @ step / 2
+            last_gain, gain = gain, step @ gradient - step @ information @ step / 2
             if gain < TOLERANCE:
                 return Fit(sets, step_count, has_converged=True)
             step = step.reshape(sets.shape)
