@@ -4,8 +4,11 @@ import numpy as np
 import pandas as pd
 
 from p2app_orchestration.forecast.priors import published_chances
+from p2app_orchestration.stats.log_odds import times_odds
 
 CONFORMAL_LEVEL = 0.9
+# The limits come from past years, and today's level may be off. Simulations need them wider by this factor in odds.
+LEVEL_MARGIN = 1.3
 # No "go" asks for more than an even chance, and no outcome that is the likelier one is ruled out.
 EVEN = 0.5
 
@@ -20,9 +23,13 @@ def sets_and_calls(states: pd.DataFrame, chances: np.ndarray, calibration: pd.Da
         & states.years_since_filing.isna()
     )
     is_go = (chances >= bar) & ~has_failed_phase3.to_numpy()
+    lowest, highest = (
+        times_odds(limits[name].to_numpy(), factor)
+        for name, factor in (("approved_from", 1 / LEVEL_MARGIN), ("failed_to", LEVEL_MARGIN))
+    )
     # Adding an outcome to a set can only raise its coverage.
-    may_pass = is_go | (chances >= np.minimum(limits.approved_from.to_numpy(), EVEN))
-    may_fail = ~is_go | (chances <= np.maximum(limits.failed_to.to_numpy(), EVEN))
+    may_pass = is_go | (chances >= np.minimum(lowest, EVEN))
+    may_fail = ~is_go | (chances <= np.maximum(highest, EVEN))
     return pd.DataFrame(
         {
             "conformal_set": np.select([may_pass & may_fail, may_pass], ["approved|failed", "approved"], "failed"),

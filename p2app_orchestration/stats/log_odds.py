@@ -9,3 +9,8 @@ def expit(logits: np.ndarray) -> np.ndarray:
 
 def logit(probabilities: np.ndarray) -> np.ndarray:
     return np.log(probabilities) - np.log1p(-probabilities)
+
+
+def times_odds(probabilities: np.ndarray, factor: float) -> np.ndarray:
+    """The probabilities whose odds are `factor` times as high. 0 and 1 stay as they are."""
+    return factor * probabilities / (1 + (factor - 1) * probabilities)

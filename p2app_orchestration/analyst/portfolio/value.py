@@ -13,6 +13,7 @@ import pandas as pd
 from p2app_orchestration.analyst.portfolio.holdings import REACH, Holdings
 from p2app_orchestration.schema.published_rates import PIPELINE_PHASES
 from p2app_orchestration.schema.value_columns import COSTS
+from p2app_orchestration.stats.log_odds import times_odds
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,7 @@ class Valuation:
         """How far the total moves if one assumption is `worse` or `better`, the largest swing first."""
 
         def at_odds(factor: float) -> "Valuation":
-            chance, reach = (factor * each / (1 + (factor - 1) * each) for each in (self.chance, self.reach))
-            return replace(self, chance=chance, reach=reach)
+            return replace(self, chance=times_odds(self.chance, factor), reach=times_odds(self.reach, factor))
 
         rate = self.discount_rate
         cases = {
