@@ -3,6 +3,7 @@
 import io
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -59,20 +60,21 @@ def _write_table(book: Workbook, sheet: Worksheet, table: pd.DataFrame, columns:
         style = book.add_format({"num_format": number_format or "@"})
         values = table[column.name].reset_index(drop=True).dropna()
         longest = 10
-        if number_format is None:
+        if pd.api.types.infer_dtype(values) == "boolean":
+            write = sheet.write_boolean
+        elif number_format is None:
+            write = partial(_write_string, sheet)
             values = values.astype("str").loc[lambda texts: texts != ""]
             longest = max(values.str.len(), default=0)
+        else:
+            write = sheet.write_datetime if column.kind == "date" else sheet.write_number
         # The filter's button covers the end of a heading.
         sheet.set_column(position, position, min(max(longest + 1, len(column.name) + 4), MAX_COLUMN_WIDTH), style)
         sheet.write_string(0, position, column.name, header)
         hint = {"validate": "any", "input_title": column.heading[:32], "input_message": column.meaning[:255]}
         sheet.data_validation(0, position, 0, position, hint)
-        write = sheet.write_datetime if column.kind == "date" else sheet.write_number
         for row, value in zip((values.index + 1).tolist(), values.tolist(), strict=True):
-            if number_format is None:
-                _write_string(sheet, row, position, value, style)
-            else:
-                write(row, position, value, style)
+            write(row, position, value, style)
     _finish(sheet, len(table), columns)
 
 
