@@ -1,5 +1,6 @@
 -- One row per holder (a sponsor, investigator, drug, mechanism, ...) and event in its record, in order: which of its 17
--- counts go up. A trial counts from the day it is known, its result from its end, and a pair's outcome from its date.
+-- counts go up. A trial counts from the day it is known, its end and its result each from their own day, and a pair's
+-- outcome from its date.
 -- Sponsors and investigators share in an outcome if their trial of the pair was known by then.
 with of_pairs as materialized (select pair_id, kind, holder_id_of(kind, holder) as holder_id from pair_holders),
 
@@ -25,6 +26,10 @@ outcome_records as (
     where trials.known_date <= pair_outcomes.known_date
 ),
 
+ended as (
+    select *, coalesce(results_date > end_date, false) as is_late from trial_results inner join trials using (trial_id)
+),
+
 trial_events as (
     select trial_id, phase, known_date as event_date, true as is_start from trials
     union all by name
@@ -34,10 +39,13 @@ trial_events as (
         end_date as event_date,
         status = 'completed' as is_completed,
         status = 'terminated' as is_terminated,
-        is_positive,
-        is_negative
-    from trial_results
-    inner join trials using (trial_id)
+        is_positive and not is_late as is_positive,
+        is_negative and not is_late as is_negative
+    from ended
+    union all by name
+    select trial_id, phase, results_date as event_date, is_positive, is_negative
+    from ended
+    where is_late and (is_positive or is_negative)
 ),
 
 events as (

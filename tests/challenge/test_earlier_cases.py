@@ -5,7 +5,7 @@ from p2app_orchestration.challenge.rehearsal.earlier_cases import describe_earli
 from p2app_orchestration.cohort.known import holdout_at, known_at
 from p2app_orchestration.cohort.rules import filter_pairs
 from p2app_orchestration.cohort.staging import join_extract, source_tables_of
-from p2app_orchestration.features.cases import describe_holdout_pairs, describe_known_pairs, holdout_cases, known_cases
+from p2app_orchestration.features.cases import describe_holdout_pairs, describe_known_pairs
 from p2app_orchestration.features.histories import build_histories
 from p2app_orchestration.schema.settings.cohort import CohortSettings
 from p2app_orchestration.sources.simulator.industry import simulate
@@ -34,8 +34,8 @@ def test_pairs_are_described_as_if_nothing_after_the_earlier_cutoff_were_known(k
     ]
 
     histories = build_histories(known)
-    cases = [known_cases(then), holdout_cases(holdout["holdout_rows"])]
-    reused = describe_earlier(cases, describe_known_pairs(known, histories, CUTOFF), known, histories, earlier)
+    described = describe_known_pairs(known, histories, CUTOFF)
+    reused = describe_earlier(then, holdout["holdout_rows"], described, known, histories, earlier)
 
     assert "is_approved" not in reused[1]["pair_features"]
     for expected, actual in zip(afresh, reused, strict=True):

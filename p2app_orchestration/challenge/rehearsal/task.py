@@ -12,7 +12,6 @@ from p2app_orchestration.challenge.recipe_table import build_recipe_table, with_
 from p2app_orchestration.challenge.rehearsal.earlier_cases import describe_earlier
 from p2app_orchestration.cohort.known import holdout_rows_at, known_at, later_outcomes_at
 from p2app_orchestration.cohort.workable import is_enough
-from p2app_orchestration.features.cases import holdout_cases, known_cases
 from p2app_orchestration.schema.cutoff import DAYS_PER_YEAR, Cutoff
 from p2app_orchestration.storage.sql import Tables
 
@@ -53,8 +52,9 @@ def prepare_rehearsal(
     holdout_rows = holdout_rows_at(known, earlier)
     if not is_enough((labels == 1).sum(), (labels == 0).sum()) or holdout_rows.empty:
         return None
-    cases = [known_cases(known_then), holdout_cases(holdout_rows)]
-    described_known, described_holdout = describe_earlier(cases, described, known, histories, earlier)
+    described_known, described_holdout = describe_earlier(
+        known_then, holdout_rows, described, known, histories, earlier
+    )
     return Rehearsal(
         earlier,
         with_hindsight(described_known["pair_features"], hindsight),
