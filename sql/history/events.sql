@@ -2,27 +2,23 @@
 -- counts go up. A trial counts from the day it is known, its end and its result each from their own day, and a pair's
 -- outcome from its date.
 -- Sponsors and investigators share in an outcome if their trial of the pair was known by then.
-with of_pairs as materialized (select pair_id, kind, holder_id_of(kind, holder) as holder_id from pair_holders),
-
-of_trials as materialized (select trial_id, holder_id_of(kind, holder) as holder_id from trial_holders),
-
-trial_records as (
-    select trial_id, holder_id from of_trials
+with trial_records as (
+    select trial_id, holder_id from trial_holders
     union all
     select distinct trial_id, holder_id
     from trial_pairs
-    inner join of_pairs using (pair_id)
+    inner join pair_holders using (pair_id)
     where kind in ('pair', 'drug', 'indication', 'disease_group', 'mechanism')
 ),
 
 outcome_records as (
-    select pair_id, holder_id from of_pairs where kind <> 'pair'
+    select pair_id, holder_id from pair_holders where kind <> 'pair'
     union all
     select distinct pair_id, holder_id
     from pair_outcomes
     inner join trial_pairs using (pair_id)
     inner join trials using (trial_id)
-    inner join of_trials using (trial_id)
+    inner join trial_holders using (trial_id)
     where trials.known_date <= pair_outcomes.known_date
 ),
 

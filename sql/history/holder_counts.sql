@@ -1,7 +1,7 @@
 -- One row per case and each history that it belongs to (its drug, indication, disease group and each mechanism):
 -- the counts of *other* pairs up to the read date. The pair's own trials are taken out.
 with questions as materialized (
-    select case_id, kind, holder_id_of(kind, holder) as holder_id, read_date
+    select case_id, kind, holder_id, read_date
     from read_dates
     inner join pair_holders using (pair_id)
 ),

@@ -1,6 +1,6 @@
 -- One row per case and usable trial: the 17 counts of the trial's sponsors and of its investigators, each summed.
 with questions as materialized (
-    select case_id, trial_id, kind, holder_id_of(kind, holder) as holder_id, read_date
+    select case_id, trial_id, kind, holder_id, read_date
     from case_trials
     inner join read_dates using (case_id)
     inner join trial_holders using (trial_id)
