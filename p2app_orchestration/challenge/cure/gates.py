@@ -9,7 +9,6 @@ from functools import cache
 
 import numpy as np
 from scipy.linalg import block_diag
-from scipy.special import expit
 
 from p2app_orchestration.stats.quadrature import normal_quadrature
 from p2app_orchestration.stats.regression.penalized_logistic import RepeatedNewton, information
@@ -59,8 +58,8 @@ class Gates:
         hidden: tuple[np.ndarray, np.ndarray],
         evidence: np.ndarray,
         visibility: np.ndarray | None,
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """One EM step. Returns each pair's posterior over courses, and its log evidence's slope and curvature.
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """One EM step. Returns each pair's prior and posterior by course, and its log evidence's slope and curvature.
 
         `evidence` is the likelihood of what was seen under each course. `visibility`, if given, is each course's
         probability of being in the data at all.
@@ -83,10 +82,11 @@ class Gates:
         if visibility is not None:
             unseen = _derivatives((posterior - net).sum(axis=0), variance)
             slope, curvature = slope - unseen[0], curvature - unseen[1]
-        return posterior.sum(axis=1), slope, curvature
+        return prior.sum(axis=1), posterior.sum(axis=1), slope, curvature
 
     def _passing(self, logits: np.ndarray, quality: np.ndarray) -> np.ndarray:
-        return expit(logits[:, None] + self.loadings[:, None, None] * quality)
+        # Several times faster than SciPy's `expit`.
+        return 1 / (1 + np.exp(-logits[:, None] - self.loadings[:, None, None] * quality))
 
     def _step_coefficients(self, design: np.ndarray, residuals: np.ndarray, curvatures: np.ndarray) -> None:
         precision = _prior_precision(design.shape[1])

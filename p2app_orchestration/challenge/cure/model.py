@@ -47,8 +47,7 @@ class CureModel:
         for step in range(MAX_STEPS):
             last_prior, last_variances = prior, propagation.variances
             logits, hidden = self.gates_.logits(design, in_phase3), propagation.leave_one_out()
-            prior = self.gates_.course_probabilities(logits, *hidden)
-            posterior, slope, curvature = self.gates_.improve(design, logits, hidden, *self.lags_.evidence())
+            prior, posterior, slope, curvature = self.gates_.improve(design, logits, hidden, *self.lags_.evidence())
             if step >= WARM_UP_STEPS:
                 propagation.update(slope, curvature)
             self.lags_.improve(posterior, prior)

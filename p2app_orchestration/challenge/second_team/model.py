@@ -54,7 +54,7 @@ class DeepBooster:
     def predict_out_of_fold(self, folds: pd.DataFrame) -> pd.DataFrame:
         """Each fold's validation rows, from the rows outside it."""
         problem, parts = self.problem, []
-        bins = problem.quantized(np.ones(len(self._training), dtype=bool))
+        _, bins = self._growing
         for fold, mask in masks_by_fold(self._training, folds).items():
             model = xgb.train(problem.full_parameters(), problem.quantized(~mask, bins), self._trees)
             probabilities = expit(predict_logits(model, problem.matrix[mask]))
