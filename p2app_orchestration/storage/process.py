@@ -3,6 +3,8 @@
 import atexit
 import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 def configure_libraries() -> None:
@@ -17,3 +19,14 @@ def collect_garbage_seldom() -> None:
     """Imports make millions of lasting objects, which the collector would walk again and again, and at exit."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+
+
+@contextmanager
+def lasting_objects() -> Iterator[None]:
+    """For large imports: the collector never looks at what they make."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -8,6 +8,7 @@ import click
 
 from p2app_orchestration.cli.options import config_option, extract_argument, home_option
 from p2app_orchestration.schema.cutoff import BACKTEST_YEARS_BACK
+from p2app_orchestration.storage.process import lasting_objects
 
 
 def _parse_years(_: click.Context, __: click.Parameter, text: str | None) -> list[int]:
@@ -73,8 +74,9 @@ def command(
     # A report also shows the experts' overrides.
     shown = {read_provenance(project.home.results / str(year)).get("overrides") for year in current}
     if stale or shown - {overrides_hash(project.home)} or not have_same_backtests(project.home, current):
-        from p2app_orchestration.cli.cutoff_runs import read_sources, run_cutoffs, unworkable
-        from p2app_orchestration.cli.progress import step_progress
+        with lasting_objects():
+            from p2app_orchestration.cli.cutoff_runs import read_sources, run_cutoffs, unworkable
+            from p2app_orchestration.cli.progress import step_progress
 
         with step_progress() as progress:
             warnings = read_sources(project, progress)
