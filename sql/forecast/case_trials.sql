@@ -38,8 +38,8 @@ select
     years_between(start_date, as_of_date) as age,
     years_between(last_day_under_way(start_date, end_date, as_of_date), as_of_date) as years_over,
     -- A setback is no sign of life. It counts as four years of silence, or as many as if the trial had never reported.
-    if(is_setback, greatest(years_over, 4, years_between(last_day_under_way(start_date, null::date, as_of_date), as_of_date)), years_over)
-        as years_silent,
+    years_between(last_day_under_way(start_date, null::date, as_of_date), as_of_date) as years_overdue,
+    if(is_setback, greatest(years_over, 4, years_overdue), years_over) as years_silent,
     (not is_setback)::int * faded(years_over, 1.5) as standing
 from cases
 inner join links using (pair_id)

@@ -29,7 +29,10 @@ select pair_id, 'late_trials', public_date from trials_of_pairs where is_company
 union all
 select pair_id, 'positives', greatest(public_date, results_date) from trials_of_pairs where result = 'positive'
 union all
-select pair_id, if(is_company_led, 'company_setbacks', 'academic_setbacks'), greatest(public_date, if(is_stopped, end_date, results_date))
+select
+    pair_id,
+    if(is_company_led, 'company_setbacks', 'academic_setbacks'),
+    greatest(public_date, if(is_stopped, end_date, results_date))
 from trials_of_pairs
 where result = 'negative' or is_stopped
 union all

@@ -19,7 +19,8 @@ looked_up as (
         exp(wanted.years_back / $memory_years::double) as to_date,
         coalesce(columns(group_records.* exclude (group_id, years_back)), 0)
     from wanted
-    asof left join group_records on wanted.group_id = group_records.group_id and wanted.years_back <= group_records.years_back
+    asof left join group_records
+        on wanted.group_id = group_records.group_id and wanted.years_back <= group_records.years_back
     left join pair_groups on wanted.pair_id = pair_groups.pair_id and wanted.group_id = pair_groups.group_id
 ),
 
@@ -56,12 +57,14 @@ others as (
         theirs.positives - m * own.positives as positives,
         theirs.setbacks - m * own.setbacks as setbacks,
         greatest(theirs.recent_company_trials - m * own.recent_company_trials, 0) * own.to_date as recent_company_trials,
-        greatest(theirs.recent_academic_trials - m * own.recent_academic_trials, 0) * own.to_date as recent_academic_trials,
+        greatest(theirs.recent_academic_trials - m * own.recent_academic_trials, 0) * own.to_date
+            as recent_academic_trials,
         greatest(theirs.recent_late_trials - m * own.recent_late_trials, 0) * own.to_date as recent_late_trials,
         greatest(theirs.recent_owner_trials - m * own.recent_owner_trials, 0) * own.to_date as recent_owner_trials,
         greatest(theirs.recent_setbacks - m * own.recent_setbacks, 0) * own.to_date as recent_setbacks,
         greatest(theirs.recent_designations - m * own.recent_designations, 0) * own.to_date as recent_designations,
-        greatest(theirs.latest_company_trials - m * own.latest_company_trials, 0) * own.to_date ** 3 as latest_company_trials,
+        greatest(theirs.latest_company_trials - m * own.latest_company_trials, 0) * own.to_date ** 3
+            as latest_company_trials,
         greatest(theirs.latest_owner_trials - m * own.latest_owner_trials, 0) * own.to_date ** 3 as latest_owner_trials,
         theirs.recent_approvals * own.to_date as recent_approvals,
         theirs.recent_pharmacology * own.to_date as recent_pharmacology

@@ -14,6 +14,7 @@ from p2app_orchestration.importers.import_report import ImportReport, save_impor
 from p2app_orchestration.importers.input_files import list_files
 from p2app_orchestration.importers.public import reports
 from p2app_orchestration.importers.public.approvals import approvals, first_approvals
+from p2app_orchestration.importers.public.designations import orphan_dates
 from p2app_orchestration.importers.public.diseases import diseases_in, group_and_area, specific
 from p2app_orchestration.importers.public.diseases.conditions import DISEASE_CORRECTIONS, StudyDiseases
 from p2app_orchestration.importers.public.diseases.vocabulary import synonyms_of
@@ -28,7 +29,7 @@ from p2app_orchestration.importers.public.pairs import make_pairs
 from p2app_orchestration.importers.public.pivotal_trials import last_day_of_records
 from p2app_orchestration.importers.public.registry import read_registry
 from p2app_orchestration.importers.public.regulators.coverage import coverage_of
-from p2app_orchestration.importers.public.regulators.decisions import decisions_of, orphan_dates
+from p2app_orchestration.importers.public.regulators.decisions import decisions_of
 from p2app_orchestration.importers.public.regulators.dictionary_claims import claims_of
 from p2app_orchestration.importers.public.trial_reports import TRIAL_CORRECTION_TABLES, report_trial_matches
 from p2app_orchestration.importers.public.trials import joined, trials_table
@@ -124,7 +125,9 @@ def _draft(
     tables = {
         "drugs": described.assign(first_approval_date=described["drug_id"].map(launched.get)),
         "indications": _indications_table({disease for _, disease in outcomes}),
-        "pairs": _pairs_table(outcomes, orphan_dates(decisions, snapshot), access_dates),
+        "pairs": _pairs_table(
+            outcomes, orphan_dates(decisions, pairs.studies_ever, registry.companies, snapshot), access_dates
+        ),
         "trials": trials,
         "trial_pairs": pd.DataFrame(
             [(study.nct_id, *pair) for pair, studies in pairs.studies.items() for study in studies],

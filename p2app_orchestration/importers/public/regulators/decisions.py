@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
-from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -62,6 +61,7 @@ class Decision:
     diseases: tuple[str, ...]
     # When the list last changed, if that is known.
     as_of: date | None = None
+    sponsor: str = ""
 
     @property
     def is_approval(self) -> bool:
@@ -130,16 +130,7 @@ def decisions_of(
                     drugs_of(listing.substance, listing.brand, listing.day if is_approval else None),
                     diseases,
                     file.as_of,
+                    listing.sponsor,
                 )
             )
     return decisions
-
-
-def orphan_dates(decisions: Iterable[Decision], snapshot: date) -> dict[tuple[str, str], date]:
-    """Each pair's first designation."""
-    dates: dict[tuple[str, str], date] = {}
-    for decision in decisions:
-        if decision.says == Says.DESIGNATED_ON and decision.day and decision.day <= snapshot:
-            for pair in product(decision.drugs, decision.diseases):
-                dates[pair] = min(decision.day, dates.get(pair, date.max))
-    return dates

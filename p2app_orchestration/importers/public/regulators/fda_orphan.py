@@ -10,7 +10,14 @@ from p2app_orchestration.tables.reader.dates import MONTH_FIRST
 
 def _read_row(row: Any) -> Iterator[Listing]:
     if row.designated_date:
-        yield Listing(Says.DESIGNATED_ON, row.designated_date, row.generic_name, "", row.orphan_designation)
+        yield Listing(
+            Says.DESIGNATED_ON,
+            row.designated_date,
+            row.generic_name,
+            "",
+            row.orphan_designation,
+            sponsor=row.sponsor_company,
+        )
     if row.marketing_approval_date:
         label = row.approved_labeled_indication or row.orphan_designation
         says = Says.APPROVED_BY if is_for_children(label) else Says.APPROVED_ON
@@ -26,7 +33,7 @@ FDA_ORPHAN = RegulatorList(
         text_table(
             "fda",
             "generic_name orphan_designation marketing_approval_date",
-            "trade_name approved_labeled_indication designated_date",
+            "trade_name approved_labeled_indication designated_date sponsor_company",
         ),
         ({"generic_name", "orphan_designation"},),
         {"Date Designated": "designated_date"},

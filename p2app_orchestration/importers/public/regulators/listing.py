@@ -33,6 +33,7 @@ class Listing:
     indication: str
     # Read if no disease is found in `indication`.
     fallback: str = ""
+    sponsor: str = ""
 
 
 @dataclass(frozen=True)
