@@ -42,9 +42,11 @@ def holdout_scores(result: Path) -> dict[str, dict[str, float]]:
 def on_simulated(folder: Path, work: Path) -> dict[str, dict[str, float]]:
     result = run(folder / "extract", work / "simulated")
     pairs = pd.read_csv(result / "forecast.csv").merge(pd.read_csv(folder / "truth.csv"), on=PAIR, validate="1:1")
+    past_phase2 = pairs[pairs.is_past_phase2]
     return holdout_scores(result) | {
         "holdout, cure model without hindsight": without_hindsight(folder / "extract", work / "simulated"),
         "eventual forecast": scored(pairs.approved, pairs.prob_approval),
+        "the same, past phase 2": scored(past_phase2.approved, past_phase2.prob_approval),
     }
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.commands import Cost, measure, p2app
+from benchmarks.commands import P2APP, Cost, measure, p2app
 
 SEED = 2027
 SCALES = {"small": 0.1, "usual": 1.0, "ten-times": 10.0}
@@ -27,6 +27,7 @@ class Bench:
     work: Path
     data: Path | None
     sizes: list[str]
+    other: Path | None
 
     def extract(self, size: str) -> Path:
         if self.data and size in ("reference", "oncology"):
@@ -66,6 +67,20 @@ def runs(bench: Bench) -> None:
             for name in ("cpu_seconds", "wall_seconds", "peak_gigabytes"):
                 stages.setdefault((size, name.replace("_", " ")), {})[path.parts[-3]] = notes[name]
     print(pd.DataFrame(stages).round(2).to_string())
+
+
+def beside(bench: Bench) -> None:
+    """Against another installation's p2app, on the same extracts."""
+    if not bench.other:
+        return
+    sheet = bench.work / "own.csv"
+    pd.DataFrame([OWN_TRIAL]).to_csv(sheet, index=False)
+    for size in bench.sizes:
+        run = ("run", bench.extract(size), "--cutoff", BACKTEST, "--home")
+        for label, program in (("other", bench.other), ("this", P2APP)):
+            show(f"{label}: run, {size}", measure(program, *run, home := bench.fresh()))
+            show(f"{label}: score one pair, {size}", measure(program, "score", sheet, "--home", home))
+        show(f"this: run --only forecast, {size}", p2app(*run, bench.fresh(), "--only", "forecast"))
 
 
 def lopsided(bench: Bench) -> None:
@@ -161,20 +176,21 @@ def on_demand(bench: Bench) -> None:
     show("analyse breast cancer", p2app("analyse", bench.work / "cancer.csv", "--outcome", "target", "--out", page))
 
 
-PARTS = {part.__name__: part for part in (runs, lopsided, boosting, backfill, analyst, imports, on_demand, ui)}
+PARTS = {part.__name__: part for part in (runs, beside, lopsided, boosting, backfill, analyst, imports, on_demand, ui)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"Any of {', '.join(PARTS)}. By default all.")
     parser.add_argument("--data", type=Path, help="The folder with simulated/, oncology/ and public/.")
+    parser.add_argument("--beside", type=Path, help="Another p2app program, for the part `beside`.")
     parser.add_argument("--sizes", nargs="*", choices=SCALES, default=list(SCALES))
     parser.add_argument("--work", type=Path, help="Keep the extracts and homes here, and reuse them.")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"expected parts among {', '.join(PARTS)}, got {', '.join(unknown)}")
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(options.work or Path(scratch), options.data, options.sizes)
+        bench = Bench(options.work or Path(scratch), options.data, options.sizes, options.beside)
         bench.work.mkdir(exist_ok=True)
         for name in options.parts or PARTS:
             print(f"\n== {name}")
