@@ -21,7 +21,7 @@ from p2app_orchestration.storage.fingerprints import fingerprint
 from p2app_orchestration.storage.home_records import HomeRecords
 from p2app_orchestration.storage.sql import Tables
 from p2app_orchestration.storage.store import Entry, Outputs
-from p2app_orchestration.storage.usage import SQL_FILES_RUN, start_clock
+from p2app_orchestration.storage.usage import SQL_FILES_RUN, release_memory, start_clock
 
 EveryCutoff = dict[int, Tables]
 # Gets any of the stage's own arguments, and `output`, by name. Returns how many rows break the rule.
@@ -156,6 +156,7 @@ class Plan:
             if not force and entry.exists():
                 entry.mark_used()
                 return False
+            release_memory()
             arguments = {parameter: self._argument(stage, parameter) for parameter in stage.parameters}
             usage = start_clock()
             SQL_FILES_RUN.clear()

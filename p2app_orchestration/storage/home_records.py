@@ -30,7 +30,7 @@ class HomeRecords:
 
     @classmethod
     def before(cls, home: Home, snapshot: date) -> "HomeRecords":
-        records = []
+        records: list[dict] = []
         for year in published_years(home):
             with home.lock(f"results-{year}"):
                 records += filter(None, map(read_provenance, _results_of(home, year)))

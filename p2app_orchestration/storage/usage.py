@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 # In order, so that an asset can show all the SQL that its stage ran.
 SQL_FILES_RUN: list[str] = []
+LARGE_PROCESS_BYTES = 1_500_000_000
 
 
 def start_clock() -> Callable[[], dict[str, float]]:
@@ -16,6 +17,14 @@ def start_clock() -> Callable[[], dict[str, float]]:
         "wall_seconds": round(time.perf_counter() - wall, 3),
         "peak_gigabytes": round(_peak_bytes() / 1e9, 2),
     }
+
+
+def release_memory() -> None:
+    """Hands freed memory back to the system. Taking it again costs time, so a small process keeps it."""
+    if _peak_bytes() > LARGE_PROCESS_BYTES:
+        import pyarrow
+
+        pyarrow.default_memory_pool().release_unused()
 
 
 def _peak_bytes() -> int:
