@@ -64,6 +64,8 @@ def read_kept(home: Home) -> pd.DataFrame:
 
 def add_overrides(given: pd.DataFrame, origin: Path | str, result: StoredResult) -> pd.DataFrame:
     """Keeps all of the rows or none, and returns them. What is kept already is not kept twice."""
+    if given.empty:
+        raise InputError(f"{origin}: there is a header but no override.")
     problems, today, home = Problems(), pd.Timestamp(date.today()), Home(result.folder.parents[1])
     rows = given.assign(probability=_chances(given.probability, origin, problems), date=given.date.fillna(today))
     for name, directory in (("drug", result.drugs), ("indication", result.indications)):

@@ -58,10 +58,11 @@ def test_overrides_outlive_runs_go_stale_train_nothing_and_are_scored(tmp_path):
         (["0.5", "40"], "add % to each"),
         (["0,5", "40"], "add % to each"),
         (["40%", ""], "is empty"),
+        ([], "no override"),
     ],
 )
 def test_a_file_with_an_unclear_chance_keeps_nothing(home_copy, tmp_path, typed, cause):
-    rows = published_forecast(home_copy).head(2)
+    rows = published_forecast(home_copy).head(len(typed))
     rows = pd.DataFrame({"drug": rows.drug_id, "indication": rows.indication_id, "probability": typed} | OPINION)
     rows.to_csv(tmp_path / "experts.csv", index=False)
     assert cause in p2app("override", tmp_path / "experts.csv", "--home", home_copy, succeeds=False)
