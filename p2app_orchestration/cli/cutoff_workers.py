@@ -2,17 +2,20 @@
 
 import multiprocessing
 import os
+import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from multiprocessing.queues import SimpleQueue
 
 import dagster as dg
 from joblib import cpu_count
 
+from p2app_orchestration.cli.interrupts import deferred_ctrl_c
 from p2app_orchestration.cli.materialize import materialize
 from p2app_orchestration.cli.progress import StepProgress
 from p2app_orchestration.defs.instance import open_instance
@@ -41,8 +44,18 @@ def cutoff_workers(project: Project, cutoff_count: int, progress: StepProgress) 
     context = multiprocessing.get_context("spawn")
     steps = context.SimpleQueue()
     threading.Thread(target=_relay, args=(steps, progress), daemon=True).start()
-    with ProcessPoolExecutor(worker_count, context, _start_worker, (steps,)) as pool, _stopping_together(project):
-        yield partial(pool.map, partial(_run, project, _tell_parent))
+    with ProcessPoolExecutor(worker_count, context, _start_worker, (steps,)) as pool, _stopping_together(pool, project):
+        yield partial(_submit, pool, project)
+
+
+def _submit(pool: ProcessPoolExecutor, project: Project, tasks: Sequence[Task]) -> Iterator[str | None]:
+    """Workers start here and inherit the blocked signal, so Ctrl-C reaches only this process, which stops them."""
+    with deferred_ctrl_c(), ExitStack() as stack:
+        if sys.platform != "win32":
+            earlier = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, earlier)
+        futures = [pool.submit(_run, project, _tell_parent, task) for task in tasks]
+    return (future.result() for future in futures)
 
 
 def _run(project: Project, on_step: Callable[[str, str], None], task: Task) -> str | None:
@@ -55,18 +68,19 @@ def _run(project: Project, on_step: Callable[[str, str], None], task: Task) -> s
 
 
 @contextmanager
-def _stopping_together(project: Project) -> Iterator[None]:
+def _stopping_together(pool: ProcessPoolExecutor, project: Project) -> Iterator[None]:
     """After Ctrl-C, the pool would go on to the cutoffs that are waiting. Workers keep their finished stages."""
     try:
         yield
     except BrokenProcessPool as error:
         raise OSError("A cutoff's process was killed, perhaps for lack of memory. Run again to go on.") from error
     except BaseException:
-        for worker in multiprocessing.active_children():
-            worker.kill()
-            worker.join()
-        with open_instance(project.home, after_stop=True):
-            raise
+        with deferred_ctrl_c():
+            for worker in multiprocessing.active_children():
+                worker.kill()
+            pool.shutdown()
+            with open_instance(project.home, after_stop=True):
+                raise
 
 
 def _tell_parent(label: str, step: str) -> None:

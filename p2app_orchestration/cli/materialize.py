@@ -7,8 +7,10 @@ from typing import Any
 
 import dagster as dg
 
+from p2app_orchestration.cli.interrupts import deferred_ctrl_c
 from p2app_orchestration.definitions import defs
 from p2app_orchestration.defs.instance import open_instance
+from p2app_orchestration.defs.liveness import begin_cancel, end_as_stopped, run_marks
 from p2app_orchestration.defs.partitions import add_years
 from p2app_orchestration.defs.resources import run_config_for
 from p2app_orchestration.project import Project
@@ -44,11 +46,20 @@ def materialize(
                 on_message(entry.user_message)
         elif entry.dagster_event.is_step_start:
             on_step(str(entry.step_key))
+        # Dagster fails an interrupted run unless it was told first, and it logs the interrupted step before it looks.
+        if was_interrupted():
+            begin_cancel(instance, run_id)
 
     # The instance keeps the whole log; the console would only drown the progress.
     quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
     run_id = str(uuid.uuid4())
-    with kept_connections(), open_instance(project.home) as instance:
+    with (
+        deferred_ctrl_c() as was_interrupted,
+        kept_connections(),
+        open_instance(project.home) as instance,
+        # From before the run exists, so that a kill at any moment is noticed.
+        run_marks(instance).held(run_id),
+    ):
         if year is not None:
             add_years(instance, project, [year])
         instance.add_event_listener(run_id, watch)
@@ -63,3 +74,7 @@ def materialize(
             )
         except dg.Failure as failure:
             raise InputError(failure.description) from failure
+        finally:
+            # While it sets up resources there is no step to log, so it may have failed the run.
+            if was_interrupted():
+                end_as_stopped(instance, run_id)

@@ -39,11 +39,23 @@ def last_try(instance: dg.DagsterInstance, task: str) -> dg.DagsterRun | None:
 
 def cancel(context: dg.AssetExecutionContext | dg.OpExecutionContext, refusal: str = "") -> NoReturn:
     """Ends a step's run as canceled. If it failed, every asset and check that it had yet to reach would turn red."""
-    run = context.instance.get_run_by_id(context.run.run_id)
-    if run and run.status == dg.DagsterRunStatus.STARTED:
-        context.instance.add_run_tags(run.run_id, {} if refusal else {STOPPED_TAG: "true"})
-        context.instance.report_run_canceling(run, refusal or STOPPED)
+    begin_cancel(context.instance, context.run.run_id, refusal)
     raise dg.DagsterExecutionInterruptedError(refusal)
+
+
+def begin_cancel(instance: dg.DagsterInstance, run_id: str, refusal: str = "") -> None:
+    """From now on the run starts no stage, and whatever error ends it, it is canceled."""
+    run = instance.get_run_by_id(run_id)
+    if run and run.status == dg.DagsterRunStatus.STARTED:
+        instance.add_run_tags(run_id, {} if refusal else {STOPPED_TAG: "true"})
+        instance.report_run_canceling(run, refusal or STOPPED)
+
+
+def end_as_stopped(instance: dg.DagsterInstance, run_id: str) -> None:
+    run = instance.get_run_by_id(run_id)
+    if run and run.status not in (dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.CANCELED):
+        instance.add_run_tags(run_id, {STOPPED_TAG: "true"})
+        instance.report_run_canceled(run, STOPPED)
 
 
 def end_killed_runs(instance: dg.DagsterInstance, *, on_purpose: bool = False) -> list[str]:

@@ -67,6 +67,10 @@ def asset_of(stage: Stage) -> dg.AssetsDefinition:
 
 def plan_of(context: Context) -> Plan:
     """The step's plan, which records whatever it builds. A year that cannot be run cancels the run."""
+    run = context.instance.get_run_by_id(context.run.run_id)
+    # A library may have swallowed the interrupt that was to stop the run.
+    if run and run.status == dg.DagsterRunStatus.CANCELING:
+        cancel(context)
     plan = Plan(context.resources.project, None, context.job_name == FORECAST_JOB, partial(_record, context))
     if context.has_assets_def and context.assets_def.partitions_def is None:
         return plan

@@ -48,6 +48,41 @@ def test_ctrl_c_stops_a_range_without_starting_the_waiting_cutoffs(small_extract
     assert stopped.status == dg.DagsterRunStatus.CANCELED
 
 
+@pytest.mark.parametrize(
+    ("moment", "ending"),
+    [
+        ("ASSET_MATERIALIZATION_PLANNED", "CANCELED"),
+        ("PIPELINE_START", "CANCELED"),
+        ("RESOURCE_INIT_STARTED", "CANCELED"),
+        ("STEP_START", "CANCELED"),
+        ("STEP_SUCCESS", "CANCELED"),
+        ("PIPELINE_SUCCESS", "SUCCESS"),
+    ],
+)
+def test_ctrl_c_outside_a_stage_stops_the_command_and_fails_no_run(
+    small_extract, tmp_path, monkeypatch, moment, ending
+):
+    listen, pressed = dg.DagsterInstance.add_event_listener, []
+
+    def press_once(entry):
+        if entry.dagster_event and entry.dagster_event.event_type_value == moment and not pressed:
+            pressed.append(moment)
+            signal.raise_signal(signal.SIGINT)
+
+    def listen_too(instance, run_id, listener):
+        # After the product's own listener, which thus cannot act on it until the next event.
+        listen(instance, run_id, listener)
+        listen(instance, run_id, press_once)
+
+    monkeypatch.setattr(dg.DagsterInstance, "add_event_listener", listen_too)
+    assert "Aborted!" in p2app("run", small_extract, "--cutoff", 2015, "--home", tmp_path, succeeds=False)
+    with open_instance(Home(tmp_path)) as instance:
+        (run,) = instance.get_runs()
+        assert run.status.value == ending
+        # Only there does Dagster log a failure before the run can be called canceled.
+        assert moment == "RESOURCE_INIT_STARTED" or not instance.all_logs(run.run_id, dg.DagsterEventType.RUN_FAILURE)
+
+
 def test_after_three_kills_two_runs_at_once_finish_a_clean_runs_submission(small_extract, finished_home, home_copy):
     result = home_copy / "results" / "2015"
     previous = outdate(result)

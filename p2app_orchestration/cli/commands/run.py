@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from p2app_orchestration.cli.interrupts import deferred_ctrl_c
 from p2app_orchestration.cli.options import config_option, extract_argument, home_option
 from p2app_orchestration.schema.cutoff import BACKTEST_YEARS_BACK
 from p2app_orchestration.storage.process import lasting_objects
@@ -74,7 +75,8 @@ def command(
     # A report also shows the experts' overrides.
     shown = {read_provenance(project.home.results / str(year)).get("overrides") for year in current}
     if stale or shown - {overrides_hash(project.home)} or not have_same_backtests(project.home, current):
-        with lasting_objects():
+        # An interrupted import of a compiled library ends in an error of its own.
+        with deferred_ctrl_c(), lasting_objects():
             from p2app_orchestration.cli.cutoff_runs import read_sources, run_cutoffs, unworkable
             from p2app_orchestration.cli.progress import step_progress
 
