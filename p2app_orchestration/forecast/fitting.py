@@ -35,13 +35,16 @@ class Fitting:
 
     def __init__(self, states: pd.DataFrame, event_dates: pd.Series, terms: list[str], *, to_approval: bool) -> None:
         is_past = (states.years_back > 0).to_numpy()
-        self._past, self._today = states[is_past], states[~is_past]
+        # The terms are most of the table, and only the design needs them.
+        cases = states[["pair_id", "drug_id", "as_of_date", "years_back", "phase_number", "therapeutic_area", "weight"]]
+        self._past, self._today = cases[is_past], cases[~is_past]
         self._blank = OddsModel(_averages(states, event_dates.notna().to_numpy(), terms), to_approval)
         years_back = self._past.years_back.to_numpy()
         waits = years_until(event_dates[is_past], self._past)
         period = np.searchsorted(PERIOD_ENDS, waits)
         self._events = (np.arange(len(PERIOD_ENDS))[:, None] == period).astype(float)
-        design = self._blank.design(self._past)
+        design = self._blank.design(states)
+        design, self._today_design = design[is_past], design[~is_past]
         # The past's own levels are no part of a forecast, which stands at today's.
         calendar = np.column_stack([years_back, years_back[:, None] > np.arange(priors.STEP_YEARS)])
         self._odds = CumulativeOdds(
@@ -54,7 +57,6 @@ class Fitting:
             ),
             priors.strata_of(self._past),
         )
-        self._today_design = self._blank.design(self._today)
         self._today_offset = priors.published_offsets(self._today, to_approval=to_approval)
         today_row = pd.Index(self._today.pair_id).get_indexer(self._past.pair_id)
         is_open = (today_row >= 0) & np.isinf(waits)
@@ -75,13 +77,13 @@ class Fitting:
         sets, observed = self.fit.sets, self._observed()
         increments = self._odds.increments(sets)
         inverse = np.linalg.inv(self._odds.information(increments, observed)).astype(np.float32)
-        drug, scores = self._scores_by_drug(self._odds.residuals(increments, observed))
+        drug, scores = self._scores_by_drug(self._odds.residuals(increments, observed).astype(np.float32))
         # One Newton step from the fit to a fit without the drug.
         without = -scores @ inverse
         covariance = without.T @ without + inverse @ self._odds.prior.precision.astype(np.float32) @ inverse
         without, shifts = without.reshape(len(scores), *sets.shape), np.zeros((sets.shape[1], len(drug)))
         for stratum, (rows, design) in enumerate(self._odds.parts):
-            shifts[:, rows] = np.einsum("rt,rst->sr", design.astype(np.float32), without[drug[rows], stratum])
+            shifts[:, rows] = [np.vecdot(design, of_set[drug[rows]]) for of_set in without[:, stratum].swapaxes(0, 1)]
         kept = np.arange(sets.size).reshape(sets.shape)[..., : len(self._blank.coefficients)].reshape(len(sets), -1)
         return Uncertainty(
             np.array([covariance[np.ix_(own, own)] for own in kept]),
@@ -140,6 +142,7 @@ def _balanced(weights: np.ndarray, has_event: np.ndarray) -> np.ndarray:
 
 
 def _spreads(design: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    weights = weights.astype(design.dtype)
     return np.sqrt(np.maximum(weights @ design**2 - (weights @ design) ** 2, priors.LEAST_TERM_SPREAD**2))
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
 
 from p2app_orchestration.stats.convergence import ConvergenceWarning
 
@@ -83,7 +83,8 @@ class CumulativeOdds:
             ) - self._pull(sets)
             if gain > min(SETTLED_GAIN, last_gain / 5):
                 information = self.information(increments, seen)
-            step = _signed_step(information, gradient, sets.ravel(), signs)
+                steps = _SignedSteps(information, signs)
+            step = steps.step(gradient, sets.ravel())
             last_gain, gain = gain, step @ gradient - step @ information @ step / 2
             if gain < TOLERANCE:
                 return Fit(sets, step_count, has_converged=True)
@@ -144,16 +145,38 @@ def _expected(increments: np.ndarray, seen: FollowUp) -> np.ndarray:
     return increments * (np.tri(len(increments)).T @ (seen.mentions / (1 + _running(increments))))
 
 
-def _signed_step(information: np.ndarray, gradient: np.ndarray, flat: np.ndarray, signs: np.ndarray) -> np.ndarray:
-    """The best step of the quadratic approximation that keeps every sign, by the primal-dual active-set method."""
-    is_held = (signs != 0) & (flat == 0) & (signs * gradient <= 0)
-    for round_count in range(len(flat) + FREE_ROUNDS):
-        step, is_free = np.where(is_held, -flat, 0), ~is_held
-        factor = cho_factor(information[np.ix_(is_free, is_free)], check_finite=False)
-        step[is_free] = cho_solve(factor, (gradient - information @ step)[is_free], check_finite=False)
-        must_hold = np.where(is_held, signs * (gradient - information @ step) <= 0, signs * (flat + step) < 0)
-        must_hold |= is_held & (round_count >= FREE_ROUNDS)
-        if (must_hold == is_held).all():
-            break
-        is_held = must_hold
-    return np.where(signs * (flat + step) < 0, -flat, step)
+class _SignedSteps:
+    """The best steps of a quadratic approximation that keep every sign, by the primal-dual active-set method.
+
+    Coefficients without a sign are solved out once, which leaves each round a small system.
+    """
+
+    def __init__(self, information: np.ndarray, signs: np.ndarray) -> None:
+        self._is_signed, self._signs = signs != 0, signs[signs != 0]
+        unsigned, signed = information[signs == 0], information[signs != 0]
+        self._root = cholesky(unsigned[:, signs == 0], lower=True, check_finite=False)
+        self._link = solve_triangular(self._root, unsigned[:, signs != 0], lower=True, check_finite=False)
+        self._reduced = signed[:, signs != 0] - self._link.T @ self._link
+
+    def step(self, gradient: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+        slopes = solve_triangular(self._root, gradient[~self._is_signed], lower=True, check_finite=False)
+        step = np.empty_like(gradient)
+        step[self._is_signed] = signed = self._signed_part(
+            gradient[self._is_signed] - slopes @ self._link, coefficients[self._is_signed]
+        )
+        step[~self._is_signed] = solve_triangular(self._root.T, slopes - self._link @ signed, check_finite=False)
+        return step
+
+    def _signed_part(self, gradient: np.ndarray, values: np.ndarray) -> np.ndarray:
+        signs, information = self._signs, self._reduced
+        is_held = (values == 0) & (signs * gradient <= 0)
+        for round_count in range(len(values) + FREE_ROUNDS):
+            step, is_free = np.where(is_held, -values, 0), ~is_held
+            factor = cho_factor(information[is_free][:, is_free], check_finite=False)
+            step[is_free] = cho_solve(factor, (gradient - information @ step)[is_free], check_finite=False)
+            must_hold = np.where(is_held, signs * (gradient - information @ step) <= 0, signs * (values + step) < 0)
+            must_hold |= is_held & (round_count >= FREE_ROUNDS)
+            if (must_hold == is_held).all():
+                break
+            is_held = must_hold
+        return np.where(signs * (values + step) < 0, -values, step)
