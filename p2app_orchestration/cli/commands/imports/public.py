@@ -6,22 +6,14 @@ from pathlib import Path
 
 import click
 
-from p2app_orchestration.cli.import_options import date_order_option, out_option, snapshot_option
-from p2app_orchestration.schema.vocabularies import THERAPEUTIC_AREAS
+from p2app_orchestration.cli.import_options import area_option, date_order_option, out_option, snapshot_option
 
 
 @click.command("public")
 @click.argument("paths", metavar="FILE_OR_FOLDER...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @out_option
 @snapshot_option("The day on which the trials were downloaded.  [default: their last update]")
-@click.option(
-    "--area",
-    "areas",
-    multiple=True,
-    type=click.Choice(THERAPEUTIC_AREAS, case_sensitive=False),
-    metavar="AREA",
-    help="Make pairs only in this therapeutic area, such as Oncology or CNS. Can be repeated.",
-)
+@area_option("Make pairs only in this therapeutic area, such as Oncology or CNS.")
 @click.option(
     "--quiet-years",
     type=click.FloatRange(0.5, 50),
