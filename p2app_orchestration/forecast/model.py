@@ -79,13 +79,15 @@ class ForecastModel:
 
         advances = chance_of(self.advance.yearly_odds(states), ceiling=1)
         review_rates = self.benchmark_of(states.assign(phase_number=len(PIPELINE_PHASES)))
+        levels_only = design * (np.arange(design.shape[1]) < len(LEVELS))
+        level_margin = INTERVAL_Z * self._spread(levels_only, strata, log_increments)
         parts = [
             numbers,
             stages_of(states),
             path_of(states, numbers.prob_approval.to_numpy(), chances / eventual, advances, review_rates).round(
                 DECIMALS
             ),
-            sets_and_calls(states, numbers.prob_approval.to_numpy(), self.calibration),
+            sets_and_calls(states, numbers.prob_approval.to_numpy(), self.calibration, level_margin),
         ]
         timing = pd.DataFrame((chances / eventual).T, columns=[f"year_{year + 1}" for year in range(len(chances))])
         return Forecast(pd.concat(parts, axis=1).assign(basis=self._basis(states, is_lifted)), steps, timing)

@@ -31,7 +31,7 @@ TERMS_OF_REASON = {
     """,
     "Size and design": """
         +patients planned_size sites +standing_sites countries +major_market randomized blinded biomarker_share
-        +dedicated_share
+        +dedicated_share +monitored
     """,
     "Designations and filing": """
         +filed_lately +is_orphan +owned_orphan +new_orphan +active_orphan
@@ -52,7 +52,8 @@ TERMS_OF_REASON = {
     "Sponsor's record": "+sponsor_approvals +sponsor_decided_lift +sponsor_gate_lift +sponsor_positive_lift",
     "Indication's record": """
         is_oncology indication_pairs indication_recent_approvals +indication_approval_lift +indication_success_lift
-        +indication_gate_lift +indication_positive_lift +group_success_lift +group_decided_lift +group_gate_lift
+        +indication_advance_lift +indication_gate_lift +indication_positive_lift
+        +group_success_lift +group_decided_lift +group_gate_lift
     """,
 }
 

@@ -11,6 +11,6 @@ def logit(probabilities: np.ndarray) -> np.ndarray:
     return np.log(probabilities) - np.log1p(-probabilities)
 
 
-def times_odds(probabilities: np.ndarray, factor: float) -> np.ndarray:
+def times_odds(probabilities: np.ndarray, factor: np.ndarray | float) -> np.ndarray:
     """The probabilities whose odds are `factor` times as high. 0 and 1 stay as they are."""
     return factor * probabilities / (1 + (factor - 1) * probabilities)

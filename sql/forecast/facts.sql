@@ -53,6 +53,7 @@ select
             when randomized = 0 then 'not randomized'
         end,
         if(blinded > 0, 'blinded', null),
+        if(monitored > 0, 'has a data monitoring committee', null),
         if(uses_biomarker, 'uses a biomarker', null)
     ), ''), 'not stated') as "Size and design",
     coalesce(nullif(concat_ws(

@@ -114,6 +114,7 @@ summed as (
         -- A trial of many drugs or diseases says less about each of them.
         avg(1 / pair_count) as dedicated_share,
         max(standing * company * pivotal / pair_count) as late_dedicated,
+        max(is_monitored::int * company * standing) as monitored,
         avg(uses_biomarker::int) as biomarker_share,
         max(is_extension::int * company * faded(age, 3)) as extension,
         max(is_registrational::int) as registrational

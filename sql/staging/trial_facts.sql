@@ -52,6 +52,7 @@ select
     mentions(attributes, '(^|\|)extension') as is_extension,
     mentions(attributes, '(^|\|)pharmacology') as is_pharmacology,
     mentions(attributes, '(^|\|)registration') as is_registrational,
+    if(coalesce(attributes, design_keywords) is null, null, mentions(attributes, '(^|\|)monitoring')) as is_monitored,
     coalesce(pair_count, 1) as pair_count,
     target_accrual,
     nullif(sites, 0) as sites,

@@ -30,7 +30,7 @@ TRIAL_FACTS = {
     "sites": ["sites"],
     "locations": ["country_count", "is_in_major_market"],
     "design_keywords": ["is_randomized", "is_blinded"],
-    "attributes": ["uses_biomarker", "is_extension", "is_pharmacology", "is_registrational"],
+    "attributes": ["uses_biomarker", "is_extension", "is_pharmacology", "is_registrational", "is_monitored"],
 }
 PHASES = {"phase2": 2, "phase3": 3}
 EVENTS = {"orphan": "orphan_date", "filing": "filing_date"}
