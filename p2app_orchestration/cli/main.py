@@ -30,4 +30,4 @@ class _PlainErrorGroup(click.Group):
 @click.group(cls=_PlainErrorGroup, commands=commands_in("p2app_orchestration.cli.commands"))
 @click.version_option(package_name="p2app")
 def main() -> None:
-    """Predict whether a drug that has finished phase 2 will be approved for an indication."""
+    """Predict whether a drug in clinical development will be approved for an indication, and when."""

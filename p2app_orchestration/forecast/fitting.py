@@ -119,18 +119,32 @@ class Fitting:
 
 
 def _averages(states: pd.DataFrame, has_event: np.ndarray, terms: list[str]) -> pd.DataFrame:
-    """Per term and phase: the value at which a pair has about the average chance.
+    """Per term: its `cap`, and in each phase the value at which a pair has about the average chance.
 
     That is midway between the mean of all cases and the mean of those that had the event. The plain mean would be a
     pair far below the average chance. A phase that the extract has no case of takes the values of the phase before.
     """
     values, phase = states[terms].to_numpy(dtype=np.float32, na_value=np.nan), states.phase_number.to_numpy()
+    caps = _caps(values[has_event], terms, states.pair_id[has_event].nunique())
+    values = np.minimum(values, caps)
     weights = (phase == np.arange(1, len(PIPELINE_PHASES) + 1)[:, None]) * states.weight.to_numpy()
     weights, is_stated = _balanced(weights, has_event).astype(np.float32), ~np.isnan(values)
     sums, counts = pd.DataFrame(weights @ np.where(is_stated, values, 0)), pd.DataFrame(weights @ is_stated)
     averages = (sums / counts).ffill().bfill().set_axis(PIPELINE_PHASES).set_axis(terms, axis=1)
     averages.loc[:, averages.columns.isin(NEWS_TERMS)] = 0.0
-    return averages.T.reindex([*LEVELS, *terms]).rename_axis("term")
+    return averages.T.assign(cap=caps).reindex([*LEVELS, *terms]).rename_axis("term")
+
+
+def _caps(of_events: np.ndarray, terms: list[str], pair_count: int) -> np.ndarray:
+    """Per term: the value above which more counts no more, since few cases that had the event had more.
+
+    Otherwise a drug that is in every trial would be sure of approval in every disease. Bad news has no cap.
+    """
+    if pair_count < priors.PRIOR_PAIRS:
+        return np.full(len(terms), np.inf, dtype=np.float32)
+    # Shares and flags end at 1 by themselves.
+    caps = np.quantile(np.nan_to_num(of_events), priors.CAP_QUANTILE, axis=0).clip(1).astype(np.float32)
+    return np.where([SIGN_OF_TERM[term] < 0 for term in terms], np.float32(np.inf), caps)
 
 
 def _balanced(weights: np.ndarray, has_event: np.ndarray) -> np.ndarray:

@@ -64,6 +64,7 @@ def coefficient_table(model: ForecastModel) -> pd.DataFrame:
     table = model.approval.coefficients[priors.COEFFICIENTS]
     errors = np.sqrt(np.diagonal(model.covariance, axis1=1, axis2=2)).reshape(len(priors.COEFFICIENTS), -1)
     table = table.assign(**{f"{name}_error": error for name, error in zip(priors.COEFFICIENTS, errors, strict=True)})
+    table["cap"] = model.approval.coefficients.cap.replace(np.inf, np.nan)
     table.insert(0, "sign", table.index.map(SIGN_OF_TERM).fillna(0).astype(int))
     table.insert(0, "reason", table.index.map(REASON_OF_TERM))
     return table.reset_index()

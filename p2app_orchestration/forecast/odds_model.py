@@ -23,7 +23,7 @@ LEVELS = ["All pairs", *PIPELINE_PHASES]
 
 @dataclass(frozen=True)
 class OddsModel:
-    """`coefficients` has a row per level and term: its coefficient in each set, and its average in each phase."""
+    """`coefficients` has a row per level and term: its coefficient in each set, its average in each phase, its cap."""
 
     coefficients: pd.DataFrame
     to_approval: bool
@@ -43,15 +43,19 @@ class OddsModel:
 
     def stated(self, states: pd.DataFrame) -> np.ndarray:
         """The terms. One that is not stated takes its average in the pair's phase, or 0 if no pair states it."""
-        values = states[self.terms].to_numpy(dtype=np.float32, na_value=np.nan)
+        values = self._capped(states)
         return np.where(np.isnan(values), np.nan_to_num(self._averages(states)), values)
 
     def design(self, states: pd.DataFrame) -> np.ndarray:
         """The levels, and each term less its average in the pair's phase."""
-        gaps = states[self.terms].to_numpy(dtype=np.float32, na_value=np.nan) - self._averages(states)
+        gaps = self._capped(states) - self._averages(states)
         gaps[np.isnan(gaps)] = 0
         is_in_phase = states.phase_number.to_numpy()[:, None] == np.arange(1, len(PIPELINE_PHASES) + 1)
         return np.hstack([np.ones((len(states), 1), dtype=np.float32), is_in_phase, gaps])
+
+    def _capped(self, states: pd.DataFrame) -> np.ndarray:
+        caps = self.coefficients.cap[self.terms].to_numpy(dtype=np.float32)
+        return np.minimum(states[self.terms].to_numpy(dtype=np.float32, na_value=np.nan), caps)
 
     def _averages(self, states: pd.DataFrame) -> np.ndarray:
         averages = self.coefficients.loc[self.terms, list(PIPELINE_PHASES)].to_numpy(dtype=np.float32)

@@ -23,6 +23,8 @@ TERM_SD = (0.04, 0.025, 0.035)
 RESULT_SD = (0.15, 0.04, 0.04)
 # A rare term is taken to vary at least this much, or its prior would be far too wide.
 LEAST_TERM_SPREAD = 0.1
+# A term counts up to this quantile of its values among the cases that led to the event.
+CAP_QUANTILE = 0.9
 # The level drifts steadily from year to year, and takes a random step besides. Wider priors let one quarter
 # without an approval move every pair.
 DRIFT_SD = (0.015, 0.003, 0.005)

@@ -14,7 +14,7 @@ TERMS_OF_REASON = {
         +late_positive +late_positive_fresh +late_positive_share -late_negative -late_negative_share -late_setback_share
     """,
     "Earlier trials": """
-        has_middle_company middle_age trials phase4_trials
+        has_middle_company middle_age -stalled trials phase4_trials
         +middle_standing +middle_breadth +middle_due +middle_completed +early_breadth
     """,
     "Earlier results": """

@@ -59,6 +59,8 @@ summed as (
         ln(1 + max(age)) as programme_age,
         ln(1 + coalesce(max(age) filter (is_late and company = 1), 0)) as late_age,
         ln(1 + coalesce(max(age) filter (is_middle and company = 1), 0)) as middle_age,
+        -- A company that has not moved on after four years of phase 2 seldom will.
+        (1 - has_late_company) * least(greatest(exp(middle_age) - 5, 0), 6) as stalled,
         ln(1 + sum(company * faded(age, 1.5))) as new_company_trials,
         ln(1 + sum((1 - company) * faded(age, 1.5))) as new_academic_trials,
         ln(1 + sum(company * pivotal * faded(age, 1))) as new_late_trials,

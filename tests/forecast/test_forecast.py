@@ -58,6 +58,16 @@ def test_good_news_never_lowers_a_chance_and_bad_news_never_raises_one(made, see
         assert (higher > lower).any(axis=None)
 
 
+def test_a_drug_that_is_in_every_trial_is_no_surer_than_one_in_many(usual):
+    made, counts = usual[1], ["middle_breadth", "early_breadth", "drug_recent_owner_trials"]
+    usual_chances, in_many, in_every = (
+        made.model.forecast(made.today.assign(**changes)).numbers.prob_approval
+        for changes in ({}, dict.fromkeys(counts, np.log(30)), dict.fromkeys(counts, np.log(3000)))
+    )
+    assert in_many.sum() > usual_chances.sum()
+    assert in_every.equals(in_many)
+
+
 def test_the_path_multiplies_to_the_chance_of_approval_and_its_years_are_in_order(made):
     table = made.table()
     assert table.filter(like="prob_pass_").prod(axis=1).to_numpy() == pytest.approx(table.prob_approval, abs=3e-6)
