@@ -80,6 +80,8 @@ _FORMULA = re.compile(r"\d,\d.*-|[\[{]|\d-\(|\)-\d|^\d+-\d\d-\d$|=")
 class Dictionary:
     # The drugs that each name stands for, by its key: several for a combination, none for a regimen.
     known: dict[str, Drugs] = field(default_factory=dict)
+    # Codes that several companies use, each with the drug that the dictionaries mean by it.
+    doubtful_codes: dict[str, str] = field(default_factory=dict)
     # Each drug's name as it is spelled, and its other names.
     spellings: dict[str, str] = field(default_factory=dict)
     synonyms: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -138,7 +140,8 @@ class Dictionaries:
                 self.dictionary.spellings.setdefault(drug, name)
             for key, synonym in [(name_key(name), name), *usable[name]]:
                 # Crowd-sourced synonyms stray: the salt of one drug is no name of another.
-                is_stray = " " in synonym and known.get(name_key(plain_drug_name(synonym)), (drug,)) != (drug,)
+                moiety = name_key(plain_drug_name(synonym)) if " " in synonym else key.removesuffix("hydrochloride")
+                is_stray = known.get(moiety, (drug,)) != (drug,)
                 if len(key) > 2 and not is_stray and key not in disputed and known.setdefault(key, (drug,)) == (drug,):
                     self.dictionary.synonyms[drug].append(synonym)
         for name in sorted(files.keys() - drugs.keys()):
@@ -148,6 +151,9 @@ class Dictionaries:
                 # Only a single word, as a brand or an acronym is: the members of a longer name are found by themselves.
                 if len(words(synonym)) == 1 and not has_stem(key):
                     known.setdefault(key, sum(members, ()) if is_combination else ())
+        for key in [key for key in known if drug_words.is_reused_code(key) and len(known[key]) == 1]:
+            if key not in name_key(known[key][0]):
+                self.dictionary.doubtful_codes[key] = known.pop(key)[0]
         return drugs
 
     def with_facts(self, ids_of: Callable[[str], Drugs]) -> Dictionary:

@@ -85,6 +85,14 @@ class Aliases:
         """The drug's id, or those of a fixed combination's members."""
         return self._ingredients.get(self(drug)) or (self(drug),)
 
+    def is_unnamed(self, drug: str) -> bool:
+        """Whether it is known only by a code, a brand or a description."""
+        return not self._is_established(self(drug)) and self(drug) not in self._ingredients
+
+    def join(self, name: str, drug: str) -> None:
+        if self(name) != self(drug):
+            self._merged[self(name)] = self(drug)
+
     def other_names(self) -> dict[str, list[str]]:
         others = defaultdict(list)
         for name in sorted(self._merged):

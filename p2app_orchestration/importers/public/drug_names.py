@@ -1,11 +1,13 @@
 """Which drug each name stands for. Regulators' lists teach none: a drug is known whether or not it was approved."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 from functools import lru_cache
 
+from p2app_orchestration.importers.public.dictionary import Dictionary
 from p2app_orchestration.importers.public.drug_aliases import Aliases
+from p2app_orchestration.importers.public.drug_codes import join_codes
 from p2app_orchestration.importers.public.drug_search import REMARK, Drugs, DrugSearch
 from p2app_orchestration.importers.public.drug_words import (
     DOSE,
@@ -22,12 +24,12 @@ _LONGEST_SUBSTANCE_WORDS = 6
 
 
 class DrugNames:
-    def __init__(
-        self, known: Mapping[str, Drugs] | None = None, listed: Collection[str] = (), records: Sequence[Study] = ()
-    ) -> None:
-        """From the dictionaries' names, by key, and their drugs; and from the registry's records."""
-        self.search = DrugSearch(known or {})
-        self.aliases = Aliases(self.search, listed, records)
+    def __init__(self, dictionary: Dictionary | None = None, records: Sequence[Study] = ()) -> None:
+        """From the dictionaries' names and the registry's records."""
+        dictionary = dictionary or Dictionary()
+        self.search = DrugSearch(dictionary.known)
+        self.aliases = Aliases(self.search, dictionary.spellings, records)
+        join_codes(self.aliases, self.search, dictionary.doubtful_codes, records)
         self.other_names = self.aliases.other_names()
         self._in_trials = {part for drug in self.aliases.uses for part in self.aliases.ingredients(drug)}
         self._corrections: dict[str, Drugs] = {}
@@ -59,11 +61,8 @@ class DrugNames:
         return self.corrected(*self.search.find(text))
 
     def drug_named(self, name: str) -> str | None:
-        """The drug that has just this name, with or without its salt."""
-        found = self.search.find(name)
-        keys = {name_key(name), name_key(plain_drug_name(name))}
-        is_whole = len(found) == 1 and (name_key(found[0]) in keys or not keys.isdisjoint(self.search.known))
-        return self.aliases(found[0]) if is_whole else None
+        found = self.search.drug_named(name)
+        return self.aliases(found) if found else None
 
     def named_in(self, text: str) -> Drugs:
         """Known and non-proprietary names in running text."""

@@ -108,6 +108,13 @@ class DrugSearch:
         name, is_named = _own_name(text, parts)
         return [(drug, is_named) for drug in self.known.get(name_key(name), (name,))] if name else []
 
+    def drug_named(self, name: str) -> str | None:
+        """The drug that has just this name, with or without its salt."""
+        found = self.find(name)
+        keys = {name_key(name), name_key(drug_words.plain_drug_name(name))}
+        is_whole = len(found) == 1 and (name_key(found[0]) in keys or any(key in self.known for key in keys))
+        return found[0] if is_whole else None
+
     def named_in(self, text: str) -> list[str]:
         """Known and non-proprietary names in running text, in order."""
         sure, doubtful = self._mentions(words(text))
@@ -162,6 +169,10 @@ class DrugSearch:
         return next(
             (self.known[key][0] for key in map(name_key, spellings) if self.known.get(key)), f"{carrier} {drug}"
         )
+
+
+def has_carrier(name: str) -> bool:
+    return bool(_ANY_CARRIER.search(name))
 
 
 def _own_name(text: str, parts: list[str]) -> tuple[str, bool]:

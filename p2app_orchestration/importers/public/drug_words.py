@@ -63,8 +63,12 @@ _NOT_A_CODE = re.compile(
     r"(?:anti|rh?|h)?(?:cd\d{1,3}|(?:il|ccr|cxcr|tlr|fgfr?|vegfr?|igf|her|erbb|pdl?|ctla|lag|tim|muc|cox|pde)\d\d?)"
     r"|(?:cdk|glp|dpp|sglt|ror|lmp|ph|covid|cov|sarscov|hpv|hiv|hsv|pcv|ppv|ppsv|aav|ad|omega|type)\d\d?|h\dn\d|w135"
     r"|ac225|at211|c1[134]|cu6[47]|f18|ga6[78]|ho166|i1[23]\d|in111|lu177|n13|o15|p32|p53|pb2[01]\d|ra22\d|re18\d"
-    r"|sm153|tc99|y90|zr89|(?:hla[ab]?|nct|peg|fec)\d+|(?:gy|wk|no|nr|vs|[dqwx])\d\d?|[a-z]\d"
+    r"|sm153|tc99|y90|zr89|(?:hla[ab]?|nct|peg|fec)\d+|u[1-5]00|mf59|as0\d|(?:gy|wk|no|nr|vs|[dqwx])\d\d?|[a-z]\d"
 )
+# Many companies have two initials, and give their first product one of these numbers.
+_REUSED_CODE = re.compile(r"[a-z]{1,2}(?:0+\d|0?10|10+[0-3]|[23]0[12])")
+_FORMULA = re.compile(r"\d-[(\[{]|yl[)\]}]|yl-\d")
+_LONGEST_FORMULA_WORDS = 8
 _PLACEBO = re.compile(r"placebo|\bdummy|\bsham\b|\bvehicle\b", re.IGNORECASE)
 # The FDA adds three or four letters to the name of a biological.
 _FDA_PREFIX = re.compile(r"\b(?:ado|fam|tbo|ziv)-(?=[a-z]{7})")
@@ -119,6 +123,20 @@ def is_chemical(word: str) -> bool:
 def is_target(key: str) -> bool:
     """Such as cd19: a target, isotope or virus that looks like a code."""
     return len(key) <= 5 and bool(_NOT_A_CODE.fullmatch(key))
+
+
+def is_code(drug: str) -> bool:
+    """Whether a drug's id is no more than a company code."""
+    return any(key == name_key(drug) for key, _ in codes_in(drug))
+
+
+def is_formula(text: str) -> bool:
+    return bool(_FORMULA.search(text)) and len(text.split()) <= _LONGEST_FORMULA_WORDS
+
+
+def is_reused_code(key: str) -> bool:
+    """Such as ab101: a list that has it may well mean another company's drug."""
+    return bool(_REUSED_CODE.fullmatch(key))
 
 
 def is_payload(word: str) -> bool:

@@ -47,7 +47,7 @@ class KnownDrugs:
 def identify_drugs(tables: list[tuple[Path, pd.DataFrame]], registry: Registry, extract_folder: Path) -> KnownDrugs:
     """From the dictionaries' tables, the registry and the user's corrections."""
     dictionaries = Dictionaries(tables)
-    names = DrugNames(dictionaries.dictionary.known, dictionaries.dictionary.spellings, registry.records)
+    names = DrugNames(dictionaries.dictionary, registry.records)
     for row in read_corrections(extract_folder, DRUG_CORRECTIONS).fillna("").itertuples():
         names.correct(row.text, filter(None, map(str.strip, split_list(row.drug))))
     return KnownDrugs(names, dictionaries.with_facts(names.corrected))

@@ -14,6 +14,7 @@ from p2app_orchestration.importers.import_report import ImportReport, save_impor
 from p2app_orchestration.importers.input_files import list_files
 from p2app_orchestration.importers.public import reports
 from p2app_orchestration.importers.public.approvals import approvals, first_approvals
+from p2app_orchestration.importers.public.code_approvals import approvals_of_codes
 from p2app_orchestration.importers.public.designations import orphan_dates
 from p2app_orchestration.importers.public.diseases import diseases_in, group_and_area, specific
 from p2app_orchestration.importers.public.diseases.conditions import DISEASE_CORRECTIONS, StudyDiseases
@@ -27,6 +28,7 @@ from p2app_orchestration.importers.public.outcomes import Outcome, Pair
 from p2app_orchestration.importers.public.own_outcomes import OWN_OUTCOMES, match_rows, overruled
 from p2app_orchestration.importers.public.pairs import make_pairs
 from p2app_orchestration.importers.public.pivotal_trials import last_day_of_records
+from p2app_orchestration.importers.public.programmes import Programmes
 from p2app_orchestration.importers.public.registry import read_registry
 from p2app_orchestration.importers.public.regulators.coverage import coverage_of
 from p2app_orchestration.importers.public.regulators.decisions import decisions_of
@@ -100,6 +102,10 @@ def _draft(
     trials = trials_table(registry, pairs.diseases, lambda disease: group_and_area(disease)[1], pairs.unpaired_drugs)
 
     progress(f"Finding the outcomes of {len(pairs.studies):,} pairs")
+    programmes = Programmes(pairs.studies_ever, registry.companies)
+    orphan_days = orphan_dates(decisions, pairs.studies_ever, programmes, drugs, launches)
+    of_codes = approvals_of_codes(decisions, programmes, launches)
+    decisions, firsts = decisions + of_codes, first_approvals(of_codes, {}) | firsts
     unapproved = unapproved_outcomes(trials, pairs.studies, decisions, snapshot, options.quiet_years)
     approved = approvals(decisions, firsts, pairs.studies_ever, last_day_of_records(studies_ever, snapshot))
     outcomes = unapproved | {
@@ -121,13 +127,12 @@ def _draft(
     )
     marketed = {drug for (drug, _), outcome in outcomes.items() if outcome.status == "approved"}
     described = drugs_table(drugs, pairs.studies, marketed, launches, registry, options.keep_hindsight, report)
-    launched = {drug: day for drug, day in launches.items() if day <= snapshot}
+    launched = {drug: first.day for drug, first in firsts.items() if first.day and first.day <= snapshot}
+    designated = {pair: day for pair, day in orphan_days.items() if day <= snapshot}
     tables = {
         "drugs": described.assign(first_approval_date=described["drug_id"].map(launched.get)),
         "indications": _indications_table({disease for _, disease in outcomes}),
-        "pairs": _pairs_table(
-            outcomes, orphan_dates(decisions, pairs.studies_ever, registry.companies, snapshot), access_dates
-        ),
+        "pairs": _pairs_table(outcomes, designated, access_dates),
         "trials": trials,
         "trial_pairs": pd.DataFrame(
             [(study.nct_id, *pair) for pair, studies in pairs.studies.items() for study in studies],

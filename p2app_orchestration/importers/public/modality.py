@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from p2app_orchestration.importers.public.drug_words import has_stem
+from p2app_orchestration.importers.public.drug_words import has_stem, is_formula
 from p2app_orchestration.importers.public.study import Intervention
 
 SMALL_MOLECULE, BIOLOGIC, GENE_THERAPY = "Small molecule", "Protein or other biologic", "Gene therapy"
@@ -32,6 +32,11 @@ _BIOLOGICAL = re.compile(
     r"vaccine|recombinant|fusion protein|gene (?:therapy|transfer)|stem cells|\bcar.?t\b|oncolytic"
 )
 _INHIBITOR = re.compile(r"small.molecule|inhibitor|agonist|modulator|degrader")
+# A description of one of these often has the words of another.
+_ALIKE = (
+    {"Antibody", "Antibody-drug conjugate", "Radiopharmaceutical", BIOLOGIC},
+    {"Vaccine", "Cell therapy", GENE_THERAPY, "Oligonucleotide", BIOLOGIC},
+)
 
 
 def origin_of(first_listed_as: Iterable[Intervention], first_title: str) -> str:
@@ -56,3 +61,14 @@ def modality_of(names: Iterable[str], first_listed_as: Iterable[Intervention]) -
             return SMALL_MOLECULE
     kinds = {item.kind for item in items}
     return GENE_THERAPY if "genetic" in kinds else BIOLOGIC if "biological" in kinds else SMALL_MOLECULE
+
+
+def could_describe(description: str, drug: str) -> bool:
+    """Whether nothing in a drug's name shows it to be of another kind."""
+    if is_formula(description):
+        described = SMALL_MOLECULE
+    elif (described := modality_of([description], ())) == SMALL_MOLECULE:
+        return True
+    named = modality_of([drug], ())
+    is_unknown = named == SMALL_MOLECULE and not any(map(has_stem, drug.split()))
+    return is_unknown or named == described or any({named, described} <= kinds for kinds in _ALIKE)

@@ -67,29 +67,6 @@ def test_a_rare_disease_is_matched_to_its_approval(tmp_path):
     assert list(labels(extract).values()) == [("approved", "2014-04-23")]
 
 
-@pytest.mark.parametrize(("unapproved", "expected"), [(0, pd.NaT), (3, pd.Timestamp("2009-01-20"))])
-def test_orphan_dates_come_only_from_a_list_that_has_unapproved_drugs_too(tmp_path, unapproved, expected):
-    rows = [("zorbatinib", "Asthma", "04/23/2014"), *[("veltuximab", "Gout", "")] * unapproved]
-    extract, _ = imported(tmp_path, [trial()], {"list.csv": fda(*rows)})
-    assert extract.pairs["orphan_date"].tolist() == [expected]
-
-
-def test_a_designation_that_was_never_renamed_goes_to_its_sponsors_one_drug_in_that_disease(tmp_path):
-    trials = [
-        trial(1, "ACM-101"),
-        trial(2, "RIV-201", sponsor="Rival Pharma"),
-        trial(3, "RIV-202", sponsor="Rival Pharma"),
-    ]
-    listed = "Generic Name,Date Designated,Orphan Designation,Marketing Approval Date,Sponsor Company\n" + "".join(
-        f'antibody against a receptor,01/20/2009,Treatment of asthma,,"{sponsor}"\n'
-        for sponsor in ("Acme Pharma, Inc.", "Rival Pharma")
-    )
-    extract, _ = imported(
-        tmp_path, trials, {"list.csv": listed, "own.csv": "drug,indication,status,date\nACM-101,Asthma,active,"}
-    )
-    assert extract.pairs["orphan_date"].tolist() == [pd.Timestamp("2009-01-20"), pd.NaT, pd.NaT]
-
-
 @pytest.mark.parametrize(("described", "keep", "is_kept"), [(6, False, False), (6, True, True), (20, False, True)])
 def test_mechanisms_known_mainly_for_approved_drugs_stay_out(tmp_path, described, keep, is_kept):
     drugs = [f"ACM{number}" for number in range(100, 120)]

@@ -196,3 +196,21 @@ def test_two_drugs_and_two_conditions_need_not_make_four_pairs(tmp_path):
     arms = {"EXPERIMENTAL Asthma cohort": ["Zorbatinib"], "EXPERIMENTAL Psoriasis cohort": ["Veltuximab"]}
     extract, _ = imported(tmp_path, [trial(arms=arms, conditions=["Asthma", "Psoriasis"], title="A platform")])
     assert set(labels(extract)) == {("zorbatinib", "Asthma"), ("veltuximab", "Psoriasis")}
+
+
+@pytest.mark.parametrize(("text", "drug"), [("YKP3089", "cenobamate"), ("ATB-200", "cipaglucosidase alfa")])
+def test_the_register_of_substances_joins_a_code_that_nothing_else_explains(text, drug):
+    assert names_from([text]).find(text) == (drug,)
+
+
+@pytest.mark.parametrize(("sponsor", "drugs"), [("Acme Pharma", {"veltuximab"}), ("Rival", {"ap101", "veltuximab"})])
+def test_a_code_that_many_companies_use_is_joined_only_within_one(tmp_path, sponsor, drugs):
+    trials = [trial(1, "AP-101", sponsor=sponsor), trial(2, "Veltuximab")]
+    extract, _ = imported(tmp_path, trials, {"drugs.csv": "name,synonyms\nVeltuximab,AP-101\n"})
+    assert set(extract.drugs["drug_id"]) == drugs
+
+
+def test_the_salt_of_one_drug_is_no_synonym_of_another(tmp_path):
+    files = {"drugs.csv": "name,synonyms\nZorbatinib,QUORLAPINEHYDROCHLORIDE\nQuorlapine,\n"}
+    extract, _ = imported(tmp_path, [trial(1, "Quorlapine hydrochloride")], files)
+    assert list(extract.drugs["drug_id"]) == ["quorlapine"]

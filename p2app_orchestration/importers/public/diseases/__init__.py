@@ -1,6 +1,6 @@
 """Diseases: their names, and which of them a condition, a title or a label is about."""
 
 from p2app_orchestration.importers.public.diseases.reading import diseases_in
-from p2app_orchestration.importers.public.diseases.vocabulary import group_and_area, is_cancer, specific
+from p2app_orchestration.importers.public.diseases.vocabulary import group_and_area, is_cancer, is_covered_by, specific
 
-__all__ = ["diseases_in", "group_and_area", "is_cancer", "specific"]
+__all__ = ["diseases_in", "group_and_area", "is_cancer", "is_covered_by", "specific"]

@@ -30,7 +30,8 @@ def _read_row(row: Any) -> Iterator[Listing]:
     else:
         return
     substance = row.common_name or row.active_substance
-    yield Listing(says, day, substance, row.name_of_medicine, row.therapeutic_indication, row.therapeutic_area)
+    label, topics = row.therapeutic_indication, row.therapeutic_area
+    yield Listing(says, day, substance, row.name_of_medicine, label, topics, row.holder)
 
 
 EMA = RegulatorList(
@@ -41,7 +42,7 @@ EMA = RegulatorList(
             "ema",
             "active_substance therapeutic_indication marketing_authorisation_date",
             "category name_of_medicine common_name status therapeutic_area generic biosimilar refusal_date "
-            "opinion_date decision_date last_updated_date",
+            "opinion_date decision_date last_updated_date holder",
         ),
         ({"active_substance", "marketing_authorisation_date"}, {"active_substance", "name_of_medicine"}),
         {
@@ -57,6 +58,8 @@ EMA = RegulatorList(
             "Date of opinion": "opinion_date",
             "European Commission decision date": "decision_date",
             "Generic or hybrid": "generic",
+            "Marketing authorisation developer / applicant / holder": "holder",
+            "Marketing authorisation holder/company name": "holder",
             "Revision date": "last_updated_date",
         },
     ),

@@ -12,14 +12,15 @@ from p2app_orchestration.tables.reader.dates import MONTH_FIRST
 
 
 def _read_row(row: Any) -> Iterator[Listing]:
-    yield Listing(Says.APPROVED_ON, row.fda_approval_date, row.substance, row.brand, row.use or row.short_use)
+    use = row.use or row.short_use
+    yield Listing(Says.APPROVED_ON, row.fda_approval_date, row.substance, row.brand, use, sponsor=row.applicant)
 
 
 FDA_NEW_DRUGS = RegulatorList(
     "FDA",
     "FDA new drugs",
     Layout(
-        text_table("fda_new_drugs", "substance fda_approval_date", "brand use short_use"),
+        text_table("fda_new_drugs", "substance fda_approval_date", "brand use short_use applicant"),
         ({"substance", "fda_approval_date", "use"}, {"substance", "fda_approval_date", "short_use"}),
         {
             "Active Ingredient/Moiety": "substance",

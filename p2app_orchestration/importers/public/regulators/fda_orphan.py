@@ -9,21 +9,13 @@ from p2app_orchestration.tables.reader.dates import MONTH_FIRST
 
 
 def _read_row(row: Any) -> Iterator[Listing]:
+    name, designation, sponsor = row.generic_name, row.orphan_designation, row.sponsor_company
     if row.designated_date:
-        yield Listing(
-            Says.DESIGNATED_ON,
-            row.designated_date,
-            row.generic_name,
-            "",
-            row.orphan_designation,
-            sponsor=row.sponsor_company,
-        )
+        yield Listing(Says.DESIGNATED_ON, row.designated_date, name, "", designation, sponsor=sponsor)
     if row.marketing_approval_date:
-        label = row.approved_labeled_indication or row.orphan_designation
+        label = row.approved_labeled_indication or designation
         says = Says.APPROVED_BY if is_for_children(label) else Says.APPROVED_ON
-        yield Listing(
-            says, row.marketing_approval_date, row.generic_name, row.trade_name, label, row.orphan_designation
-        )
+        yield Listing(says, row.marketing_approval_date, name, row.trade_name, label, designation, sponsor)
 
 
 FDA_ORPHAN = RegulatorList(

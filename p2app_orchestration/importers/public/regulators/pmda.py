@@ -13,6 +13,7 @@ _OPENING = re.compile(r"^.{0,200}?\b(?:indicated|for)\b")
 _NEW_USE = re.compile(r"ingredient|new (?:\w+ ){0,2}indication|combination", re.IGNORECASE)
 _OLD_USE = re.compile(r"dosage|dose|route|follow-on|biosimilar|revised|formulation", re.IGNORECASE)
 _OLDER_USES = re.compile(r"\bto (?:the )?(?:current|existing|previous) indications?[^.]*")
+_APPLICANT = re.compile(r"\(([^()]+)\)")
 
 
 def _read_row(row: Any) -> Iterator[Listing]:
@@ -21,7 +22,8 @@ def _read_row(row: Any) -> Iterator[Listing]:
     is_old = _OLD_USE.search(opening) and not _NEW_USE.search(opening)
     says = Says.APPROVED_BY if is_old else Says.APPROVED_ON
     brand = next(iter(re.findall(r"[A-Z][a-z]{3,}", row.brand)), "")
-    yield Listing(says, row.approval_date, " ".join(row.active_ingredient.split()), brand, text)
+    applicant = next(reversed(_APPLICANT.findall(" ".join(row.brand.split()))), "")
+    yield Listing(says, row.approval_date, " ".join(row.active_ingredient.split()), brand, text, sponsor=applicant)
 
 
 PMDA = RegulatorList(
