@@ -28,12 +28,13 @@ def known_at(industry: Tables, cutoff: Cutoff) -> Tables:
     }
     known_pairs = run_sql("cohort/known_pairs", tables=known)
     return {"known_pairs": known_pairs, "indication_classes": classify_indications(known), **known} | _pipeline_at(
-        industry, known["pairs"], day
+        industry, known["pairs"], cutoff
     )
 
 
-def _pipeline_at(industry: Tables, pairs: pd.DataFrame, day: pd.Timestamp) -> Tables:
+def _pipeline_at(industry: Tables, pairs: pd.DataFrame, cutoff: Cutoff) -> Tables:
     """The forecast's tables. A trial or pair that was known by then keeps only the facts that were known too."""
+    day = pd.Timestamp(cutoff.date)
     trials = _up_to(industry["trial_facts"], "public_date", day)
     trials = _without_later(trials, "end_date", day, is_stopped=False, patients=None)
     pairs = _without_later(
@@ -44,7 +45,8 @@ def _pipeline_at(industry: Tables, pairs: pd.DataFrame, day: pd.Timestamp) -> Ta
     links = _among(_among(industry["trial_pairs"], trials, "trial_id"), pairs, "pair_id")
     return {
         "trial_facts": _without_later(trials, "results_date", day, result=None),
-        "pipeline_pairs": pairs,
+        # That a quiet pair is still alive is a user's word on the day of the snapshot.
+        "pipeline_pairs": pairs.assign(is_stated_active=pairs.is_stated_active & cutoff.is_live),
         "pipeline_trials": links[["trial_id", "pair_id"]],
     }
 

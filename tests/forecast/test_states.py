@@ -59,6 +59,13 @@ def test_dormancy_is_judged_from_the_trials_known_on_the_day():
     assert years_open(replace(revived, quiet_years=3)) == [2007, 2008, 2009, 2010, 2014, 2015]
 
 
+def test_a_users_word_that_a_quiet_pair_is_alive_holds_today_and_in_no_backtest():
+    quiet = pair("a", trials=[trial("2008-06-01")], outcome_basis="recorded")
+    extract = replace(extract_of(quiet, pair("b", trials=[running("2015-01-01")])), quiet_years=3)
+    assert "a" in today(extract, 2019).index
+    assert "a" not in today(extract, 2015).index
+
+
 def test_a_failure_without_a_date_takes_a_phase_1_pair_out_too():
     extract = extract_of(
         pair("a", "failed", None, [trial("2012-06-01", phase="1")]), pair("b", trials=[running("2012-01-01")])
