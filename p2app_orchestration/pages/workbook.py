@@ -3,7 +3,6 @@
 import io
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -11,6 +10,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
 from p2app_orchestration.pages.figures.colours import BLUE
+from p2app_orchestration.pages.sheet_rows import with_rows
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.results import PROBABILITY, PROBABILITY_CHANGE, ResultColumn
 
@@ -39,42 +39,47 @@ def workbook_bytes(
     if len(table) > MAX_ROWS:
         raise InputError(f"An Excel sheet holds {MAX_ROWS:,} rows, and this table has {len(table):,}.")
     columns = [declared[name] for name in table]
+    table = pd.DataFrame({column.name: _typed(table[column.name], column) for column in columns})
     buffer = io.BytesIO()
     # In memory, since a confidential table must not pass through the system's temporary folder.
     with Workbook(buffer, {"in_memory": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})
-        _write_table(book, book.add_worksheet(sheet_name), table, columns)
+        _lay_out(book, book.add_worksheet(sheet_name), table, columns)
         for name, rows in (more or {}).items():
             widths = {column: 16 if rows[column].dtype.kind in "iuf" else 44 for column in rows}
             _write_text(book, name, widths, rows.to_numpy().tolist())
         dictionary = [(column.name, column.heading, column.unit or column.kind, column.meaning) for column in columns]
         _write_text(book, "Dictionary", {"Column": 30, "In words": 30, "Type": 22, "Meaning": 100}, dictionary)
         _write_text(book, "About", {"Item": 22, "Value": 110}, list(about.items()))
-    return buffer.getvalue()
+    return with_rows(buffer.getvalue(), table)
 
 
-def _write_table(book: Workbook, sheet: Worksheet, table: pd.DataFrame, columns: list[ResultColumn]) -> None:
+def _typed(values: pd.Series, column: ResultColumn) -> pd.Series:
+    if pd.api.types.infer_dtype(values) == "boolean":
+        return values.astype("boolean")
+    if _number_format(column) is None:
+        return values.astype("str").where(lambda texts: texts != "")
+    return pd.to_datetime(values) if column.kind == "date" else values.astype(float)
+
+
+def _number_format(column: ResultColumn) -> str | None:
+    return _NUMBER_FORMATS.get(column.unit) or _NUMBER_FORMATS.get(column.kind)
+
+
+def _lay_out(book: Workbook, sheet: Worksheet, table: pd.DataFrame, columns: list[ResultColumn]) -> None:
     header = book.add_format(_HEADER)
     for position, column in enumerate(columns):
-        number_format = _NUMBER_FORMATS.get(column.unit) or _NUMBER_FORMATS.get(column.kind)
-        style = book.add_format({"num_format": number_format or "@"})
-        values = table[column.name].reset_index(drop=True).dropna()
-        longest = 10
-        if pd.api.types.infer_dtype(values) == "boolean":
-            write = sheet.write_boolean
-        elif number_format is None:
-            write = partial(_write_string, sheet)
-            values = values.astype("str").loc[lambda texts: texts != ""]
-            longest = max(values.str.len(), default=0)
-        else:
-            write = sheet.write_datetime if column.kind == "date" else sheet.write_number
+        is_text = table[column.name].dtype == "str"
+        style = book.add_format({"num_format": "@" if is_text else _number_format(column) or "General"})
+        longest = max(table[column.name].dropna().str.len(), default=0) if is_text else 10
         # The filter's button covers the end of a heading.
         sheet.set_column(position, position, min(max(longest + 1, len(column.name) + 4), MAX_COLUMN_WIDTH), style)
         sheet.write_string(0, position, column.name, header)
         hint = {"validate": "any", "input_title": column.heading[:32], "input_message": column.meaning[:255]}
         sheet.data_validation(0, position, 0, position, hint)
-        for row, value in zip((values.index + 1).tolist(), values.tolist(), strict=True):
-            write(row, position, value, style)
+        # The first row shows `with_rows` the formats, and the last gives the sheet its size.
+        for row in (1, max(len(table), 1)):
+            sheet.write_blank(row, position, None, style)
     _finish(sheet, len(table), columns)
 
 

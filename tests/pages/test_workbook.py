@@ -1,11 +1,12 @@
 """forecast.xlsx and forecast.csv, as a spreadsheet reads them."""
 
+import io
 import zipfile
 
 import pandas as pd
 import pytest
 
-from p2app_orchestration.pages import workbook
+from p2app_orchestration.pages import sheet_rows, workbook
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.results import FORECAST_COLUMNS
 from tests.pages.hostile import FORMULAS, HOSTILE_NAMES
@@ -40,6 +41,23 @@ def test_no_cell_of_the_csv_is_a_formula_and_ids_keep_their_zeros(hostile_files)
     assert set(forecast.drug.str.removeprefix("'")) == set(HOSTILE_NAMES)
     assert f"'{FORMULAS[0]}" in set(forecast.sponsors)
     assert forecast.drug_id.str.fullmatch(r"0\d{6}").all()
+
+
+def test_any_text_and_any_gap_come_back_from_the_workbook_as_they_were(monkeypatch):
+    monkeypatch.setattr(sheet_rows, "ROWS_AT_ONCE", 4)
+    names = [" a & <b> ", "_x0041_", "bell\x07", "two\nlines", "Ω", None]
+    table = pd.DataFrame(
+        {
+            "drug": names,
+            "prob_approval": [1e-7, 0.5, None, 1, 0, 0.25],
+            "phase2_end_date": pd.to_datetime(["2019-02-28", None, *["1999-12-31"] * 4]),
+            "is_past_phase2": [True, False] * 3,
+        }
+    )
+    for rows in (table, table.head(1), table.head(0)):
+        content = io.BytesIO(workbook.workbook_bytes("Forecast", rows, FORECAST_COLUMNS, {}))
+        read = pd.read_excel(content, engine="calamine")
+        pd.testing.assert_frame_equal(read, rows, check_dtype=False, check_index_type=False)
 
 
 def test_more_rows_than_a_sheet_holds_are_refused():
