@@ -42,6 +42,7 @@ BY_HAND = {
     "The PMDA's approvals": "https://www.pmda.go.jp/english/review-services/reviews/approved-information/drugs/0002.html",
     "ChEMBL's drugs and mechanisms": "https://www.ebi.ac.uk/chembl/",
     "DrugBank's vocabulary": "https://go.drugbank.com/releases/latest",
+    "The FDA's register of substances (UNII names)": "https://precision.fda.gov/uniisearch/archive",
 }
 
 

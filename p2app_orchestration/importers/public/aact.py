@@ -53,7 +53,8 @@ _TABLES = {
         "phase",
         "study_type brief_title official_title acronym why_stopped start_date start_date_type primary_completion_date "
         "primary_completion_date_type completion_date completion_date_type study_first_posted_date "
-        "results_first_submitted_date results_first_posted_date last_update_posted_date enrollment enrollment_type",
+        "results_first_submitted_date results_first_posted_date last_update_posted_date enrollment enrollment_type "
+        "has_dmc",
     ),
     "interventions": _AactTable("intervention_type", "name", "id"),
     "intervention_other_names": _AactTable("intervention_id name"),
@@ -202,6 +203,8 @@ def _values(frame: pd.DataFrame, column: str) -> list[Any]:
 def _conversion(column: str) -> Callable[[str], Any]:
     if column in ("enrollment", "number_of_facilities"):
         return lambda text: parse_number(text, None, True, True) if is_number(text) else None
+    if column == "has_dmc":
+        return lambda text: code(text) in ("t", "true", "yes", "1")
     if column in _STATISTICS:
         return lambda text: posted_number(text.replace(",", "."))[1]
     return code if column in _CODED or (column.endswith("_type") and column != "param_type") else str.strip

@@ -140,6 +140,7 @@ def _study(record: Record, protocol: Protocol) -> Study:
         official_title=_text(names.official_title),
         acronym=_text(names.acronym),
         why_stopped=_text(status.why_stopped),
+        has_dmc=bool(protocol.oversight_module.oversight_has_dmc),
         start_date=_day(status.start_date_struct.date),
         start_date_type=code(status.start_date_struct.type),
         primary_completion_date=_day(status.primary_completion_date_struct.date),

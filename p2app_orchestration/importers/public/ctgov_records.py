@@ -117,11 +117,16 @@ class Places(_Fields, frozen=True):
     locations: tuple[Site, ...] = ()
 
 
+class Oversight(_Fields, frozen=True):
+    oversight_has_dmc: bool | None = None
+
+
 class Protocol(_Fields, frozen=True):
     identification_module: Identification = Identification()
     status_module: Status = Status()
     sponsor_collaborators_module: Sponsors = Sponsors()
     conditions_module: Conditions = Conditions()
+    oversight_module: Oversight = Oversight()
     design_module: Design = Design()
     arms_interventions_module: Arms = Arms()
     outcomes_module: Endpoints = Endpoints()

@@ -1,7 +1,7 @@
 """Gives the FDA's orphan designations to pairs.
 
 The FDA lists a designation under a chemical name or a description, and renames it when the drug is approved. By name
-alone, having a designation would thus tell the future. So the others are looked up in the register of substances, or
+alone, having a designation would thus tell the future. So the others are looked up among the chemical names, or
 go by their sponsor: to the drug that it was then trying in that disease, and that the description fits best.
 """
 
@@ -11,7 +11,6 @@ from datetime import date
 from typing import NamedTuple
 
 from p2app_orchestration.importers.public.diseases import is_covered_by
-from p2app_orchestration.importers.public.drug_names import DrugNames
 from p2app_orchestration.importers.public.drug_search import REMARK, Drugs
 from p2app_orchestration.importers.public.drug_words import is_code, is_english, is_formula, name_key
 from p2app_orchestration.importers.public.drugs import KnownDrugs
@@ -21,7 +20,6 @@ from p2app_orchestration.importers.public.programmes import Programmes
 from p2app_orchestration.importers.public.regulators.decisions import Decision
 from p2app_orchestration.importers.public.regulators.listing import Says
 from p2app_orchestration.importers.public.study import Study
-from p2app_orchestration.importers.public.substances import all_names_of, substances_named
 from p2app_orchestration.importers.public.words import words
 
 # A sponsor's trial that began this near to a designation may be of the designated drug.
@@ -48,7 +46,7 @@ def orphan_dates(
 ) -> dict[Pair, date]:
     """Each pair's first designation."""
     designations = [(item.day, item) for item in decisions if item.says == Says.DESIGNATED_ON and item.day]
-    named = _drugs_named([item for _, item in designations], drugs.names)
+    named = _drugs_named([item for _, item in designations], drugs)
     diseases_of = defaultdict(list)
     for drug, disease in pairs:
         diseases_of[drug].append(disease)
@@ -84,14 +82,18 @@ def orphan_dates(
     return dict(sorted(found, key=lambda item: item[1], reverse=True))
 
 
-def _drugs_named(designations: Sequence[Decision], names: DrugNames) -> dict[str, Drugs]:
-    """The drugs of each text that is a name, not a description. A chemical name is one if the register has it."""
+def _drugs_named(designations: Sequence[Decision], drugs: KnownDrugs) -> dict[str, Drugs]:
+    """The drugs of each text that is a name, not a description. A chemical name is one if a dictionary has it."""
     keys = {item.medicine: (name_key(item.medicine), name_key(REMARK.sub(" ", item.medicine))) for item in designations}
-    registered = substances_named({key for own in keys.values() for key in own})
+    names, asked = drugs.names, {key for own in keys.values() for key in own}
+    listed: dict[str, str | None] = {
+        key: drug for drug, own in drugs.dictionary.formulas.items() for key in own if key in asked
+    }
+    for key, substance in drugs.register.substances_named(asked).items():
+        listed[key] = (substance.is_official and names.drug_named(substance.name)) or listed.get(key)
     found = {}
     for item in designations:
-        substance = next((registered[key] for key in keys[item.medicine] if key in registered), None)
-        drug = names.drug_named(substance.name) if substance and substance.is_official else None
+        drug = next(filter(None, map(listed.get, keys[item.medicine])), None)
         is_short = len(item.medicine.split()) <= _LONGEST_NAME_WORDS and not is_formula(item.medicine)
         if is_short and not all(map(names.aliases.is_unnamed, item.drugs)):
             found[item.medicine] = item.drugs
@@ -117,13 +119,13 @@ def _best_fits(unexplained: Sequence[_Unexplained], drugs: KnownDrugs) -> list[t
         for counts in votes.values()
         for drug in counts
     }
-    registered = all_names_of({own[0] for own in spellings.values()})
+    registered = drugs.register.all_names_of({own[0] for own in spellings.values()})
     best = {}
     for text, counts in votes.items():
         clues = {word for word in words(text) if len(word) > 3 and (is_formula(text) or _is_clue(word, uses))}
         scores = {}
         for drug, count in counts.items():
-            formulas = registered.get(spellings[drug][0], [])
+            formulas = [*drugs.dictionary.formulas.get(drug, ()), *registered.get(spellings[drug][0], ())]
             names = " ".join([*spellings[drug], *formulas])
             shared = sum(clue in names for clue in clues)
             has_formula = any("yl" in name and len(name) > len(text) / 3 for name in formulas)

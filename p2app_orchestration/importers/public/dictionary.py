@@ -85,6 +85,8 @@ class Dictionary:
     # Each drug's name as it is spelled, and its other names.
     spellings: dict[str, str] = field(default_factory=dict)
     synonyms: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    # The keys of each drug's chemical names and other synonyms that are too long for a trial to use.
+    formulas: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     # The proper names that the dictionaries prefer for each drug.
     proper_names: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     # By column of the extract's drugs, then by drug.
@@ -138,6 +140,8 @@ class Dictionaries:
             drug = drugs[name] = merged(drugs[name])
             if drug == plain_drug_name(name):
                 self.dictionary.spellings.setdefault(drug, name)
+            long_names = (text for text in synonyms[name] if len(text) > _LONGEST_SYNONYM or _FORMULA.search(text))
+            self.dictionary.formulas[drug] += sorted(map(name_key, long_names))
             for key, synonym in [(name_key(name), name), *usable[name]]:
                 # Crowd-sourced synonyms stray: the salt of one drug is no name of another.
                 moiety = name_key(plain_drug_name(synonym)) if " " in synonym else key.removesuffix("hydrochloride")

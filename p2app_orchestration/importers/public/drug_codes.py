@@ -8,12 +8,14 @@ from p2app_orchestration.importers.public.drug_search import DrugSearch, has_car
 from p2app_orchestration.importers.public.drug_words import DOSE, codes_in, is_reused_code, name_key
 from p2app_orchestration.importers.public.sponsors import is_company
 from p2app_orchestration.importers.public.study import DRUG_KINDS, Study
-from p2app_orchestration.importers.public.substances import substances_named
+from p2app_orchestration.importers.public.substances import Register
 
 _SHORTEST_KEY = 5
 
 
-def join_codes(aliases: Aliases, search: DrugSearch, doubtful: Mapping[str, str], records: Sequence[Study]) -> None:
+def join_codes(
+    aliases: Aliases, search: DrugSearch, doubtful: Mapping[str, str], register: Register, records: Sequence[Study]
+) -> None:
     """By the FDA's register of substances, and the dictionaries' `doubtful` codes.
 
     A code that several companies use is joined only if one company has run trials under both names.
@@ -32,7 +34,7 @@ def join_codes(aliases: Aliases, search: DrugSearch, doubtful: Mapping[str, str]
             if aliases.is_unnamed(drug) and not has_carrier(drug):
                 keys[aliases(drug)] |= _keys(drug, text if len(drugs) == 1 else "")
 
-    registered = substances_named(set().union(*keys.values()))
+    registered = register.substances_named(set().union(*keys.values()))
     named = {key: search.drug_named(substance.name) for key, substance in registered.items() if substance.is_official}
     for drug, own in sorted(keys.items()):
         meant = {

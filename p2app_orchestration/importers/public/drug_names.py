@@ -18,18 +18,21 @@ from p2app_orchestration.importers.public.drug_words import (
     plain_drug_name,
 )
 from p2app_orchestration.importers.public.study import DRUG_KINDS, Intervention, Study
+from p2app_orchestration.importers.public.substances import Register
 
 _INGREDIENTS = re.compile(r"[;,/+]|\b(?:and|with|plus)\b", re.IGNORECASE)
 _LONGEST_SUBSTANCE_WORDS = 6
 
 
 class DrugNames:
-    def __init__(self, dictionary: Dictionary | None = None, records: Sequence[Study] = ()) -> None:
+    def __init__(
+        self, dictionary: Dictionary | None = None, records: Sequence[Study] = (), register: Register | None = None
+    ) -> None:
         """From the dictionaries' names and the registry's records."""
         dictionary = dictionary or Dictionary()
         self.search = DrugSearch(dictionary.known)
         self.aliases = Aliases(self.search, dictionary.spellings, records)
-        join_codes(self.aliases, self.search, dictionary.doubtful_codes, records)
+        join_codes(self.aliases, self.search, dictionary.doubtful_codes, register or Register(), records)
         self.other_names = self.aliases.other_names()
         self._in_trials = {part for drug in self.aliases.uses for part in self.aliases.ingredients(drug)}
         self._corrections: dict[str, Drugs] = {}

@@ -18,6 +18,7 @@ from p2app_orchestration.importers.public.modality import modality_of, origin_of
 from p2app_orchestration.importers.public.registry import Registry
 from p2app_orchestration.importers.public.sponsors import owner_of
 from p2app_orchestration.importers.public.study import Study
+from p2app_orchestration.importers.public.substances import Register
 from p2app_orchestration.importers.public.trials import joined
 from p2app_orchestration.schema.columns import Column, Table
 from p2app_orchestration.tables.corrections import read_corrections
@@ -42,15 +43,18 @@ _LONGEST_PLAIN_LIST = 12
 class KnownDrugs:
     names: DrugNames
     dictionary: Dictionary
+    register: Register
 
 
-def identify_drugs(tables: list[tuple[Path, pd.DataFrame]], registry: Registry, extract_folder: Path) -> KnownDrugs:
+def identify_drugs(
+    tables: list[tuple[Path, pd.DataFrame]], register: Register, registry: Registry, extract_folder: Path
+) -> KnownDrugs:
     """From the dictionaries' tables, the registry and the user's corrections."""
     dictionaries = Dictionaries(tables)
-    names = DrugNames(dictionaries.dictionary, registry.records)
+    names = DrugNames(dictionaries.dictionary, registry.records, register)
     for row in read_corrections(extract_folder, DRUG_CORRECTIONS).fillna("").itertuples():
         names.correct(row.text, filter(None, map(str.strip, split_list(row.drug))))
-    return KnownDrugs(names, dictionaries.with_facts(names.corrected))
+    return KnownDrugs(names, dictionaries.with_facts(names.corrected), register)
 
 
 def drugs_table(

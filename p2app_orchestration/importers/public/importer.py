@@ -89,7 +89,7 @@ def _draft(
     snapshot, studies_ever = registry.snapshot, [*registry.studies, *registry.later]
 
     progress("Learning the names of drugs and diseases")
-    drugs = identify_drugs(inputs.dictionaries, registry, folder)
+    drugs = identify_drugs(inputs.dictionaries, inputs.register, registry, folder)
     diseases = StudyDiseases(studies_ever, read_corrections(folder, DISEASE_CORRECTIONS))
     decisions = decisions_of(inputs.lists, drugs.names.of_medicine, diseases.own_phrases)
     decisions += claims_of(drugs.dictionary.approvals, inputs.dictionaries, decisions, diseases.named)
@@ -104,7 +104,7 @@ def _draft(
     progress(f"Finding the outcomes of {len(pairs.studies):,} pairs")
     programmes = Programmes(pairs.studies_ever, registry.companies)
     orphan_days = orphan_dates(decisions, pairs.studies_ever, programmes, drugs, launches)
-    of_codes = approvals_of_codes(decisions, programmes, launches)
+    of_codes = approvals_of_codes(decisions, programmes, drugs, launches)
     decisions, firsts = decisions + of_codes, first_approvals(of_codes, {}) | firsts
     unapproved = unapproved_outcomes(trials, pairs.studies, decisions, snapshot, options.quiet_years)
     approved = approvals(decisions, firsts, pairs.studies_ever, last_day_of_records(studies_ever, snapshot))

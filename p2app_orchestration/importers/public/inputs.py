@@ -12,6 +12,7 @@ from p2app_orchestration.importers.public.layouts import Layout
 from p2app_orchestration.importers.public.own_outcomes import OWN_OUTCOMES, OwnRow, read_own_rows
 from p2app_orchestration.importers.public.registry import RegistryFiles
 from p2app_orchestration.importers.public.regulators.decisions import LISTS, ListFile, read_list
+from p2app_orchestration.importers.public.substances import Register, is_register, read_register
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.tables.corrections import with_corrected_headers
 from p2app_orchestration.tables.layout import CORRECTIONS_FOLDER, table_file
@@ -30,10 +31,11 @@ class Inputs:
     registry: RegistryFiles = field(default_factory=RegistryFiles)
     lists: list[ListFile] = field(default_factory=list)
     dictionaries: list[tuple[Path, pd.DataFrame]] = field(default_factory=list)
+    register: Register = field(default_factory=Register)
     own_rows: list[OwnRow] = field(default_factory=list)
     # Why each file that is not understood was not used.
     unused: dict[Path, str] = field(default_factory=dict)
-    # Which of a workbook's sheets was read.
+    # What else was read, such as which of a workbook's sheets.
     notes: list[str] = field(default_factory=list)
 
 
@@ -47,6 +49,10 @@ def read_inputs(files: Iterable[InputFile], extract_folder: Path, date_order: st
     known = {spelling_key(header): header for layout in layouts for header in layout.headers}
     inputs = Inputs()
     for file in files:
+        if is_register(file):
+            inputs.register = read_register(file)
+            inputs.notes.append(f"Read as the FDA's register of substances: {file.path.name}")
+            continue
         if inputs.registry.take(file):
             continue
         try:

@@ -11,6 +11,8 @@ import pyarrow.compute as pc
 from p2app_orchestration.importers.public.study import PHASES, Study
 from p2app_orchestration.schema.vocabularies import BIOMARKER_SELECTION, EXTENSION, PHARMACOLOGY
 
+MONITORING_COMMITTEE = "Monitoring committee"
+
 # Sponsors add "with an open-label extension" to a running trial's title when it goes well, so only a study that is
 # itself the extension counts.
 _EXTENSION = (
@@ -54,6 +56,7 @@ def attributes_of(studies: Sequence[Study]) -> list[list[str]]:
         EXTENSION: has(_EXTENSION) & ~has(_OWN_EXTENSION),
         PHARMACOLOGY: is_early & (has(_PHARMACOLOGY) | (has(_HEALTHY) & ~has(_HEALTHY_ASIDE))),
         BIOMARKER_SELECTION: has(_BIOMARKER),
+        MONITORING_COMMITTEE: np.array([study.has_dmc for study in studies], dtype=bool),
     }
     return [list(compress(found, flags)) for flags in zip(*found.values(), strict=True)]
 

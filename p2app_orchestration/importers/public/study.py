@@ -82,6 +82,7 @@ class Study:
     official_title: str = ""
     acronym: str = ""
     why_stopped: str = ""
+    has_dmc: bool = False
     start_date: date | None = None
     start_date_type: str = ""
     primary_completion_date: date | None = None

@@ -10,6 +10,15 @@ from p2app_orchestration.importers.public.importer import CORRECTION_TABLES, Opt
 
 SNAPSHOT = "2022-06-01"
 CASES = Path(__file__).parent / "cases"
+FORMULA = "N-[4-(2-pyridyl)phenyl]-2-methylpropanamide"
+REGISTER = f"""Name\tTYPE\tUNII\tDisplay Name
+ZORBATINIB\tof\t1\tZORBATINIB
+{FORMULA.upper()}\tsys\t1\tZORBATINIB
+ACM-1234A\tcd\t1\tZORBATINIB
+ZORVEXA\tbn\t2\tZORBATINIB MESYLATE
+ZORBATINIB MESYLATE\tof\t2\tZORBATINIB MESYLATE
+ACM-5678\tcd\t3\tACM-5678
+"""
 
 
 def trial(number=1, drug="Zorbatinib", condition="Asthma", **changes):
@@ -36,6 +45,7 @@ def trial(number=1, drug="Zorbatinib", condition="Asthma", **changes):
         "kind": "INTERVENTIONAL",
         "collaborators": [],
         "other_names": {},
+        "has_dmc": False,
     } | changes
 
 
@@ -62,6 +72,7 @@ def as_json(trial):
                 "leadSponsor": {"name": trial["sponsor"], "class": "INDUSTRY"},
                 "collaborators": [{"name": name, "class": "INDUSTRY"} for name in trial["collaborators"]],
             },
+            "oversightModule": {"oversightHasDmc": trial["has_dmc"]},
             "conditionsModule": {"conditions": trial["conditions"]},
             "designModule": {
                 "studyType": trial["kind"],
@@ -112,6 +123,7 @@ def aact_texts(trials, old_spelling=False):
             overall_status=spell(t["status"]),
             brief_title=t["title"],
             why_stopped=t["why_stopped"],
+            has_dmc="t" if t["has_dmc"] else "f",
             start_date=t["start"],
             primary_completion_date=t["end"],
             primary_completion_date_type=spell(t["end_type"]),

@@ -6,7 +6,7 @@ import pytest
 
 from p2app_orchestration.importers.public.drug_names import DrugNames
 from p2app_orchestration.importers.public.study import Intervention, Study
-from tests.importers.public.registry_files import CASES, import_files, imported, labels, trial
+from tests.importers.public.registry_files import CASES, REGISTER, import_files, imported, labels, trial
 
 
 def names_from(*studies):
@@ -198,9 +198,10 @@ def test_two_drugs_and_two_conditions_need_not_make_four_pairs(tmp_path):
     assert set(labels(extract)) == {("zorbatinib", "Asthma"), ("veltuximab", "Psoriasis")}
 
 
-@pytest.mark.parametrize(("text", "drug"), [("YKP3089", "cenobamate"), ("ATB-200", "cipaglucosidase alfa")])
-def test_the_register_of_substances_joins_a_code_that_nothing_else_explains(text, drug):
-    assert names_from([text]).find(text) == (drug,)
+def test_the_register_of_substances_joins_a_code_or_brand_that_nothing_else_explains(tmp_path):
+    trials = [trial(1, "ACM 1234A 10 mg"), trial(2, "Zorvexa"), trial(3, "ACM-5678")]
+    extract, _ = imported(tmp_path, trials, {"UNII_Names.txt": REGISTER})
+    assert list(extract.trial_pairs.sort_values("trial_id")["drug_id"]) == ["zorbatinib", "zorbatinib", "acm5678"]
 
 
 @pytest.mark.parametrize(("sponsor", "drugs"), [("Acme Pharma", {"veltuximab"}), ("Rival", {"ap101", "veltuximab"})])

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from tests.importers.public.registry_files import fda, imported, labels, trial
+from tests.importers.public.registry_files import FORMULA, REGISTER, fda, imported, labels, trial
 
 PIVOTAL = {"phase": "PHASE3", "patients": 600}
 HEADER = "Generic Name,Date Designated,Orphan Designation,Marketing Approval Date,Sponsor Company\n"
@@ -28,7 +28,7 @@ def test_orphan_dates_come_only_from_a_list_that_has_unapproved_drugs_too(tmp_pa
         (["ACM-101"], "antibody against a receptor", ["acm101"]),
         (["ACM-101", "ACM-102"], "antibody against a receptor", []),
         (["Zorbatinib", "Veltuximab"], "antibody against a receptor", ["veltuximab"]),
-        (["Zorbatinib", "Veltuximab"], "N-[4-(2-pyridyl)phenyl]-2-methylpropanamide", ["zorbatinib"]),
+        (["Zorbatinib", "Veltuximab"], FORMULA, ["zorbatinib"]),
         (["ACM-101"], "zorbatinib", ["acm101"]),
         (["Quorlatinib"], "zorbatinib", []),
     ],
@@ -46,9 +46,9 @@ def test_a_target_in_the_description_tells_a_sponsors_drugs_apart(tmp_path):
     assert designated(tmp_path, trials, "humanized antibody against VLT2", files=files) == ["veltuximab"]
 
 
-def test_a_chemical_name_is_found_in_the_register_whoever_sponsors_it(tmp_path):
-    name = "(1R)-1-(2-chlorophenyl)-2-(2H-tetrazol-2-yl)ethyl carbamate"
-    assert designated(tmp_path, [trial(drug="YKP3089")], name, "Somebody else") == ["cenobamate"]
+@pytest.mark.parametrize("dictionary", [REGISTER, f"name,synonyms\nZorbatinib,{FORMULA}\n"])
+def test_a_chemical_name_is_looked_up_whoever_sponsors_it(tmp_path, dictionary):
+    assert designated(tmp_path, [trial()], FORMULA, "Somebody else", {"names.txt": dictionary}) == ["zorbatinib"]
 
 
 def test_a_designation_does_not_go_to_a_drug_of_a_company_that_bought_its_sponsor_later(tmp_path):

@@ -18,7 +18,7 @@ from p2app_orchestration.schema.vocabularies import (
     SPONSOR_TYPES,
 )
 from p2app_orchestration.tables.company_names import Companies
-from tests.importers.public.registry_files import CASES, import_files, imported, trial, write_files
+from tests.importers.public.registry_files import CASES, aact_texts, import_files, imported, trial, write_files
 
 
 def hazard(endpoint, estimate, low, high, p_value=None, **more):
@@ -167,3 +167,14 @@ def test_a_study_without_a_disease_keeps_its_drug_and_expanded_access_dates_a_pa
     extract, _ = imported(tmp_path, [trial(1), trial(2, condition="Healthy", phase="PHASE1"), access])
     assert extract.trials.loc[1, ["drug_ids", "attributes"]].tolist() == ["zorbatinib", PHARMACOLOGY]
     assert list(extract.pairs["expanded_access_date"]) == [pd.Timestamp("2013-02-20")]
+
+
+@pytest.mark.parametrize("is_aact", [False, True])
+def test_a_monitoring_committee_is_an_attribute(tmp_path, is_aact):
+    trials = [trial(1, has_dmc=True), trial(2)]
+    extract, _ = (
+        import_files(tmp_path, [write_files(tmp_path / "in", aact_texts(trials))])
+        if is_aact
+        else imported(tmp_path, trials)
+    )
+    assert extract.trials["attributes"].fillna("").tolist() == ["Monitoring committee", ""]
