@@ -13,7 +13,7 @@ from p2app_orchestration.challenge.top_team.years import BOOSTER_START, training
 from p2app_orchestration.defs.stages import Plan
 from p2app_orchestration.project import Project
 from p2app_orchestration.schema.settings.run import Settings
-from p2app_orchestration.stats.boosting import MAX_ROUNDS, PATIENCE, cross_validate
+from p2app_orchestration.stats.boosting import MAX_ROUNDS, ROUNDS_PER_CHECK, cross_validate
 
 
 def compare_with_plain(extract: Path, home: Path, year: int) -> pd.DataFrame:
@@ -33,7 +33,7 @@ def compare_with_plain(extract: Path, home: Path, year: int) -> pd.DataFrame:
             xgb.DMatrix(dense.to_numpy(dtype=np.float32), problem.labels, weight=problem.weights, nthread=1),
             MAX_ROUNDS,
             folds=[(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in masks],
-            early_stopping_rounds=PATIENCE,
+            early_stopping_rounds=ROUNDS_PER_CHECK,
         )
         our_seconds, plain_seconds = halfway - started, time.process_time() - halfway
         figures[name] = {

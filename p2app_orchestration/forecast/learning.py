@@ -7,6 +7,7 @@ from p2app_orchestration.forecast import priors
 from p2app_orchestration.forecast.calls import CONFORMAL_LEVEL
 from p2app_orchestration.forecast.fitting import Fitting, Uncertainty
 from p2app_orchestration.forecast.model import ALL_GROUPS, ForecastModel, chance_of
+from p2app_orchestration.forecast.odds_model import years_until
 from p2app_orchestration.forecast.states import preference_of, thinned
 from p2app_orchestration.forecast.terms import PLAIN_TERMS, REASON_OF_TERM, SIGN_OF_TERM, TERMS
 from p2app_orchestration.forecast.trees import fit_trees
@@ -18,7 +19,7 @@ from p2app_orchestration.stats.conformal.label_sets import conformal_threshold
 CALIBRATION_YEARS = 6
 # Moving on to a later phase is common, so fewer cases tell as much.
 MAX_ADVANCE_CASES = 6_000
-MAX_TREE_CASES = 6_000
+MAX_TREE_CASES = 7_000
 
 
 def learn_forecast(states: pd.DataFrame, spells: pd.DataFrame) -> tuple[ForecastModel, pd.DataFrame]:
@@ -26,7 +27,8 @@ def learn_forecast(states: pd.DataFrame, spells: pd.DataFrame) -> tuple[Forecast
     to_approval = Fitting(states, states.approval_date, TERMS, to_approval=True)
     approval, uncertainty = to_approval.solve(), to_approval.uncertainty()
     past = states[states.years_back > 0]
-    trees = fit_trees(thinned(past, MAX_TREE_CASES, preference_of(past)), approval)
+    is_soon_approved = years_until(past.approval_date, past) <= priors.TREE_YEARS
+    trees = fit_trees(thinned(past, MAX_TREE_CASES, preference_of(past, is_soon_approved)), approval)
     early = thinned(states[states.phase_number < 3], MAX_ADVANCE_CASES)
     to_advance = Fitting(early, _advance_dates(early, spells), TERMS, to_approval=False)
     advance = to_advance.solve()

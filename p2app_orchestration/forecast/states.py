@@ -49,13 +49,13 @@ def list_cases(known: Tables, cutoff: Cutoff) -> pd.DataFrame:
         raise TooLittleDataError(
             f"Cutoff {cutoff.year} cannot be run: no pair was in phase 1, 2 or 3 on {cutoff.date}."
         )
-    return thinned(cases, MAX_PAST_CASES, preference_of(cases))[
+    return thinned(cases, MAX_PAST_CASES, preference_of(cases, cases.approval_date.notna()))[
         ["pair_id", "years_back", "as_of_date", "approval_date", "is_late", "weight"]
     ]
 
 
-def preference_of(cases: pd.DataFrame) -> np.ndarray:
-    return np.select([cases.approval_date.notna(), cases.is_late], [np.inf, LATE_CASE_PREFERENCE], 1)
+def preference_of(cases: pd.DataFrame, is_event: pd.Series | np.ndarray) -> np.ndarray:
+    return np.select([is_event, cases.is_late], [np.inf, LATE_CASE_PREFERENCE], 1)
 
 
 def thinned(cases: pd.DataFrame, limit: int, preference: np.ndarray | float = 1.0) -> pd.DataFrame:
