@@ -7,13 +7,20 @@ import dagster as dg
 from p2app_orchestration.cli.cutoff_workers import Task, cutoff_workers
 from p2app_orchestration.cli.materialize import keys_of, materialize
 from p2app_orchestration.cli.progress import StepProgress
-from p2app_orchestration.defs.jobs import EVERYTHING, FORECAST, PUBLICATION, SOURCES, run_cutoff, run_forecast
-from p2app_orchestration.defs.liveness import TASK_TAG
+from p2app_orchestration.defs.jobs import (
+    EVERYTHING,
+    FORECAST,
+    PUBLICATION,
+    SOURCES,
+    TASK_TAG,
+    reading_task,
+    run_cutoff,
+    run_forecast,
+)
 from p2app_orchestration.defs.partitions import refusal_of
 from p2app_orchestration.defs.stages import Plan
 from p2app_orchestration.project import Project
 from p2app_orchestration.storage.results import has_only_forecast
-from p2app_orchestration.tables.changing_files import state_of
 
 
 def read_sources(project: Project, progress: StepProgress) -> list[str]:
@@ -21,7 +28,7 @@ def read_sources(project: Project, progress: StepProgress) -> list[str]:
     # The extract's files are observed in one step.
     progress.expect("extract", len(keys_of(dg.AssetSelection.groups("sources"))) + 1)
     # So that the sensor does not read the same files again.
-    tags = {TASK_TAG: f"read-{state_of(project.extract)}"}
+    tags = {TASK_TAG: reading_task(project)}
     materialize(project, "read_extract", None, None, lambda step: progress.advance("extract", step), tags=tags)
     progress.finish("extract")
     return Plan(project).stored("source_tables").notes()["figures"]["warnings"].splitlines()
@@ -29,7 +36,7 @@ def read_sources(project: Project, progress: StepProgress) -> list[str]:
 
 def unworkable(project: Project, years: Sequence[int], *, only_forecast: bool = False) -> dict[int, str]:
     """Why each of these cutoffs that cannot be run cannot."""
-    return {year: cause for year in years if (cause := refusal_of(Plan(project, year, only_forecast)))}
+    return {year: cause for year in years if (cause := refusal_of(project, year, only_forecast=only_forecast))}
 
 
 def run_cutoffs(

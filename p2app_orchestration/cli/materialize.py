@@ -10,11 +10,11 @@ import dagster as dg
 from p2app_orchestration.cli.interrupts import deferred_ctrl_c
 from p2app_orchestration.definitions import defs
 from p2app_orchestration.defs.instance import open_instance
-from p2app_orchestration.defs.liveness import begin_cancel, end_as_stopped, run_marks
+from p2app_orchestration.defs.liveness import begin_cancel, end_run, run_marks
 from p2app_orchestration.defs.partitions import add_years
 from p2app_orchestration.defs.resources import run_config_for
 from p2app_orchestration.project import Project
-from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.schema.errors import InputError, TooLittleDataError
 from p2app_orchestration.storage.sqlite_connections import kept_connections
 
 # The UI lists a run on its job's page only if it has this.
@@ -74,7 +74,11 @@ def materialize(
             )
         except dg.Failure as failure:
             raise InputError(failure.description) from failure
+        except dg.DagsterExecutionInterruptedError as error:
+            # With no refusal to give, the run was stopped from outside.
+            raise (TooLittleDataError(str(error)) if str(error) else KeyboardInterrupt()) from error
         finally:
             # While it sets up resources there is no step to log, so it may have failed the run.
-            if was_interrupted():
-                end_as_stopped(instance, run_id)
+            run = instance.get_run_by_id(run_id) if was_interrupted() else None
+            if run and (run.is_failure or not run.is_finished):
+                end_run(instance, run, on_purpose=True)

@@ -8,7 +8,7 @@ import dagster as dg
 from sqlalchemy.exc import OperationalError
 
 from p2app_orchestration.defs.liveness import end_killed_runs
-from p2app_orchestration.schema.errors import InputError, TooLittleDataError
+from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.storage.home import Home
 from p2app_orchestration.storage.writer import write_file
 
@@ -41,8 +41,6 @@ def open_instance(home: Home, *, after_stop: bool = False) -> Iterator[dg.Dagste
         with _load(home) as instance:
             end_killed_runs(instance, on_purpose=after_stop)
             yield instance
-    except dg.DagsterExecutionInterruptedError as error:
-        raise (TooLittleDataError(str(error)) if str(error) else KeyboardInterrupt()) from error
     except (OperationalError, sqlite3.OperationalError) as error:
         raise OSError(f"Cannot keep the record of runs in {home.dagster}: {getattr(error, 'orig', error)}") from error
 

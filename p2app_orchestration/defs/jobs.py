@@ -8,19 +8,22 @@ from p2app_orchestration.defs import assets
 from p2app_orchestration.defs.assets.results import FILE_STAGES, PUBLISHED_STAGES
 from p2app_orchestration.defs.assets.tuning import TUNED_SETTINGS, tune
 from p2app_orchestration.defs.stage_assets import FORECAST_JOB, asset_of
-from p2app_orchestration.defs.stages import STAGES, needed_for_forecast
+from p2app_orchestration.defs.stages import CHALLENGE_RESULTS, STAGES
+from p2app_orchestration.project import Project
+from p2app_orchestration.tables.changing_files import state_of
 
+# A run key is spent even by a run that was stopped, so the sensors know their runs by this tag.
+TASK_TAG = "p2app/task"
 # Loading the package also declares its stages.
 ASSETS = [*dg.load_assets_from_package_module(assets), TUNED_SETTINGS, *map(asset_of, STAGES.values())]
 
 _named = dg.AssetSelection.assets
 SOURCES = dg.AssetSelection.groups("extract", include_sources=True) | dg.AssetSelection.groups("sources")
-_CUTOFF = _named("up_to_date", "training_pairs").upstream() & dg.AssetSelection.assets(*STAGES, "results", "up_to_date")
-EVERYTHING = SOURCES | _CUTOFF
-FORECAST = SOURCES | _named(*needed_for_forecast([*FILE_STAGES, *PUBLISHED_STAGES]), "results", "up_to_date")
+EVERYTHING = SOURCES | (_named("up_to_date", "training_pairs").upstream() - dg.AssetSelection.groups("download"))
 # What shows all cutoffs, and so waits for the other cutoffs of a range.
-_GATHERING = [name for name, stage in STAGES.items() if any(map(stage.gathers, stage.parameters))]
-PUBLICATION = _named(*_GATHERING).downstream() & EVERYTHING
+PUBLICATION = _named("backtests", "challenge_report").downstream() & EVERYTHING
+_FOR_FORECAST = _named(*FILE_STAGES, *PUBLISHED_STAGES, "forecast_backtest") - PUBLICATION - _named(*CHALLENGE_RESULTS)
+FORECAST = SOURCES | (_FOR_FORECAST.upstream() & EVERYTHING) | (PUBLICATION - _named(*CHALLENGE_RESULTS))
 
 read_extract = dg.define_asset_job(
     "read_extract", SOURCES, description="Validates, joins and filters the extract, and finds its cutoff years."
@@ -46,6 +49,9 @@ analyses = dg.define_asset_job(
     dg.AssetSelection.groups("analyses").upstream() & (EVERYTHING | dg.AssetSelection.groups("analyses")),
     description="Insights, screening, subgroups, the map, ablations and elicitation, as a page in HOME/analyses.",
 )
-
-
 JOBS: list[Any] = [run_cutoff, run_forecast, read_extract, publish_cutoff, analyses, tune]
+
+
+def reading_task(project: Project) -> str:
+    """Other code, settings or overrides call for a new reading too, since that marks the stale years."""
+    return f"read-{state_of(project.extract)}-{project.inputs}"

@@ -1,6 +1,6 @@
 """The cutoff years: which can be run, and which have a current result."""
 
-from functools import lru_cache
+from typing import Any
 
 import dagster as dg
 
@@ -8,9 +8,7 @@ from p2app_orchestration.cohort.refusals import why_refused
 from p2app_orchestration.cohort.workable import workable_years
 from p2app_orchestration.defs.stages import Plan
 from p2app_orchestration.project import Project
-from p2app_orchestration.storage.results import is_current, published_years
-from p2app_orchestration.storage.sql import Tables
-from p2app_orchestration.storage.store import Entry
+from p2app_orchestration.storage.results import current_years, published_years
 
 # They come from the extract, by way of the asset `cutoff_years`.
 CUTOFFS = dg.DynamicPartitionsDefinition(name="cutoff")
@@ -28,34 +26,31 @@ def add_years(instance: dg.DagsterInstance, project: Project, years: list[int]) 
         instance.add_dynamic_partitions("cutoff", [str(year) for year in years])
 
 
-def drop_unknown_year(instance: dg.DagsterInstance, plan: Plan) -> None:
-    """A refused year that someone typed in would otherwise be part of every later backfill."""
-    if plan.year not in (*years_of(plan), *published_years(plan.project.home)):
-        instance.delete_dynamic_partition("cutoff", str(plan.year))
+def refusal_of(project: Project, year: int, *, only_forecast: bool = False) -> str | None:
+    """Why a cutoff cannot be run. None if it can, or if no run has read the extract yet."""
+    filtered = Plan(project).entry("filtered_pairs")
+    return why_refused(project, year, filtered.tables(), only_forecast=only_forecast) if filtered.exists() else None
 
 
-def refusal_of(plan: Plan) -> str | None:
-    """Why the plan's cutoff cannot be run, if it cannot."""
-    filtered = _tables_of(plan.stored("filtered_pairs"))
-    return why_refused(plan.project, plan.year or 0, filtered, only_forecast=plan.only_forecast)
-
-
-@lru_cache(maxsize=1)
-def _tables_of(entry: Entry) -> Tables:
-    """Every step of a run asks for the same few small tables."""
-    return entry.tables()
+def staleness(project: Project) -> dict[str, Any]:
+    """The outcome of the check `no_year_is_stale`."""
+    stale = sorted(set(published_years(project.home)) - set(current_years(project.home, project.inputs)))
+    text = f"Stale: {', '.join(map(str, stale))}. Materialize these years again." if stale else "All are current."
+    return {"passed": not stale, "severity": dg.AssetCheckSeverity.WARN, "description": text}
 
 
 def mark_stale_years(instance: dg.DagsterInstance, project: Project) -> None:
-    """Leaves `up_to_date` filled for just the years whose results are current.
+    """Leaves `up_to_date` filled for just the years whose results are current, and names the others in a check.
 
     Dagster's partition grids have no colour for stale, and it can only forget all partitions of an asset at once.
     """
-    home = project.home
-    with home.lock("up-to-date"):
+    with project.home.lock("up-to-date"):
         marked = instance.get_materialized_partitions(UP_TO_DATE)
-        years = {str(y) for y in published_years(home) if is_current(home, y, project.inputs, only_forecast=True)}
-        if stale := marked - years:
+        current = {str(year) for year in current_years(project.home, project.inputs)}
+        if marked - current:
             instance.wipe_assets([UP_TO_DATE])
-        for year in sorted(years if stale else years - marked):
+            marked = set()
+        for year in sorted(current - marked):
             instance.report_runless_asset_event(dg.AssetMaterialization(UP_TO_DATE, partition=year))
+    check = dg.AssetCheckEvaluation(dg.AssetKey("results"), "no_year_is_stale", **staleness(project))
+    instance.report_runless_asset_event(check)

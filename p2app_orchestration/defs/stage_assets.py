@@ -11,13 +11,14 @@ from typing import Any
 import dagster as dg
 
 from p2app_orchestration.analyst.stage_descriptions import changed_settings, column_meaning
-from p2app_orchestration.defs.liveness import cancel
-from p2app_orchestration.defs.partitions import CUTOFFS, drop_unknown_year, refusal_of
+from p2app_orchestration.defs.liveness import begin_cancel
+from p2app_orchestration.defs.partitions import CUTOFFS, refusal_of, years_of
 from p2app_orchestration.defs.stages import STAGES, FailedCheckError, Plan, Stage
 from p2app_orchestration.project import Project
 from p2app_orchestration.schema.errors import InputError, TooLittleDataError
 from p2app_orchestration.schema.tables import EXTRACT_TABLES
 from p2app_orchestration.storage.code_versions import code_version
+from p2app_orchestration.storage.results import published_years
 from p2app_orchestration.storage.sql_files import sql_text
 
 Context = dg.AssetExecutionContext | dg.OpExecutionContext
@@ -67,19 +68,21 @@ def asset_of(stage: Stage) -> dg.AssetsDefinition:
 
 def plan_of(context: Context) -> Plan:
     """The step's plan, which records whatever it builds. A year that cannot be run cancels the run."""
-    run = context.instance.get_run_by_id(context.run.run_id)
+    project, run = context.resources.project, context.instance.get_run_by_id(context.run.run_id)
     # A library may have swallowed the interrupt that was to stop the run.
     if run and run.status == dg.DagsterRunStatus.CANCELING:
-        cancel(context)
-    plan = Plan(context.resources.project, None, context.job_name == FORECAST_JOB, partial(_record, context))
+        raise dg.DagsterExecutionInterruptedError
+    plan = Plan(project, None, context.job_name == FORECAST_JOB, partial(_record, context))
     if context.has_assets_def and context.assets_def.partitions_def is None:
         return plan
-    if not (context.has_partition_key and re.fullmatch(r"[12]\d{3}", context.partition_key)):
-        cancel(context, "Choose a cutoff year, such as 2015, as the run's partition.")
-    plan.year = int(context.partition_key)
     with plain_failures():
-        if cause := refusal_of(plan):
-            drop_unknown_year(context.instance, plan)
+        if not (context.has_partition_key and re.fullmatch(r"[12]\d{3}", context.partition_key)):
+            raise TooLittleDataError("Choose a cutoff year, such as 2015, as the run's partition.")
+        plan.year, known_years = int(context.partition_key), years_of(plan)
+        if cause := refusal_of(project, plan.year, only_forecast=plan.only_forecast):
+            # A year that someone typed in would otherwise stay among the partitions.
+            if plan.year not in (*known_years, *published_years(project.home)):
+                context.instance.delete_dynamic_partition("cutoff", context.partition_key)
             raise TooLittleDataError(cause)
     return plan
 
@@ -87,18 +90,17 @@ def plan_of(context: Context) -> Plan:
 @contextmanager
 def plain_failures() -> Iterator[None]:
     """Shows a user's mistake as a failure with its message. A refused year and an interrupt are no failures."""
-    context = dg.OpExecutionContext.get()
     try:
         yield
-    except TooLittleDataError as error:
-        cancel(context, str(error))
-    except InputError as error:
-        raise dg.Failure(str(error), allow_retries=False) from error
-    except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError, RuntimeError) as error:
-        # DuckDB puts this in the place of an interrupt, and Dagster would go on to the other steps.
+    except (TooLittleDataError, dg.DagsterExecutionInterruptedError, RuntimeError) as error:
+        # DuckDB puts this in the place of an interrupt.
         if isinstance(error, RuntimeError) and str(error) != "Query interrupted":
             raise
-        cancel(context)
+        context, refusal = dg.OpExecutionContext.get(), str(error) if isinstance(error, TooLittleDataError) else ""
+        begin_cancel(context.instance, context.run.run_id, refusal)
+        raise dg.DagsterExecutionInterruptedError(refusal) from error
+    except InputError as error:
+        raise dg.Failure(str(error), allow_retries=False) from error
 
 
 def origin_of(project: Project) -> dict[str, Any]:
@@ -137,22 +139,24 @@ def _metadata(plan: Plan, stage: Stage) -> dict[str, Any]:
     entry = plan.entry(stage.name)
     notes = entry.notes()
     metadata = {name: round(each, 4) if isinstance(each, float) else each for name, each in notes["figures"].items()}
-    for path in entry.files():
-        if path.suffix == ".png":
-            image = base64.b64encode(path.read_bytes()).decode()
-            metadata[f"plot: {path.stem}"] = dg.MetadataValue.md(f"![{path.stem}](data:image/png;base64,{image})")
-    tables = notes["tables"]
+    for path in sorted(entry.folder.glob("*.png")):
+        image = base64.b64encode(path.read_bytes()).decode()
+        metadata[f"plot: {path.stem}"] = dg.MetadataValue.md(f"![{path.stem}](data:image/png;base64,{image})")
+    metadata.update(_table_metadata(stage, notes["tables"]))
+    metadata |= {"cpu_seconds": notes["cpu_seconds"], "path": dg.MetadataValue.path(entry.folder)}
+    return metadata | origin_of(plan.project) | _sql(name for name in notes["sql"] if name not in stage.sql)
+
+
+def _table_metadata(stage: Stage, tables: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     # The live cutoff's holdout is empty, and a count of 0 at the top of the page would look like a fault.
-    first = next((name for name in tables if tables[name]["rows"]), next(iter(tables), None))
-    main = stage.main if stage.main is not None else stage.name if stage.name in tables else first
+    candidates = [stage.main, stage.name, *(name for name in tables if tables[name]["rows"]), *tables]
+    main = None if stage.main == "" else next((name for name in candidates if name in tables), None)
     for name, table in tables.items():
-        metadata[f"{name}: rows"] = table["rows"]
+        yield f"{name}: rows", table["rows"]
         if name == main:
-            metadata["dagster/row_count"] = table["rows"]
-            metadata["dagster/column_schema"] = table_schema(table["columns"], name)
+            yield "dagster/row_count", table["rows"]
+            yield "dagster/column_schema", table_schema(table["columns"], name)
         else:
             # Dagster packs and unpacks a schema's columns one by one, in every step that reads the asset.
             lines = (f"{key} ({kind}): {column_meaning(key, name)}" for key, kind in table["columns"].items())
-            metadata[f"{name}: columns"] = dg.MetadataValue.text("\n".join(lines))
-    metadata |= {"cpu_seconds": notes["cpu_seconds"], "path": dg.MetadataValue.path(entry.folder)}
-    return metadata | origin_of(plan.project) | _sql(name for name in notes["sql"] if name not in stage.sql)
+            yield f"{name}: columns", "\n".join(lines)

@@ -7,7 +7,7 @@ anything runs, and it is stale exactly when no entry has that fingerprint.
 """
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -28,6 +28,8 @@ EveryCutoff = dict[int, Tables]
 Check = Callable[..., int]
 
 STAGES: dict[str, "Stage"] = {}
+# A run of the forecast alone leaves these out, and with them the stages that only they need.
+CHALLENGE_RESULTS = ("submission", "metrics", "challenge_report")
 GIVEN: dict[str, Callable[[Project, Any], Any]] = {
     "cutoff": Project.cutoff,
     "latest": lambda project, _: project.latest,
@@ -79,12 +81,6 @@ class Stage:
         inherited = (other.is_partitioned and not self.gathers(other.name) for other in self.upstream)
         return "cutoff" in self.parameters or any(inherited)
 
-    @cached_property
-    def is_challenge(self) -> bool:
-        """Whether it needs the holdout. A run of the forecast alone leaves such stages out."""
-        inherited = (other.is_challenge and not self.gathers(other.name) for other in self.upstream)
-        return self.name == "holdout_pairs" or any(inherited)
-
     def validate(self) -> None:
         """To be called once all stages are declared."""
         sections = {type(section) for section in _sections(Settings())}
@@ -107,12 +103,6 @@ def stage(group: str, **options: Any) -> Callable[[Callable[..., Outputs]], Stag
     return register
 
 
-def needed_for_forecast(names: Iterable[str]) -> set[str]:
-    """These stages and all before them, without the challenge's."""
-    kept = {name for name in names if not STAGES[name].is_challenge}
-    return kept.union(*(needed_for_forecast(other.name for other in STAGES[name].upstream) for name in kept))
-
-
 @dataclass
 class Plan:
     """The stages of one project at one cutoff."""
@@ -127,7 +117,7 @@ class Plan:
 
     def includes(self, name: str) -> bool:
         """Even a run of the forecast alone shows the challenge's results, if they are already there."""
-        return not (self.only_forecast and STAGES[name].is_challenge) or self.entry("metrics").exists()
+        return not (self.only_forecast and name in CHALLENGE_RESULTS) or self.entry("metrics").exists()
 
     def can_publish(self) -> bool:
         """Without its stored stages, a result could only be made anew."""

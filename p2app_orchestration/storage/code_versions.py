@@ -3,7 +3,7 @@
 import ast
 import inspect
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -25,8 +25,7 @@ def code_version(function: Callable) -> str:
 
 def files_reached(function: Callable) -> set[Path]:
     """The modules, SQL files, tables and templates that a function may use. If in doubt, a file is among them."""
-    text = _own_text(function)
-    reached, pending = set(), _named_in(text, [])
+    reached, pending = set(), _named_in(_own_text(function))
     while pending:
         reached.add(path := pending.pop())
         pending |= _used_by(path) - reached
@@ -68,14 +67,15 @@ def _statements(module: Path) -> dict[str, list[ast.stmt]]:
 def _used_by(path: Path) -> frozenset[Path]:
     if path.suffix != ".py":
         return frozenset()
-    # A module may read any table or template in its folder, or in a plain folder below that.
-    text = path.read_text(encoding="utf-8")
-    reads_files = re.search(r"importlib\.resources|PackageLoader|__file__", text)
-    return frozenset(_named_in(text, [file for file in _data_files() if reads_files and path.parent in file.parents]))
+    named = _named_in(text := path.read_text(encoding="utf-8"))
+    if any(word in text for word in ("importlib.resources", "PackageLoader", "__file__")):
+        # It may read any table or template in its folder, or below that.
+        named |= {file for file in code_files() if file.suffix not in (".py", ".sql") and path.parent in file.parents}
+    return frozenset(named)
 
 
-def _named_in(text: str, data_files: Iterable[Path]) -> set[Path]:
-    named = set(data_files)
+def _named_in(text: str) -> set[Path]:
+    named = set()
     for module, names in _IMPORT.findall(text):
         base = PACKAGE_FOLDER.joinpath(*module.split("."))
         for stem in (base, *(base / name for name in re.findall(r"\w+", names))):
@@ -84,11 +84,6 @@ def _named_in(text: str, data_files: Iterable[Path]) -> set[Path]:
     words = set(re.findall(r"""["'/](\w+)(?=["'])""", text))
     named |= {path for word in words for path in _sql_files().get(word, ())}
     return {path for path in named if path in code_files()} - _WIRING
-
-
-@cache
-def _data_files() -> list[Path]:
-    return [path for path in code_files() if path.suffix not in (".py", ".sql")]
 
 
 @cache

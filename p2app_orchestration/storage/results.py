@@ -45,6 +45,11 @@ def published_years(home: Home) -> list[int]:
     return sorted(int(path.parent.name) for path in home.results.glob(f"[0-9][0-9][0-9][0-9]/{PROVENANCE_NAME}"))
 
 
+def current_years(home: Home, inputs: str) -> list[int]:
+    """Those whose result, whole or of the forecast alone, is from these inputs."""
+    return [year for year in published_years(home) if is_current(home, year, inputs, only_forecast=True)]
+
+
 def have_same_backtests(home: Home, years: Iterable[int]) -> bool:
     """If not, some were published before another cutoff was scored."""
     return len({(home.results / str(year) / "backtest_scores.csv").read_bytes() for year in years}) <= 1

@@ -6,6 +6,7 @@ import time
 from collections import UserDict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -23,6 +24,9 @@ Outputs = Mapping[str, pd.DataFrame | bytes]
 NOTES_NAME = "entry.json"
 # An outdated entry is removed once no run could still be reading it.
 KEEP_OUTDATED_SECONDS = 24 * 3600
+# Many stages read the same tables, so a process remembers the last few that are not large.
+REMEMBERED_TABLES = 48
+REMEMBERED_FILE_BYTES = 16_000_000
 # Twice as quick to write and read as the defaults, for files two fifths larger.
 _QUICK_PARQUET: dict[str, Any] = {"compression": "lz4", "use_dictionary": False, "write_statistics": False}
 
@@ -106,10 +110,22 @@ class _LazyTables(UserDict[str, pd.DataFrame | Path]):
     def __getitem__(self, name: str) -> pd.DataFrame:
         table = self.data[name]
         if isinstance(table, Path):
-            # `pd.read_parquet` goes through a threaded dataset scanner, which costs more than most of these files.
-            with parquet.ParquetFile(table) as file:
-                table = self.data[name] = file.read(use_threads=False).to_pandas(use_threads=False)
+            is_small = table.stat().st_size < REMEMBERED_FILE_BYTES
+            # Pandas copies on write, so what one stage does to its copy reaches no other.
+            table = _remembered(table, content_hash(table)).copy(deep=False) if is_small else _read(table)
+            self.data[name] = table
         return table
+
+
+@lru_cache(maxsize=REMEMBERED_TABLES)
+def _remembered(path: Path, checksum: str) -> pd.DataFrame:
+    return _read(path)
+
+
+def _read(path: Path) -> pd.DataFrame:
+    # `pd.read_parquet` goes through a threaded dataset scanner, which costs more than most of these files.
+    with parquet.ParquetFile(path) as file:
+        return file.read(use_threads=False).to_pandas(use_threads=False)
 
 
 def _idle_seconds(folder: Path) -> float:

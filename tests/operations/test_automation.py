@@ -8,7 +8,7 @@ import pytest
 from p2app_orchestration.definitions import defs
 from p2app_orchestration.defs import liveness
 from p2app_orchestration.defs.automation.schedules import backfill_cutoffs, refresh_live_cutoff
-from p2app_orchestration.defs.automation.sensors import extract_changed, missing_backtests
+from p2app_orchestration.defs.automation.sensors import MAX_TRIES, extract_changed, missing_backtests
 from p2app_orchestration.defs.instance import open_instance
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.storage.home import Home
@@ -48,14 +48,15 @@ def add_run(instance, status, **tags):
 
 
 def test_schedules_ask_for_what_is_missing_or_stale_and_not_under_way(instance, tmp_path, monkeypatch):
+    instance.add_dynamic_partitions("cutoff", ["1995", "2014", "2015", "2016", "2017", "2018", "2021"])
     add_run(instance, STARTED, **{"dagster/partition": "2017"})
     assert scheduled_years(refresh_live_cutoff, instance) == []
-    assert scheduled_years(backfill_cutoffs, instance)[:3] == [2018, 2016, 2014]
+    assert scheduled_years(backfill_cutoffs, instance) == [2018, 2016, 2014]
 
     (tmp_path / "settings.toml").write_text("seed = 1")
     monkeypatch.setenv("P2APP_CONFIG", str(tmp_path / "settings.toml"))
     assert scheduled_years(refresh_live_cutoff, instance) == [2019]
-    assert scheduled_years(backfill_cutoffs, instance)[:4] == [2019, 2018, 2016, 2015]
+    assert scheduled_years(backfill_cutoffs, instance) == [2019, 2018, 2016, 2015, 2014]
 
 
 def launch(request, instance):
@@ -78,7 +79,9 @@ def test_a_new_extract_is_read_by_a_run_once_it_is_whole_and_brings_its_new_year
 
     add_run(instance, SUCCESS, **look().tags)
     assert "has been read" in look()
-    assert "has not changed" in look()
+    (extract / "drugs.csv").touch()
+    add_run(instance, SUCCESS, **look().tags)
+    assert "has been read" in look()
 
     trials = (extract / "trials.csv").read_bytes()
     (extract / "extract.toml").write_text("snapshot = 2020-01-02")
@@ -103,17 +106,17 @@ def test_a_new_extract_is_read_by_a_run_once_it_is_whole_and_brings_its_new_year
 
 def requested(instance):
     requests = tick(missing_backtests, instance).run_requests
-    return [(request.job_name, request.partition_key, bool(request.asset_selection)) for request in requests]
+    return [(request.job_name, request.partition_key) for request in requests]
 
 
 def test_a_live_result_gets_a_published_backtest_and_then_a_report_with_it(instance, home_copy):
     instance.add_dynamic_partitions("cutoff", ["2015", "2019"])
     add_run(instance, SUCCESS)
     assert requested(instance) == []
-    edit_provenance(home_copy / "results" / "2019", report="without 2015")
-    assert requested(instance) == [("run_cutoff", "2019", True)]
+    edit_provenance(home_copy / "results" / "2019", backtests="without 2015")
+    assert requested(instance) == [("run_cutoff", "2019")]
     edit_provenance(home_copy / "results" / "2015", inputs="an earlier extract")
-    assert requested(instance) == [("run_cutoff", "2015", False)]
+    assert requested(instance) == [("run_cutoff", "2015")]
     add_run(instance, STARTED)
     assert requested(instance) == []
 
@@ -125,7 +128,7 @@ def test_a_backtest_that_was_made_with_other_settings_is_not_replaced(instance, 
     assert requested(instance) == []
 
 
-@pytest.mark.parametrize(("was_stopped", "tries"), [(True, liveness.MAX_TRIES), (False, 1)])
+@pytest.mark.parametrize(("was_stopped", "tries"), [(True, MAX_TRIES), (False, 1)])
 def test_a_stopped_backtest_is_tried_again_and_a_failed_one_is_not(instance, home_copy, was_stopped, tries):
     instance.add_dynamic_partitions("cutoff", ["2015", "2019"])
     add_run(instance, SUCCESS)

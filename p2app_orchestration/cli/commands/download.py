@@ -8,20 +8,13 @@ from pathlib import Path
 
 import click
 
+from p2app_orchestration.cli.import_options import area_option
 from p2app_orchestration.cli.options import config_option, home_option
-from p2app_orchestration.schema.vocabularies import THERAPEUTIC_AREAS
 
 
 @click.command("download")
 @click.option("--out", required=True, type=click.Path(path_type=Path), help="The download's folder.")
-@click.option(
-    "--area",
-    "areas",
-    multiple=True,
-    type=click.Choice(THERAPEUTIC_AREAS, case_sensitive=False),
-    metavar="AREA",
-    help="A therapeutic area, such as Oncology or CNS. Can be repeated.",
-)
+@area_option("A therapeutic area, such as Oncology or CNS.")
 @click.option("--condition", "conditions", multiple=True, help="A disease, such as 'lung cancer'. Can be repeated.")
 @click.option("--run", "goes_on", is_flag=True, help="Then import the download and make its forecast.")
 @home_option

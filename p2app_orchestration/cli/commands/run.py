@@ -48,14 +48,7 @@ def command(
     from p2app_orchestration.project import Project
     from p2app_orchestration.schema.settings.changes import changed
     from p2app_orchestration.schema.settings.run import read_settings
-    from p2app_orchestration.storage.home_records import overrides_hash
-    from p2app_orchestration.storage.results import (
-        have_same_backtests,
-        is_current,
-        published_years,
-        read_provenance,
-        superseded_years,
-    )
+    from p2app_orchestration.storage.results import current_years, have_same_backtests, is_current, superseded_years
 
     settings, only_forecast = read_settings(config), only == "forecast"
     if allow_incomplete:
@@ -67,14 +60,12 @@ def command(
     years = years or ([latest.year] if latest.is_presplit else [latest.year - BACKTEST_YEARS_BACK, latest.year])
     if extract is None and project.extract != project.home.simulated_extract:
         click.echo(f"Reading {project.extract}, the extract of this home's results.", err=True)
-    is_done = partial(is_current, project.home, inputs=project.inputs)
-    current = [year for year in published_years(project.home) if is_done(year, only_forecast=True)]
-    stale = [year for year in years if force or not is_done(year, only_forecast=only_forecast)]
+    current = current_years(project.home, project.inputs)
+    is_done = partial(is_current, project.home, inputs=project.inputs, only_forecast=only_forecast)
+    stale = [year for year in years if force or not is_done(year)]
     refused: dict[int, str] = {}
     failed: dict[int, str] = {}
-    # A report also shows the experts' overrides.
-    shown = {read_provenance(project.home.results / str(year)).get("overrides") for year in current}
-    if stale or shown - {overrides_hash(project.home)} or not have_same_backtests(project.home, current):
+    if stale or not have_same_backtests(project.home, current):
         # An interrupted import of a compiled library ends in an error of its own.
         with deferred_ctrl_c(), lasting_objects():
             from p2app_orchestration.cli.cutoff_runs import read_sources, run_cutoffs, unworkable

@@ -6,7 +6,7 @@ from typing import Any
 import dagster as dg
 
 from p2app_orchestration.defs.assets.forecast import PUBLISHED_STAGES
-from p2app_orchestration.defs.partitions import CUTOFFS
+from p2app_orchestration.defs.partitions import CUTOFFS, staleness
 from p2app_orchestration.defs.stage_assets import origin_of, plain_failures, plan_of
 from p2app_orchestration.defs.stages import Plan
 from p2app_orchestration.storage.code_versions import code_version
@@ -24,6 +24,7 @@ FILE_STAGES = (
     "report",
     "workbook",
 )
+STALE_MEANS = "Warns of the years whose results are from another extract, code or settings than the latest run's."
 
 
 def publish_plan(plan: Plan, year: int) -> dg.MaterializeResult:
@@ -37,7 +38,7 @@ def publish_plan(plan: Plan, year: int) -> dg.MaterializeResult:
     provenance: dict[str, Any] = project.provenance.as_dict(project.cutoff(year)) | {
         "inputs": project.inputs,
         # It changes when another cutoff brings a backtest.
-        "report": plan.entry("report").fingerprint,
+        "backtests": plan.entry("backtests").fingerprint,
         "overrides": overrides_hash(project.home),
         "is_presplit": project.latest.is_presplit,
         "doubts": plan.stored("filtered_pairs").tables()["doubts"].text.tolist(),
@@ -51,7 +52,11 @@ def publish_plan(plan: Plan, year: int) -> dg.MaterializeResult:
         "doubts": "\n".join(provenance["doubts"]) or "None",
         "dagster/column_schema": listed,
     }
-    return dg.MaterializeResult(metadata=metadata | origin_of(project), data_version=dg.DataVersion(project.inputs))
+    return dg.MaterializeResult(
+        metadata=metadata | origin_of(project),
+        data_version=dg.DataVersion(project.inputs),
+        check_results=[dg.AssetCheckResult(**staleness(project))],
+    )
 
 
 @dg.asset(
@@ -59,10 +64,11 @@ def publish_plan(plan: Plan, year: int) -> dg.MaterializeResult:
     group_name="reporting",
     deps=sorted({*FILE_STAGES, *PUBLISHED_STAGES}),
     code_version=code_version(publish_plan),
+    check_specs=[dg.AssetCheckSpec("no_year_is_stale", asset="results", description=STALE_MEANS)],
     required_resource_keys={"project"},
     kinds={"file"},
 )
-def results(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
+def results(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]  # noqa: ANN201
     """The cutoff's result files, swapped in as one whole. The result that they replace is kept for `p2app diff`."""
     with plain_failures():
         return publish_plan(plan_of(context), int(context.partition_key))

@@ -114,7 +114,6 @@ def cutoff_years(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-
     with plain_failures():
         years, doubts = years_of(plan), plan.stored("filtered_pairs").tables()["doubts"].text
     add_years(context.instance, plan.project, years)
-    mark_stale_years(context.instance, plan.project)
     # Only now are the tables' rows counted.
     for key, version, metadata in _observed(plan):
         context.log_event(dg.AssetObservation(key, metadata=metadata, tags={"dagster/data_version": version}))
