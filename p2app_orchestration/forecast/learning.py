@@ -106,9 +106,10 @@ def _calibration(past: pd.DataFrame, uncertainty: Uncertainty, benchmarks: pd.Da
     All recent cases count, not only those resolved since, which would be mostly failures. One that is still open
     enters once for each outcome, weighted by that outcome's chance. A pair weighs about one in all.
     """
-    cases = past[
-        ["pair_id", "phase_number", "years_back", "weight", "approval_date", "years_since_own_success"]
-    ].assign(label=uncertainty.labels.clip(0, 1), chance=chance_of(uncertainty.left_out_odds))
+    news = ["approval_date", "years_since_own_success", "years_since_own_proof"]
+    cases = past[["pair_id", "phase_number", "years_back", "weight", *news]].assign(
+        label=uncertainty.labels.clip(0, 1), chance=chance_of(uncertainty.left_out_odds)
+    )
     overall = benchmarks[benchmarks.disease_group == ALL_GROUPS].set_index("phase").benchmark_rate
     rows = []
     for number, phase in enumerate(PIPELINE_PHASES, 1):
@@ -126,6 +127,7 @@ def _calibration(past: pd.DataFrame, uncertainty: Uncertainty, benchmarks: pd.Da
                 "case_count": own.pair_id.nunique(),
                 "approval_count": own.pair_id[own.approval_date.notna()].nunique(),
                 "success_count": own.pair_id[own.years_since_own_success.notna()].nunique(),
+                "proof_count": own.pair_id[own.years_since_own_proof.notna()].nunique(),
             }
         )
     return pd.DataFrame(rows)

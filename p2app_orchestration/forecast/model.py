@@ -12,12 +12,13 @@ import pandas as pd
 
 from p2app_orchestration.forecast import priors
 from p2app_orchestration.forecast.calls import sets_and_calls
+from p2app_orchestration.forecast.floors import published_floor
 from p2app_orchestration.forecast.odds_model import LEVELS, OddsModel, by_year, predictors
 from p2app_orchestration.forecast.path import path_of, stages_of
 from p2app_orchestration.forecast.terms import REASON_OF_TERM, TERMS_OF_REASON
 from p2app_orchestration.forecast.trees import with_trees
 from p2app_orchestration.schema.cutoff import FORECAST_HORIZONS
-from p2app_orchestration.schema.published_rates import PHASE_YEARS, PIPELINE_PHASES
+from p2app_orchestration.schema.published_rates import PIPELINE_PHASES
 from p2app_orchestration.schema.results import COMBINED_REASON, COMMON_REASON, PUBLISHED_REASON
 from p2app_orchestration.stats.log_odds import expit, logit
 
@@ -57,7 +58,8 @@ class ForecastModel:
         design, strata = self.approval.design(states), priors.strata_of(states)
         log_increments = self.approval.log_increments(states, design)
         increments = np.exp(log_increments)
-        own, floor = chance_of(by_year(with_trees(increments, states, self.approval, self.trees))), self._floor(states)
+        own = chance_of(by_year(with_trees(increments, states, self.approval, self.trees)))
+        floor = published_floor(states, self.calibration)
         chances = np.maximum(own, floor)
         eventual, is_lifted = chances[-1], floor[-1] > own[-1]
         margin = INTERVAL_Z * np.where(is_lifted, priors.PUBLISHED_SD, self._spread(design, strata, log_increments))
@@ -110,7 +112,7 @@ class ForecastModel:
             advance=self.advance.at_its_prior(),
             covariance=covariance,
             benchmarks=self.benchmarks.head(0),
-            calibration=blank.assign(case_count=0, approval_count=0, success_count=0),
+            calibration=blank.assign(case_count=0, approval_count=0, success_count=0, proof_count=0),
         )
 
     def benchmark_of(self, states: pd.DataFrame) -> np.ndarray:
@@ -142,20 +144,6 @@ class ForecastModel:
             tables["covariance"].value.to_numpy().reshape(-1, size, size),
             *(tables[name] for name in ("benchmarks", "calibration", "areas")),
         )
-
-    def _floor(self, states: pd.DataFrame) -> np.ndarray:
-        """Per year ahead and pair: what published rates give a positive phase 3 or a filing, if the extract has few."""
-        review_rates, known = priors.published_pass_rates(states.therapeutic_area)[:, -1], self.calibration
-        floor = np.zeros((priors.PERIOD_ENDS[-1], len(states)))
-        if known.success_count.sum() < priors.ENOUGH_CASES:
-            waited = states.years_since_own_success.where(states.late_negative_count == 0)
-            chance, wait = priors.FILED_SHARE_OF_POSITIVES * review_rates, priors.FILING_YEARS + PHASE_YEARS[-1]
-            # With a fresh readout's timing, so that a second success cannot lower the chance of an early approval.
-            timing = priors.share_come_by(np.arange(1, len(floor) + 1), wait)
-            floor = np.outer(timing / timing[-1], _after_waiting(chance, waited, wait)[-1])
-        if known.case_count.iloc[-1] < priors.ENOUGH_CASES:
-            floor = np.maximum(floor, _after_waiting(review_rates, states.years_since_filing, PHASE_YEARS[-1]))
-        return floor
 
     def _spread(self, design: np.ndarray, strata: np.ndarray, log_increments: np.ndarray) -> np.ndarray:
         """The standard error of each pair's eventual log odds, by the delta method."""
@@ -192,13 +180,6 @@ def chance_of(odds: np.ndarray, ceiling: float = priors.CEILING) -> np.ndarray:
     """The chance at these odds. It bends toward the ceiling only where it comes near it."""
     odds = odds / np.sqrt(1 + (odds * (1 / ceiling - 1)) ** 2)
     return odds / (1 + odds)
-
-
-def _after_waiting(chance: np.ndarray, waited: pd.Series, median_years: float) -> np.ndarray:
-    """The chance of approval within each year ahead, given that it has not come in the years waited; 0 without them."""
-    years = waited.to_numpy(dtype=float, na_value=np.nan) + np.arange(priors.PERIOD_ENDS[-1] + 1)[:, None]
-    come = chance * priors.share_come_by(years, median_years)
-    return np.nan_to_num((come[1:] - come[0]) / (1 - come[0]))
 
 
 def _set_weights(log_increments: np.ndarray) -> np.ndarray:

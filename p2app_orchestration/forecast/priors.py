@@ -47,9 +47,9 @@ TERM_MEANS = {
     "early_positive_share": 0.3,
     "early_setback_share": -0.7,
 }
-FILED_SHARE_OF_POSITIVES = 0.9
-# From a positive phase 3 readout to the filing. A judgement.
-FILING_YEARS = 0.5
+ADVANCED_SHARE_OF_POSITIVES, FILED_SHARE_OF_POSITIVES = 0.7, 0.9
+# From a positive phase 2 readout to the start of phase 3, and from a positive phase 3 to the filing. Judgements.
+ADVANCE_YEARS, FILING_YEARS = 1.5, 0.5
 
 # The trees speak for so many years ahead, with this weight. Their settings come from the same backtests.
 TREE_YEARS = 3
@@ -66,7 +66,7 @@ TREE_SETTINGS = {
 
 # No chance is higher: BIO has regulators refuse one filing in eleven, and the best of them do only somewhat better.
 CEILING = 0.95
-# With fewer past cases than this, published rates set a floor under a positive phase 3, and under a filing.
+# With fewer past cases than this, published rates set a floor under a positive phase 2 or 3, and under a filing.
 ENOUGH_CASES = 300
 # A rate of the extract is pulled toward the next wider one, and at last the published one, as if by so many pairs.
 PRIOR_PAIRS = 20.0

@@ -86,9 +86,10 @@ select
     'a second model, of decision trees, reads the same facts together' as "The facts in combination",
     case
         when years_since_filing is not null then 'it is filed, and the extract has too few filings to learn from'
-        when years_since_own_success is not null then format(
-            'a company''s phase 3 that ended {} ago was positive, and the extract has too few such cases to learn from',
-            counted(12 * years_since_own_success, 'month')
+        when coalesce(years_since_own_success, years_since_own_proof) is not null then format(
+            'a company''s phase {} that ended {} ago was positive, and the extract has too few such cases to learn from',
+            if(years_since_own_success is null, 2, 3),
+            counted(12 * coalesce(years_since_own_success, years_since_own_proof), 'month')
         )
     end as "Published rates"
 from earlier

@@ -42,6 +42,7 @@ summed as (
         arg_max(lead_sponsor, (company, phase, ownership, start_date, lead_sponsor)) as lead_sponsor,
         string_agg(sponsors, '|') as sponsor_mentions,
         min(years_over) filter (is_late and is_positive and ownership >= 0.5) as years_since_own_success,
+        min(years_over) filter (is_middle and is_positive and ownership >= 0.5) as years_since_own_proof,
 
         -- How far the pair has come, and who took it there.
         max(company * pivotal) as has_late_company,

@@ -11,7 +11,7 @@ from p2app_orchestration.sources.simulator.industry import simulate
 from p2app_orchestration.sources.simulator.regimes import REGIMES
 from p2app_orchestration.stats.log_odds import logit
 from tests.forecast.made import Made
-from tests.paper import POSITIVE, extract_of, pair, trial
+from tests.paper import NEGATIVE, POSITIVE, extract_of, pair, trial
 
 CHANCES = ["prob_approval_3y", "prob_approval_5y", "prob_approval"]
 
@@ -143,3 +143,24 @@ def test_an_extract_that_knows_nothing_gives_the_published_rates():
     assert table.prob_approval["positive"] == pytest.approx(0.9 * 0.92, abs=0.01)
     assert table.basis.str.contains("published").all()
     assert not made.model.covers(pd.Series(["Oncology"])).any()
+
+
+def test_where_results_are_unknown_a_companys_positive_phase_2_gets_the_published_chance():
+    company = {"sponsor_types": "Industry, all other pharma", "therapeutic_areas": "Oncology"}
+    proof = trial("2019-06-01", start_date="2017-01-01", outcomes=POSITIVE, **company)
+    phase3 = trial(None, status="ongoing", phase="3", start_date="2019-06-15", **company)
+    stories = {
+        "fresh": [proof],
+        "gone on": [proof, phase3],
+        "shelved": [proof | {"start_date": "2010-01-01", "end_date": "2012-01-01"}],
+        "refuted": [proof, phase3 | {"status": "completed", "end_date": "2019-06-30", "outcomes": NEGATIVE}],
+    }
+    hopeless = [
+        pair(f"other {n}", trials=[trial(f"{2000 + n % 10}-01-01", phase="23"[n % 2], **company)]) for n in range(200)
+    ]
+    extract = extract_of(*hopeless, *(pair(name, trials=trials) for name, trials in stories.items()))
+    chance = Made.of(extract).table().set_index("drug_id").prob_approval
+    from_phase3 = np.prod(PASS_RATES["Oncology"][2:])
+    assert chance["gone on"] == pytest.approx(from_phase3, abs=0.001)
+    assert chance["fresh"] == pytest.approx(0.7 * from_phase3, abs=0.001)
+    assert max(chance["shelved"], chance["refuted"]) < chance["fresh"] / 3
