@@ -6,12 +6,17 @@ public_labels.csv is model-labelled, from memory: the month of each pair's first
 PMDA, or none if it was never approved. The rules were developed on every list but the held-back one.
 """
 
+from functools import cache
 from pathlib import Path
 
 import click
 import pandas as pd
 
-from p2app_orchestration.importers.public.drug_words import plain_drug_name
+from p2app_orchestration.importers.public.diseases import diseases_in
+from p2app_orchestration.importers.public.diseases.vocabulary import vocabulary
+from p2app_orchestration.importers.public.drug_words import name_key, plain_drug_name
+from p2app_orchestration.schema.columns import LIST_SEPARATOR
+from p2app_orchestration.schema.extract import Extract
 from p2app_orchestration.tables.extract import read_extract
 
 REFERENCE = Path(__file__).with_suffix(".csv")
@@ -19,18 +24,35 @@ REFERENCE = Path(__file__).with_suffix(".csv")
 WITHIN_MONTHS = 12
 
 
+def _drug_ids(name: str, extract: Extract) -> list[str]:
+    """By the extract's name or id; else by a synonym."""
+    drugs, key = extract.drugs.set_index("drug_id"), _key(name)
+    synonyms = drugs["synonyms"].dropna().str.split(LIST_SEPARATOR).explode()
+    named = drugs.index[(drugs["name"].map(_key) == key) | (drugs.index.map(_key) == key)]
+    return list(named) or list(synonyms.index[synonyms.map(_key) == key].unique())
+
+
+@cache
+def _key(name: str) -> str:
+    return name_key(plain_drug_name(name))
+
+
+def _disease(name: str) -> str:
+    """The reference may have another spelling of a disease that is no Trialtrove type."""
+    return name if name in vocabulary().diseases else min(diseases_in(name), default=name)
+
+
 def labels_of(folder: Path, reference: pd.DataFrame) -> pd.DataFrame:
     """The reference, with each pair's status and the months by which its date is late."""
     extract = read_extract(folder)
-    pairs = extract.pairs.assign(
-        drug=extract.pairs["drug_id"].map(extract.drugs.set_index("drug_id")["name"].map(plain_drug_name)),
-        indication=extract.pairs["indication_id"].map(extract.indications.set_index("indication_id")["name"]),
-    )
-    # Where salts of a drug stand apart, the extract is credited with the best of them.
-    pairs = pairs.assign(is_approved=pairs["status"] == "approved")
-    pairs = pairs.sort_values(["is_approved", "outcome_date"], ascending=[False, True])
-    pairs = pairs.drop_duplicates(["drug", "indication"])[["drug", "indication", "status", "outcome_date"]]
-    labels = reference.merge(pairs, how="left", validate="one_to_one")
+    drugs = {name: _drug_ids(name, extract) for name in reference["drug"].unique()}
+    trial_counts = extract.trial_pairs.groupby(["drug_id", "indication_id"]).size().rename("trials")
+    pairs = extract.pairs.join(trial_counts, on=["drug_id", "indication_id"])
+    labels = reference.assign(drug_id=reference["drug"].map(drugs), indication_id=reference["indication"].map(_disease))
+    # Where one drug has several ids, the one with most trials counts, whatever its outcome.
+    matched = labels.explode("drug_id").merge(pairs).sort_values("trials", ascending=False, kind="stable")
+    matched = matched.drop_duplicates(["drug", "indication"])[["drug", "indication", "status", "outcome_date"]]
+    labels = reference.merge(matched, how="left").assign(has_drug=labels["drug_id"].map(bool).to_numpy())
     true = pd.to_datetime(labels["month"])
     found = labels["outcome_date"].where(labels["status"] == "approved")
     months_late = (found.dt.year - true.dt.year) * 12 + found.dt.month - true.dt.month
@@ -43,6 +65,7 @@ def scores(labels: pd.DataFrame) -> dict[str, str]:
     approvals, others = labels[has_pair & labels["is_due"]], labels[has_pair & ~labels["is_due"]]
     checks = {
         "approvals that have a pair": has_pair[labels["is_due"]],
+        "without a pair, the drug being absent": ~labels.loc[labels["is_due"] & ~has_pair, "has_drug"],
         "found": approvals["status"] == "approved",
         "dated within a year": approvals["months_late"].abs() <= WITHIN_MONTHS,
         "over a year early": approvals["months_late"] < -WITHIN_MONTHS,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from p2app_orchestration.importers.public.diseases.vocabulary import group_and_area, is_cancer, is_covered_by
+from p2app_orchestration.importers.public.diseases import group_and_area, is_cancer, is_covered_by, specific
 from p2app_orchestration.importers.public.outcomes import EARLIEST_POSSIBLE, ESTIMATED, Outcome, Pair
 from p2app_orchestration.importers.public.pivotal_trials import Estimate, Strength, estimates_of, may_yet_be_pivotal
 from p2app_orchestration.importers.public.regulators.decisions import Decision
@@ -97,29 +97,30 @@ class _History:
         """Which of today's indications a medicine had on the day of its authorisation."""
         if len(label.diseases) == 1:
             return label.diseases
-        if elsewhere := self._approved_between(label, day - SAME_APPLICATION, day + YEAR):
-            return elsewhere
+        filed = [name for name in label.diseases if any(is_covered_by(topic, name) for topic in label.filed_under)]
+        candidates = filed if filed and specific(label.filed_under) == label.filed_under else label.diseases
+        elsewhere = self._approved_between(label.diseases, day - SAME_APPLICATION, day + YEAR)
         read_out = {
             disease: estimate.day
-            for disease in reversed(label.diseases)
-            for estimate in reversed(self._estimates(disease))
+            for disease in label.diseases
+            for estimate in reversed(self._estimates(disease, since=day))
             if estimate.strength == Strength.FIRM
         }
-        in_time = [disease for disease in label.diseases if abs(read_out.get(disease, date.min) - day) <= 1.5 * YEAR]
-        if day >= REGISTRY_COMPLETE_FROM and in_time:
-            return in_time[:1]
+        if day < REGISTRY_COMPLETE_FROM:
+            read_out = {}
+        # Its trial had read out when the application was decided, and not so long before that it was refused.
+        in_time = [name for name in label.diseases if -1.5 * YEAR <= read_out.get(name, date.min) - day <= 0.25 * YEAR]
+        nearly = [name for name in candidates if abs(read_out.get(name, date.min) - day) <= 1.5 * YEAR]
         # A label names its oldest indication first, as a rule, unless that one's trial read out much later.
-        leading = label.diseases[0]
-        is_reordered = day >= REGISTRY_COMPLETE_FROM and read_out.get(leading, day) > day + YEAR
-        return self._approved_between(label, day, day + SAME_APPLICATION) or ([] if is_reordered else [leading])
+        not_later = [name for name in candidates if read_out.get(name, day) <= day + YEAR]
+        soon_after = self._approved_between(candidates, day, day + SAME_APPLICATION)
+        return elsewhere + in_time or nearly[:1] or soon_after or not_later[:1] or candidates[:1]
 
-    def _approved_between(self, label: Decision, start: date, end: date) -> list[str]:
-        """Those of a label's diseases that another list dates first, within a period."""
+    def _approved_between(self, diseases: Sequence[str], start: date, end: date) -> list[str]:
+        """Those of the diseases that another list dates first, within a period."""
         dated = (item for item in self.decisions if item.says == Says.APPROVED_ON and item.day)
         shared = (
-            [name for name in item.diseases if name in label.diseases]
-            for item in dated
-            if start <= (item.day or end) <= end
+            [name for name in item.diseases if name in diseases] for item in dated if start <= (item.day or end) <= end
         )
         return next(filter(None, shared), [])
 
@@ -137,9 +138,9 @@ class _History:
         """Whether the indication may be much older than the decision, in a market whose date no list gives."""
         if known.says == Says.APPROVED_BY:
             return True
+        day = known.day or date.max - SAME_APPLICATION
         if known.regulator == "FDA":
             return False  # It is seldom much behind.
-        day = known.day or date.max - SAME_APPLICATION
         earlier = [item for item in self.decisions if item.day and item.day + YEAR < day]
         if any(self._covers(item, disease) for item in earlier):
             return True  # An older product has it on today's label, and got it at some time since.
@@ -152,9 +153,13 @@ class _History:
         areas = {group_and_area(name)[1] for item in earlier[:1] for name in item.diseases}
         return self._is_old_on(day) and (not areas or group_and_area(disease)[1] in areas)
 
-    def _estimates(self, disease: str) -> list[Estimate]:
-        """A trial that read out long before the launch, or after the patent's end, led to no approval."""
-        found, launch = estimates_of(self.trials.get(disease, ()), self.trials_until, is_cancer(disease)), self.launch
+    def _estimates(self, disease: str, since: date | None = None) -> list[Estimate]:
+        """A trial that read out long before the launch, or after the patent's end, led to no approval.
+
+        An old drug's new product has a launch of its own, `since`.
+        """
+        found = estimates_of(self.trials.get(disease, ()), self.trials_until, is_cancer(disease))
+        launch = since if self._is_old_on(since) else self.launch
         return [item for item in found if not launch or launch - YEAR <= item.day <= launch + PATENT_LIFE]
 
     def _estimated(self, disease: str, listed: Sequence[Decision], known: Decision | None) -> Outcome | None:

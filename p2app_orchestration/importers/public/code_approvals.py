@@ -10,11 +10,11 @@ from datetime import date, timedelta
 
 from p2app_orchestration.importers.public.drug_search import Drugs
 from p2app_orchestration.importers.public.drug_words import is_code, is_reused_code, name_key
-from p2app_orchestration.importers.public.drugs import KnownDrugs
 from p2app_orchestration.importers.public.programmes import Programmes
 from p2app_orchestration.importers.public.regulators.decisions import Decision
 from p2app_orchestration.importers.public.regulators.listing import Says
 from p2app_orchestration.importers.public.study import PHASES, Study
+from p2app_orchestration.importers.public.substances import Register
 from p2app_orchestration.importers.public.trials import status_and_end
 
 # From a pivotal trial's start to the approval, and from its end.
@@ -22,7 +22,7 @@ _SHORTEST_TRIAL_AND_REVIEW, _LONGEST_WAIT = timedelta(days=2 * 365), timedelta(d
 
 
 def approvals_of_codes(
-    decisions: Iterable[Decision], programmes: Programmes, drugs: KnownDrugs, launches: Mapping[str, date]
+    decisions: Iterable[Decision], programmes: Programmes, register: Register, launches: Mapping[str, date]
 ) -> list[Decision]:
     """A product's approval goes to the one unexplained code that its holder was developing in that disease: if the
     holder had run no trial of the product under its name, or began phase 4 trials of the code soon afterwards."""
@@ -38,7 +38,7 @@ def approvals_of_codes(
         for (drug, _), studies in programmes.of(item.sponsor, item.diseases).items():
             tried_by_name |= {drug} if _began_before(studies, day) else set()
             led[drug] += [study for study in studies if programmes.leads(item.sponsor, study)]
-        codes = [drug for drug in led if is_code(drug) and drug not in item.drugs and _is_unexplained(drug, drugs)]
+        codes = [drug for drug in led if is_code(drug) and drug not in item.drugs and _is_unexplained(drug, register)]
         if not tried_by_name.issuperset(item.drugs):
             pivotal = {code: ids for code in codes if (ids := _could_be_pivotal(led[code], day))}
             # Codes that share all their trials are given together.
@@ -61,10 +61,9 @@ def _is_new_product(item: Decision, day: date, launches: Mapping[str, date]) -> 
     return bool(item.drugs) and item.says in (Says.APPROVED_ON, Says.FIRST_APPROVED_ON)
 
 
-def _is_unexplained(code: str, drugs: KnownDrugs) -> bool:
-    """A code that is listed as a substance of its own would have been joined if it had a name."""
-    is_listed = code in drugs.dictionary.spellings or drugs.register.substances_named([name_key(code)])
-    return is_reused_code(name_key(code)) or not is_listed
+def _is_unexplained(code: str, register: Register) -> bool:
+    """A code that the register has as a substance of its own would have been joined if it had a name."""
+    return is_reused_code(name_key(code)) or not register.substances_named([name_key(code)])
 
 
 def _began_before(studies: Iterable[Study], day: date) -> bool:

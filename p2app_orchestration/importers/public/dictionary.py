@@ -20,7 +20,18 @@ from p2app_orchestration.schema.columns import Column, Table
 from p2app_orchestration.tables.reader.spelling import is_missing_value
 
 DRUG_LISTS = ("mechanisms", "targets", "origins", "therapeutic_classes", "routes")
-_TEXTS = ("name", "synonyms", "codes", "chembl_id", "target_id", "action", "indication", "is_approved", "max_phase")
+_TEXTS = (
+    "name",
+    "synonyms",
+    "codes",
+    "chembl_id",
+    "target_id",
+    "action",
+    "indication",
+    "heading",
+    "is_approved",
+    "max_phase",
+)
 
 # One wide layout serves a user's dictionary, DrugBank's vocabulary, oncoPharmaDB and ChEMBL's tables and downloads.
 DICTIONARY = Layout(
@@ -37,6 +48,7 @@ DICTIONARY = Layout(
         {"chembl_id", "synonyms"},
         {"chembl_id", "mechanisms"},
         {"chembl_id", "indication", "max_phase"},
+        {"chembl_id", "heading", "max_phase"},
         {"target_id", "targets"},
     ),
     {
@@ -49,7 +61,8 @@ DICTIONARY = Layout(
             "mechanisms": "mechanism mechanism_of_action",
             "targets": "target target_symbol target_name",
             "origins": "origin drug_type molecule_type parent_molecule_type",
-            "indication": "disease_efo_label efo_term efo_terms efo_name mesh_heading",
+            "indication": "disease_efo_label efo_term efo_terms efo_name",
+            "heading": "mesh_heading",
             "chembl_id": "molecule_chembl_id parent_molecule_chembl_id parent_molecule",
             "target_id": "target_chembl_id",
             "action": "drug_action_type",
@@ -106,6 +119,7 @@ class Dictionaries:
         # ChEMBL's old table of drugs has no column of names: the first synonym is the name.
         unnamed = (rows["name"] == "") & (rows["synonyms"] != "")
         rows.loc[unnamed, "name"] = [_names_in(cell)[0] for cell in rows.loc[unnamed, "synonyms"]]
+        rows["indication"] = rows["indication"].where(rows["indication"] != "", rows["heading"])
         rows["drug"] = rows["name"].map(self._learn_names(rows))
         by_id = rows[rows["chembl_id"] != ""].dropna(subset="drug").groupby("chembl_id")["drug"].min()
         rows["drug"] = rows["drug"].where(rows["name"] != "", rows["chembl_id"].map(by_id))

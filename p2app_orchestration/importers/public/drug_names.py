@@ -115,7 +115,7 @@ class DrugNames:
         if len(branded) != 1 or branded[0] in drugs or branded[0] not in self._in_trials:
             return drugs
         # Trials may know the product by its brand alone, or as a drug of its own, as with an albumin-bound form.
-        is_description = len(substance.split()) > _LONGEST_SUBSTANCE_WORDS and not _INGREDIENTS.search(substance)
+        is_description = len(substance.split()) > _LONGEST_SUBSTANCE_WORDS * len(_INGREDIENTS.split(substance))
         is_form = all(drug.split()[0] in branded[0] for drug in drugs)
         if is_form or is_description or self._in_trials.isdisjoint(drugs):
             return branded

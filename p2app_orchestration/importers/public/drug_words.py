@@ -69,6 +69,11 @@ _NOT_A_CODE = re.compile(
 _REUSED_CODE = re.compile(r"[a-z]{1,2}(?:0+\d|0?10|10+[0-3]|[23]0[12])")
 _FORMULA = re.compile(r"\d-[(\[{]|yl[)\]}]|yl-\d")
 _LONGEST_FORMULA_WORDS = 8
+# By the WHO's stems for contrast media, or by an isotope that only shows where it is.
+_IMAGING_AGENT = re.compile(
+    r"^(?:gado[a-z]{4}|io[b-z][a-z]{2,}(?:ol|ide)$|florbeta|flortau|flutemet|perflu[tb])|technetium|"
+    r"\b(?:f ?18|18 ?f|c ?11|11 ?c|ga ?68|68 ?ga|tc ?99m?|99m ?tc|i ?123|123 ?i|zr ?89|89 ?zr|cu ?64|64 ?cu)\b"
+)
 _PLACEBO = re.compile(r"placebo|\bdummy|\bsham\b|\bvehicle\b", re.IGNORECASE)
 # The FDA adds three or four letters to the name of a biological.
 _FDA_PREFIX = re.compile(r"\b(?:ado|fam|tbo|ziv)-(?=[a-z]{7})")
@@ -137,6 +142,11 @@ def is_formula(text: str) -> bool:
 def is_reused_code(key: str) -> bool:
     """Such as ab101: a list that has it may well mean another company's drug."""
     return bool(_REUSED_CODE.fullmatch(key))
+
+
+@lru_cache(maxsize=1 << 16)
+def is_imaging_agent(drug: str) -> bool:
+    return bool(_IMAGING_AGENT.search(drug))
 
 
 def is_payload(word: str) -> bool:

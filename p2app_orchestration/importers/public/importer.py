@@ -16,9 +16,9 @@ from p2app_orchestration.importers.public import reports
 from p2app_orchestration.importers.public.approvals import approvals, first_approvals
 from p2app_orchestration.importers.public.code_approvals import approvals_of_codes
 from p2app_orchestration.importers.public.designations import orphan_dates
-from p2app_orchestration.importers.public.diseases import diseases_in, group_and_area, specific
+from p2app_orchestration.importers.public.diseases import group_and_area, specific
 from p2app_orchestration.importers.public.diseases.conditions import DISEASE_CORRECTIONS, StudyDiseases
-from p2app_orchestration.importers.public.diseases.vocabulary import synonyms_of
+from p2app_orchestration.importers.public.diseases.hierarchy import synonyms_of
 from p2app_orchestration.importers.public.drugs import drugs_table, identify_drugs
 from p2app_orchestration.importers.public.failures import unapproved_outcomes
 from p2app_orchestration.importers.public.inputs import read_inputs
@@ -104,7 +104,7 @@ def _draft(
     progress(f"Finding the outcomes of {len(pairs.studies):,} pairs")
     programmes = Programmes(pairs.studies_ever, registry.companies)
     orphan_days = orphan_dates(decisions, pairs.studies_ever, programmes, drugs, launches)
-    of_codes = approvals_of_codes(decisions, programmes, drugs, launches)
+    of_codes = approvals_of_codes(decisions, programmes, drugs.register, launches)
     decisions, firsts = decisions + of_codes, first_approvals(of_codes, {}) | firsts
     unapproved = unapproved_outcomes(trials, pairs.studies, decisions, snapshot, options.quiet_years)
     approved = approvals(decisions, firsts, pairs.studies_ever, last_day_of_records(studies_ever, snapshot))
@@ -123,7 +123,7 @@ def _draft(
     reports.report_outcomes(report, outcomes, unmatched_rows)
 
     access_dates = expanded_access_dates(
-        registry.expanded_access, lambda study: tested.pairs(study, specific(diseases.of(study)), diseases_in)
+        registry.expanded_access, lambda study: tested.pairs(study, specific(diseases.of(study)))
     )
     marketed = {drug for (drug, _), outcome in outcomes.items() if outcome.status == "approved"}
     described = drugs_table(drugs, pairs.studies, marketed, launches, registry, options.keep_hindsight, report)

@@ -1,11 +1,12 @@
 """Which drugs a trial tests, and in which of its diseases. Nothing later than the trial's start decides it."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date
 
+from p2app_orchestration.importers.public.diseases import diseases_in, specific
 from p2app_orchestration.importers.public.drug_names import DrugNames
-from p2app_orchestration.importers.public.drug_words import is_placebo
+from p2app_orchestration.importers.public.drug_words import is_imaging_agent, is_placebo
 from p2app_orchestration.importers.public.study import DRUG_KINDS, Arm, Intervention, Study
 
 # A drug on the market for this long is the standard care that a newer drug is added to.
@@ -14,6 +15,7 @@ ESTABLISHED_AFTER_YEARS = 10
 _CONTROL_KINDS = ("activecomparator", "placebocomparator", "shamcomparator", "nointervention")
 _CONTROL_TITLE = re.compile(r"^(?:placebo|control|comparator|standard(?!.*(?:\+|\bplus\b|\bwith\b)))", re.IGNORECASE)
 _CONTROL_NAME = re.compile(r"^(?:active )?(?:comparator|control|rescue|background)\b", re.IGNORECASE)
+_VACCINE = re.compile(r"vaccine|toxoid")
 _VERSUS = re.compile(r"\b(?:versus|vs|compared (?:with|to)|in comparison (?:with|to))\b", re.IGNORECASE)
 
 
@@ -23,13 +25,18 @@ class TestedDrugs:
     def __init__(self, names: DrugNames, first_approvals: Mapping[str, date]) -> None:
         self.names, self._first_approvals = names, first_approvals
 
-    def pairs(self, study: Study, diseases: set[str], diseases_in: Callable[[str], set[str]]) -> set[tuple[str, str]]:
+    def pairs(self, study: Study, diseases: set[str]) -> set[tuple[str, str]]:
         """Every tested drug with every disease, unless the arms that give a drug say which diseases they are for."""
         pairs = set()
-        for drug in self.of(study) if diseases else ():
+        tested = {drug for drug in self.of(study) if not is_imaging_agent(drug)} if diseases else set()
+        for drug in tested:
             arms = study.arms if len(diseases) > 1 else ()
             named = [diseases & diseases_in(arm.title) for arm in arms if drug in self._drugs(study, arm.interventions)]
-            pairs |= {(drug, disease) for disease in (set().union(*named) if named and all(named) else diseases)}
+            own = set().union(*named) if named and all(named) else diseases
+            if _VACCINE.search(drug) and (prevented := specific(diseases_in(drug))):
+                # Its trials also list the diseases of the vaccines that are given with it.
+                own = own & prevented or (own if len(tested) == 1 else set())
+            pairs |= {(drug, disease) for disease in own}
         return pairs
 
     def of(self, study: Study) -> set[str]:

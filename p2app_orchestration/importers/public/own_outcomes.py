@@ -8,7 +8,7 @@ from datetime import date
 
 import pandas as pd
 
-from p2app_orchestration.importers.public.diseases.vocabulary import parents_of
+from p2app_orchestration.importers.public.diseases.hierarchy import parents_of
 from p2app_orchestration.importers.public.layouts import Layout
 from p2app_orchestration.importers.public.outcomes import Outcome, Pair
 from p2app_orchestration.schema.columns import Column, Table

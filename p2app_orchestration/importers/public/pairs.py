@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from p2app_orchestration.importers.public.diseases import diseases_in, group_and_area, is_cancer, specific
-from p2app_orchestration.importers.public.diseases.conditions import CHEMOTHERAPY_NAUSEA, StudyDiseases
+from p2app_orchestration.importers.public.diseases import group_and_area, is_cancer, specific
+from p2app_orchestration.importers.public.diseases.conditions import StudyDiseases
+from p2app_orchestration.importers.public.diseases.disease import CHEMOTHERAPY_NAUSEA, KIDNEY_DISEASE
 from p2app_orchestration.importers.public.diseases.incidental import incidental_diseases
 from p2app_orchestration.importers.public.links import TestedDrugs
 from p2app_orchestration.importers.public.outcomes import Pair
@@ -21,6 +22,11 @@ _SIDE_EFFECT_OF_STEM = {
     "trombopag": "Thrombocytopenia",
     "setron": CHEMOTHERAPY_NAUSEA,
     "pitant": CHEMOTHERAPY_NAUSEA,
+}
+# The same in kidney disease.
+_COMPLICATION_OF_STEM = {
+    **dict.fromkeys(("poetin", "dustat"), "Anemia"),
+    **dict.fromkeys(("calcitol", "calcet"), "Hyperparathyroidism"),
 }
 
 
@@ -51,7 +57,7 @@ def make_pairs(
         chosen = {disease for disease in covered if not areas or group_and_area(disease)[1] in areas}
         made = {
             (drug, disease)
-            for drug, studied in (tested.pairs(study, firm, diseases_in) if chosen else ())
+            for drug, studied in (tested.pairs(study, firm) if chosen else ())
             if studied in chosen and (disease := _purpose(drug, studied)) not in pairs.incidental
         }
         for pair in made:
@@ -72,5 +78,5 @@ def make_pairs(
 
 
 def _purpose(drug: str, disease: str) -> str:
-    harms = (harm for stem, harm in _SIDE_EFFECT_OF_STEM.items() if stem in drug)
-    return next(harms, disease) if is_cancer(disease) else disease
+    stems = _SIDE_EFFECT_OF_STEM if is_cancer(disease) else _COMPLICATION_OF_STEM if disease == KIDNEY_DISEASE else {}
+    return next((harm for stem, harm in stems.items() if stem in drug), disease)

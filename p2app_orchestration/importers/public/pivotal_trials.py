@@ -18,6 +18,8 @@ END_TO_APPROVAL_IN_CANCER = timedelta(days=274)
 # From its start: many cancer trials read out at an interim analysis, years before they end.
 START_TO_APPROVAL = timedelta(days=1278)
 _YEAR = timedelta(days=365)
+_RESULTS_REQUIRED_FROM = date(2008, 1, 1)
+_LEAST_DELAY, _LONGEST_DELAY = timedelta(days=420), timedelta(days=1200)
 # Smaller trials seldom carry an approval, even an accelerated one.
 PIVOTAL_PATIENTS = 100
 
@@ -58,9 +60,21 @@ def _estimate(study: Study, trials_until: date, is_cancer: bool) -> Estimate | N
         return None
     by_end = end and end + (END_TO_APPROVAL_IN_CANCER if is_cancer else END_TO_APPROVAL)
     by_start = study.start_date and study.start_date + START_TO_APPROVAL
-    days = [by_end, by_start, study.results_first_submitted_date] if is_cancer else [by_end or by_start]
+    days = (
+        [by_end, by_start, study.results_first_submitted_date]
+        if is_cancer
+        else [_held_back_until(study, end) or by_end or by_start]
+    )
     day = min(filter(None, days), default=None)
     return Estimate(strength, day, study.nct_id) if day else None
+
+
+def _held_back_until(study: Study, end: date | None) -> date | None:
+    """US law wants results within a year of a trial's end, or else within a month of the use's approval."""
+    submitted = study.results_first_submitted_date
+    if end and submitted and end >= _RESULTS_REQUIRED_FROM and _LEAST_DELAY < submitted - end < _LONGEST_DELAY:
+        return submitted - timedelta(days=30)
+    return None
 
 
 def may_yet_be_pivotal(study: Study, day: date) -> bool:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 
 from p2app_orchestration.importers.import_report import ImportReport
+from p2app_orchestration.importers.public.diseases import is_covered_by
 from p2app_orchestration.importers.public.diseases.conditions import StudyDiseases
-from p2app_orchestration.importers.public.diseases.vocabulary import is_covered_by
 from p2app_orchestration.importers.public.inputs import Inputs
 from p2app_orchestration.importers.public.outcomes import Outcome, Pair
 from p2app_orchestration.importers.public.own_outcomes import OwnRow

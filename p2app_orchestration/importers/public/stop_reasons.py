@@ -8,15 +8,19 @@ LACK_OF_EFFICACY = "Terminated, Lack of efficacy"
 UNSAFE = "Terminated, Safety/adverse effects"
 POOR_ENROLMENT = "Terminated, Poor enrollment"
 OTHER = "Terminated, Other"
-_UNSAID = "efficacy, without a verdict"
+_UNSAID, _AFTER_A_LOOK = "efficacy, without a verdict", "a look at the data, without a cause"
 
 _WORDS = r"(?:[\w/%'-]+,? )"
 _EFFECT = (
     r"(?:efficac\w*|effectiveness|effects?\b|benefits?|activity|"
     r"responses?\b(?! (?:from|to (?:recr|advert)))|responders|"
-    r"improvements?|differences?|advantage|superiority|signal\b|(?:statistical )?significance)"
+    r"improvements?|differences?|advantage|superiority|signal\b|(?:statistical )?significance|"
+    r"reductions?\b(?! (?:in|of) (?:fund|staff|cost))|significant (?:change|trend)|efficiency|success rate)"
 )
-_GOAL = r"(?:end ?-?points?|(?:primary|efficacy) (?:\w+ )?(?:outcome|objective|goal|criteri)|efficacy)"
+_GOAL = (
+    r"(?:end ?-?points?|(?:primary|efficacy) (?:\w+ )?(?:outcome|objective|goal|criteri)|efficacy|hypothes|"
+    r"(?:criteri\w+|requirements?|threshold) (?:to|for) (?:\w+ ){0,2}(?:proceed|continu|stage|further|expan|advanc))"
+)
 
 # Words that look like a cause and are none. They are removed in this order.
 _NO_CAUSE = [
@@ -36,6 +40,7 @@ _NO_CAUSE = [
         r"\bno efficacy (?:concern|issue|reason)",
         rf"(?:safety|tolerability){_WORDS}{{0,2}} ?{_WORDS}{{0,4}}(?:was|were|"
         rf"is|are|did) (?:not|no)\b(?! accept| toler)",
+        r"safety profile (?:was|is) consistent|review of safety and",
         r"(?:well|good|acceptable|favou?rable)[ -](?:tolera\w+|safety)|safety (?:profile )?(?:remain|is unchanged)",
         r"(?:evaluat|assess|determin|analy[sz]|test|measur)\w* (?:the |"
         r"of )?(?:\w+ )?(?:safety(?: and efficacy)?|efficacy)",
@@ -51,6 +56,7 @@ _REASONS = {
     LACK_OF_EFFICACY: (
         r"futil|ineffect|ineffica|(?:non|not)[ -](?:\w+ )?(?:effective|efficacious|beneficial|superior|significa)"
         rf"|\b(?:lack\w*|absence|insufficient|inadequate|limited|poor|low|lower|minimal|modest|little|no|loss|weak|"
+        rf"missing|marginal|lackluster|"
         rf"unsatisfactory|suboptimal|inferior|disappointing) (?!of (?:fund|"
         rf"enrol|recruit|accru|patients)){_WORDS}{{0,4}}?"
         rf"(?<!side )(?<!adverse ){_EFFECT}"
@@ -65,6 +71,11 @@ _REASONS = {
         r"|(?:negative|disappointing|unfavou?rable|discouraging) (?:\w+ ){0,2}(?:result|"
         r"outcome|data|finding|study|trial)"
         r"|results? (?:\w+ ){0,3}negative|treatment failure|(?:not|fail\w* to) (?:improve|work\b|reduce|prolong)"
+        r"|(?:results?|data|findings) (?:\w+ ){0,2}(?:disappointing|discouraging|"
+        r"not (?:\w+ )?(?:favou?rable|encouraging|promising))"
+        r"|(?:results?|data|findings|analysis) (?:\w+ ){0,4}(?:(?:do|does|did) ?(?:not|n't)|no longer) "
+        r"(?:support|show|allow|offer|meet)"
+        r"|inefficien\w+ of|negative effect|failed (?:\w+ )?(?:primary|end ?point)|virologic\w* failure"
         r"|conditional power|no (?:\w+ )?(?:significant|positive) (?:result|finding)|not (?:support|warrant|justify) "
         r"(?:the )?(?:continu|further)|worse outcome"
         r"|\binferior(?:ity)? (?:to|of)|missed (?:\w+ ){0,2}end ?point|disease progress|progressive disease"
@@ -76,17 +87,18 @@ _REASONS = {
         r"(?:efficacy|benefit|advantage|superiority)|(?:stop|terminat|halt|clos|end)\w* (?:early )?for "
         r"(?:efficacy|benefit|success|superiority)\b(?! reason| concern)|efficacy (?:stopping )?boundary"
         r"|(?:efficacy|benefit|advantage|superiority) (?:was |has been )?(?:demonstrated|shown|established|proven)"
+        r"|early effectiveness|positive results? (?:at|in|from|of) (?:\w+ ){0,2}interim|crosse[sd] the efficacy"
         r"|positive (?:interim|efficacy)|in favou?r of (?!placebo|"
         r"(?:the )?control)\w+.* (?:arm|group|treatment)|early success"
     ),
     UNSAFE: (
         r"safety|toxic|\badverse|side.effect|tolera|\bdeaths?\b|mortality|morbidity|\b(?:s?aes?|dlts?|susar)\b|\bharm"
-        r"|risk.{0,6}benefit|benefit.{0,6}risk|(?:increased|higher|excess\w*|unacceptable) (?:risk|incidence)"
+        r"|(?:increased|higher|excess\w*|unacceptable) (?:risk|incidence)"
         r"|liver (?:enzyme|injury|function)|transaminase|complications|(?:site|"
         r"infusion|allergic) reactions|patients? died"
     ),
-    # Named without a verdict, it was found wanting.
-    _UNSAID: r"efficacy|stopping (?:rule|criteri)",
+    # Named without a verdict, it was found wanting. So was the benefit, if no harm is named beside it.
+    _UNSAID: r"efficacy|stopping (?:rule|criteri)|risks?.{0,6}benefit|benefit.{0,6}risk|outweigh",
     POOR_ENROLMENT: (
         r"acc?ru[ae]|enr?oll?|recr[ui]|\binclusions?\b(?! criteri)|to include|(?:number|"
         r"lack) of (?:eligible )?(?:patients|subjects)"
@@ -95,6 +107,11 @@ _REASONS = {
     ),
     "Terminated, Lack of funding": r"fund|financ|budget|bankrupt|\bgrant\b|insolven|money|(?:lack of|"
     r"insufficient|loss of) (?:\w+ )?(?:support|resources)",
+    # Such a look seldom stops a trial for anything but futility, unless the sponsor says so.
+    _AFTER_A_LOOK: (
+        r"^(?!.*(?:signif|positive|in favou?r|sufficient (?:data|information)|enough data|business|strateg|priorit))"
+        r".*\b(?:inter[ie]?m|intermediate|preliminary) (?:\w+ )?(?:analys[ie]s|results?|data|evaluation|findings)"
+    ),
     "Terminated, Business decision - Pipeline reprioritization": (
         r"priorit|portfolio|pipeline"
         rf"|(?:development|program)\w* {_WORDS}{{0,5}}(?:discontinu|terminat|stop|halt|cancel|ceas|suspen|abandon)"
@@ -109,7 +126,10 @@ _REASONS = {
         r"|(?:by|of|per) (?:the )?(?:study )?sponsor"
     ),
 }
-_PATTERNS = [(LACK_OF_EFFICACY if reason == _UNSAID else reason, re.compile(text)) for reason, text in _REASONS.items()]
+_PATTERNS = [
+    (LACK_OF_EFFICACY if reason in (_UNSAID, _AFTER_A_LOOK) else reason, re.compile(text))
+    for reason, text in _REASONS.items()
+]
 _GOAL_IN_DOUBT = re.compile(r"\b(?:not|never|neither|lack|before|unlikely|if|would|cannot)\b|n't")
 # Too few patients came for the trial to tell anything, whatever words of failure are used.
 _TOO_FEW_TO_TELL = re.compile(
@@ -117,7 +137,7 @@ _TOO_FEW_TO_TELL = re.compile(
     r".*\b(?:unable|not|unlikely|inability)\b.*\b(?:meet|reach|achieve)"
     r"|(?:enrol\w*|recruit\w*|accrual|operational) futility|futil\w+ (?:of|"
     r"in|due to) (?:\w+ ){0,3}(?:enrol|recruit|accru)"
-    r"|(?:ineffective|futile) (?:enrol|recruit|accru)"
+    r"|(?:ineffective|futile) (?:enrol|recruit|accru)|(?:enrol|recruit|accru)\w* (?:\w+ ){0,2}(?:futile|not effective)"
 )
 
 

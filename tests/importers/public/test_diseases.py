@@ -119,6 +119,19 @@ def test_a_disease_that_only_comes_beside_others_is_incidental():
     ("label", "expected"),
     [
         ("Treatment of asthma. Limitations of Use: not for COPD.", ["Asthma"]),
+        (
+            "For:  wet macular degeneration, visual loss due to retinal vein occlusion.",
+            ["Age-Related Macular Degeneration", "Retinal Vein Occlusion"],
+        ),
+        (
+            "For aspergillosis in the following patients:  those with leukaemia; graft versus host disease.",
+            ["Aspergillosis"],
+        ),
+        ("For stroke, after exclusion of intracranial haemorrhage.", ["Stroke (neuroprotection)"]),
+        ("For pain associated with fibromyalgia.", ["Fibromyalgia"]),
+        ("For itching associated with chronic kidney disease.", ["Pruritus"]),
+        ("For nausea resulting from antineoplastic agents.", ["Chemotherapy-Induced Nausea and Vomiting"]),
+        ("For bleeding in previously treated patients with haemophilia A.", ["Hemorrhage", "Hemostasis/Hemophilia"]),
         ("For psoriasis in adults without psoriatic arthritis.", ["Psoriasis"]),
         ("For obesity with a weight-related comorbidity, such as hypertension or type 2 diabetes.", ["Obesity"]),
         ("For weight management in the presence of other risk factors (e.g. diabetes, dyslipidaemia).", ["Obesity"]),

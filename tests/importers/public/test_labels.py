@@ -50,6 +50,27 @@ def test_a_later_indication_without_a_pivotal_trial_has_no_date(tmp_path):
     assert labels(extract) == {ASTHMA: ("approved", "2013-02-20"), PSORIASIS: ("approved", None)}
 
 
+def test_results_that_were_held_back_date_a_later_indication(tmp_path):
+    later = trial(2, condition="Psoriasis", start="2014-01-01", end="2016-01-01", results_on="2018-07-31", **PIVOTAL)
+    files = {"table.csv": ema(("Zorba", "zorbatinib", "Asthma. Psoriasis.", "2013-02-20", ""))}
+    assert labels(imported(tmp_path, [trial(1, **PIVOTAL), later], files)[0])[PSORIASIS] == ("approved", "2018-07-01")
+
+
+def test_the_disease_under_which_the_ema_files_a_medicine_was_its_first(tmp_path):
+    table = ema(("Zorba", "zorbatinib", "Asthma. Psoriasis.", "2013-02-20", ""))
+    table = table.replace("Generic\n", "Generic,Therapeutic area (MeSH)\n").replace(",no\n", ",no,Psoriasis\n")
+    extract, _ = imported(tmp_path, [trial(1), trial(2, condition="Psoriasis")], {"table.csv": table})
+    assert labels(extract) == {ASTHMA: ("approved", None), PSORIASIS: ("approved", "2013-02-20")}
+
+
+def test_an_old_drugs_new_product_is_dated_by_its_own_authorisation(tmp_path):
+    files = {
+        "table.csv": ema(("Zorba", "zorbatinib", "Gout. Asthma.", "2013-02-20", "")),
+        "drugs.csv": "name,first_approval\nZorbatinib,1960\n",
+    }
+    assert labels(imported(tmp_path, [trial(**PIVOTAL)], files)[0]) == {ASTHMA: ("approved", "2013-02-20")}
+
+
 def test_an_approval_after_the_snapshot_is_not_known(tmp_path):
     files = {"list.csv": fda(("zorbatinib", "Asthma", "04/23/2024"))}
     extract, _ = imported(tmp_path, [trial(end="2021-01-01")], files)
@@ -149,6 +170,9 @@ def test_a_disease_that_a_label_only_mentions_is_not_approved(tmp_path):
         ("Type 1 Diabetes", "Diabetes mellitus", "approved"),
         ("Hypertension", "Pulmonary arterial hypertension", "failed"),
         ("Aplastic Anemia", "Anaemia", "failed"),
+        ("Prurigo", "Prurigo nodularis", "approved"),
+        ("Osteogenesis Imperfecta", "Osteoporosis", "failed"),
+        ("Postoperative Nausea", "Nausea and vomiting", "failed"),
     ],
 )
 def test_an_approval_meets_trials_of_its_parent_or_subtype_but_not_of_a_namesake(tmp_path, condition, label, status):

@@ -215,3 +215,12 @@ def test_the_salt_of_one_drug_is_no_synonym_of_another(tmp_path):
     files = {"drugs.csv": "name,synonyms\nZorbatinib,QUORLAPINEHYDROCHLORIDE\nQuorlapine,\n"}
     extract, _ = imported(tmp_path, [trial(1, "Quorlapine hydrochloride")], files)
     assert list(extract.drugs["drug_id"]) == ["quorlapine"]
+
+
+def test_a_vaccine_pairs_only_with_its_own_disease_and_an_imaging_agent_with_none(tmp_path):
+    vaccines = {"EXPERIMENTAL A": ["Rabies vaccine", "Typhoid vaccine"]}
+    trials = [
+        trial(1, arms=vaccines, conditions=["Rabies", "Yellow Fever"], title="Two vaccines"),
+        trial(2, "Gadozorbate"),
+    ]
+    assert list(labels(imported(tmp_path, trials)[0])) == [("rabies vaccine", "Rabies")]

@@ -9,28 +9,30 @@ import pandas as pd
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from p2app_orchestration.importers.public.diseases.areas import group_and_area, is_cancer
+from p2app_orchestration.importers.public.diseases.disease import (
+    IN_CANCER,
+    NEUROPATHIC_PAIN,
+    PAIN,
+    SUPPORTIVE_CARE,
+    Role,
+    Sense,
+)
+from p2app_orchestration.importers.public.diseases.hierarchy import (
+    is_side_effect,
+    narrowed,
+    parents_of,
+    role_of,
+    specific,
+)
 from p2app_orchestration.importers.public.diseases.mentions import Phrases, mentions_in
 from p2app_orchestration.importers.public.diseases.reading import (
     disease_named,
     diseases_in,
     treated_in,
 )
-from p2app_orchestration.importers.public.diseases.spelling import plain, word_set
-from p2app_orchestration.importers.public.diseases.vocabulary import (
-    SUPPORTIVE_CARE,
-    Role,
-    Sense,
-    group_and_area,
-    is_cancer,
-    is_side_effect,
-    narrowed,
-    parents_of,
-    role_of,
-    specific,
-    title_case,
-    vocabulary,
-    without_qualifiers,
-)
+from p2app_orchestration.importers.public.diseases.spelling import plain, title_case, without_qualifiers, word_set
+from p2app_orchestration.importers.public.diseases.vocabulary import vocabulary
 from p2app_orchestration.importers.public.study import Study
 from p2app_orchestration.schema.columns import Column, Table
 from p2app_orchestration.tables.reader.spelling import name_key, spelling_key
@@ -64,10 +66,7 @@ _TREATMENT_HARM = re.compile(
     r"\b(?:\w*therapy|radiation|treatment|\w+(?:platin|taxel|mab|nib|rubicin)|inhibitor) "
     r"(?:induced|related|associated) (?!acute myel|myel|aml|mds)"
 )
-_PAIN, _NEUROPATHIC_PAIN = "Pain (nociceptive)", "Pain (neuropathic)"
-_NEUROPATHIES = frozenset({_NEUROPATHIC_PAIN, "Peripheral Neuropathy", "Diabetic Complications"})
-CHEMOTHERAPY_NAUSEA = "Chemotherapy-Induced Nausea and Vomiting"
-_IN_CANCER = {"Nausea and Vomiting": CHEMOTHERAPY_NAUSEA}
+_NEUROPATHIES = frozenset({NEUROPATHIC_PAIN, "Peripheral Neuropathy", "Diabetic Complications"})
 
 
 class StudyDiseases:
@@ -140,8 +139,8 @@ class StudyDiseases:
             return given | _in_cancer(study, listed, titled, title)
         if _ORGAN_IMPAIRMENT.search(title) and study.phase == "phase1":
             listed = {disease for disease in listed if group_and_area(disease)[0] not in ("Renal", "Hepatic")}
-        if _PAIN in listed | titled and not _NEUROPATHIES.isdisjoint(listed):
-            return given | {_NEUROPATHIC_PAIN}
+        if PAIN in listed | titled and not _NEUROPATHIES.isdisjoint(listed):
+            return given | {NEUROPATHIC_PAIN}
         return given | set(narrowed(_outside_cancer(listed, titled, title)))
 
 
@@ -155,7 +154,7 @@ def _in_cancer(study: Study, listed: set[str], titled: set[str], title: str) -> 
     elif not harms and (is_supportive or not titled_cancers):
         harms = set(filter(is_side_effect, listed))
     if harms or is_supportive:
-        return set(narrowed({_IN_CANCER.get(harm, harm) for harm in harms})) or {SUPPORTIVE_CARE}
+        return set(narrowed({IN_CANCER.get(harm, harm) for harm in harms})) or {SUPPORTIVE_CARE}
     if study.primary_purpose == "prevention":
         return listed - cancers
     if not specific(titled_cancers) and len(specific(cancers)) != 1:

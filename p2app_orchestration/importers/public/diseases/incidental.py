@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Collection
 
+from p2app_orchestration.importers.public.diseases.areas import group_and_area
 from p2app_orchestration.importers.public.diseases.conditions import StudyDiseases
-from p2app_orchestration.importers.public.diseases.vocabulary import group_and_area, narrowed, specific
+from p2app_orchestration.importers.public.diseases.hierarchy import narrowed, specific
 from p2app_orchestration.importers.public.study import Study
 
 _FEWEST_TRIALS_TO_JUDGE = 1000

@@ -3,10 +3,11 @@
 import html
 import re
 
+from p2app_orchestration.importers.public.diseases.disease import IN_CANCER, NEUROPATHIC_PAIN, PAIN
+from p2app_orchestration.importers.public.diseases.hierarchy import narrowed, specific
 from p2app_orchestration.importers.public.diseases.mentions import Phrases, mentions_in
 from p2app_orchestration.importers.public.diseases.reading import disease_named, treated_in
 from p2app_orchestration.importers.public.diseases.spelling import plain
-from p2app_orchestration.importers.public.diseases.vocabulary import narrowed, specific
 
 # The EMA's cells lost their line breaks, as in "Breast cancerTaxotere is indicated".
 _SENTENCE_END = re.compile(
@@ -16,7 +17,8 @@ _LIST_ITEM = re.compile(r"[;•·▪]|\n\s*[-–*]|\[[A-Z]\]|\(\d\)|(?<=[:,])\s*
 _LIMITATIONS = re.compile(r"limitations? of use.*", re.IGNORECASE | re.DOTALL)
 _DIAGNOSTIC = re.compile(
     r"diagnostic (?:use|agent|purpose)|\bimaging\b(?! (?:feature|finding|evidence|criteria))|"
-    r"sentinel|tomography|scintigra|contrast agent|visuali[sz]ation|"
+    r"sentinel|intraoperative identification|radionuclide generator|"
+    r"tomography|scintigra|contrast agent|visuali[sz]ation|"
     r"(?:for|in) (?:the )?(?:\w+ \w+ )?(?:diagnosis|detection|locali[sz]ation) of|radiolabell?ing",
     re.IGNORECASE,
 )
@@ -36,6 +38,18 @@ _REMARK = re.compile(
 _RELATIVE_CLAUSE = re.compile(r"\b(?:who|whom|whose|when|where|which|if|that|but)\b", re.IGNORECASE)
 _VERB = re.compile(r"\b(?:is|are|was|were|has|have|had|should|must|may|can|reduces|lowers|improves|includes?d?)\b")
 _CONTINUATION = re.compile(r"\W*(?:(?:and|or) )?(?:with|without|who|whose|that|after|following)\b", re.IGNORECASE)
+# After "prophylaxis in the following patients:", the items say who is treated, not what.
+_PEOPLE_FOLLOW = re.compile(r"following (?:\w+ )?(?:patients|populations|groups):\W*$", re.IGNORECASE)
+# A list that lost its bullets, and has only commas between its items.
+_BARE_LIST = re.compile(r":\s{2,}")
+_BARE_ITEM = re.compile(
+    r"(?<!\bsevere), (?!(?:and|or|in|as|including|such|either|with\w*|wh\w+|that|e\.?g|i\.?e|for|to|after)\b)"
+    r"(?=(?:[\w-]+ ){3})(?![^()]*\))"
+)
+# "Pain associated with fibromyalgia" approves no other pain.
+_OTHER_PAINS = frozenset({"Fibromyalgia", NEUROPATHIC_PAIN, "Movement Disorders", "Migraine"})
+_ORDINARY_PAIN = re.compile(r"arthritis|back pain|musculoskeletal|post-?operative|cancer|acute pain", re.IGNORECASE)
+_CHEMOTHERAPY = re.compile(r"chemotherap|anti-?(?:neoplastic|tumou?r|cancer)", re.IGNORECASE)
 # It repeats the words before it, and may stand for something else elsewhere.
 _ABBREVIATION = re.compile(r"\s?[(\[][a-z]{0,2}[A-Z][\w+-]*[A-Z]s?[)\]]")
 _RISK_FACTORS = re.compile(r"risk factor|co-?morbid", re.IGNORECASE)
@@ -55,6 +69,10 @@ def approved_in(label: str, more: Phrases | None = None) -> tuple[str, ...]:
     for sentence in [] if is_diagnostic(sentences[0]) else sentences:
         if not (_REMARK.match(sentence) or is_diagnostic(sentence) or (diseases and _is_commentary(sentence))):
             diseases += [name for item in _items(sentence) for name in _treated(plain(item), more) if specific([name])]
+    if _CHEMOTHERAPY.search(text):
+        diseases = [IN_CANCER.get(name, name) for name in diseases]
+    if not _OTHER_PAINS.isdisjoint(diseases) and not _ORDINARY_PAIN.search(text):
+        diseases = [name for name in diseases if name != PAIN]
     return tuple(narrowed(dict.fromkeys(diseases)))
 
 
@@ -81,6 +99,9 @@ def _items(sentence: str) -> list[str]:
     """The parts of a sentence that may each approve something. A list of risk factors or exclusions does not."""
     items: list[str] = []
     is_aside = False
+    lead, *listed = _BARE_LIST.split(sentence, 1)
+    if listed and ";" not in listed[0]:
+        sentence = f"{lead}:  {_BARE_ITEM.sub(';', listed[0])}"
     for item in _LIST_ITEM.split(sentence):
         is_aside = is_aside and not _PURPOSE.search(item)
         denial = _NO_APPROVAL.search(item)
@@ -93,5 +114,5 @@ def _items(sentence: str) -> list[str]:
             items[-1] += f" {kept}"
         elif not is_aside:
             items.append(kept)
-        is_aside = is_aside or bool(_RISK_FACTORS.search(item))
+        is_aside = is_aside or bool(_RISK_FACTORS.search(item) or _PEOPLE_FOLLOW.search(item))
     return items

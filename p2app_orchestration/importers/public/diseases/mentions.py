@@ -7,11 +7,8 @@ from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick, Implementation, MatchKind
 
-from p2app_orchestration.importers.public.diseases.vocabulary import (
-    Role,
-    Sense,
-    vocabulary,
-)
+from p2app_orchestration.importers.public.diseases.disease import Role, Sense
+from p2app_orchestration.importers.public.diseases.vocabulary import vocabulary
 
 # The patterns of this module read text as `plain` spells it.
 _CANCER_FOLLOWS = re.compile(r"(?: (?!(?:with|in|for|from|to|patient) )\w+){0,6}? \w*(?:cancer|carcinoma)\b")
@@ -23,7 +20,7 @@ _ORGAN_IS_NOT_THE_ORIGIN = re.compile(
 _SPREAD_TO = re.compile(r"(?:metasta\w+ (?:\w+ ){0,2}(?:to|in)|secondary(?: \w+){0,3}) $")
 
 _DENIED_BEFORE = re.compile(
-    r"\b(?:not (?:have|having|had|due to|associated with|caused by)|without|except(?: for)?|exception of|"
+    r"\b(?:not (?:have|having|had|due to|associated with|caused by)|without|except(?: for)?|exception of|exclusion of|"
     r"excluding|absence of|free of|no|not|negative for|than)"
     r"(?: (?!(?:in|for|from|with|who|to|treatment)\b)\w+){0,3} $"
 )

@@ -3,18 +3,18 @@
 import re
 from functools import lru_cache
 
-from p2app_orchestration.importers.public.diseases.mentions import Mention, Phrases, mentions_in
-from p2app_orchestration.importers.public.diseases.spelling import plain, word_set
-from p2app_orchestration.importers.public.diseases.vocabulary import (
+from p2app_orchestration.importers.public.diseases.areas import group_and_area, is_cancer
+from p2app_orchestration.importers.public.diseases.disease import (
+    KIDNEY_DISEASE,
     SUPPORTIVE_CARE,
     UNSPECIFIED_CANCER,
     Role,
     Sense,
-    group_and_area,
-    is_cancer,
-    parents_of,
-    vocabulary,
 )
+from p2app_orchestration.importers.public.diseases.hierarchy import parents_of
+from p2app_orchestration.importers.public.diseases.mentions import Mention, Phrases, mentions_in
+from p2app_orchestration.importers.public.diseases.spelling import plain, word_set
+from p2app_orchestration.importers.public.diseases.vocabulary import vocabulary
 
 # The patterns of this module read text as `plain` spells it.
 _PEOPLE = r"(?:patient|adult|subject|participant|people|person|individual|children|adolescent|women|men|those)"
@@ -25,10 +25,12 @@ _SETTING = re.compile(
 )
 # Within a description of the patients, these begin their history or their other illnesses.
 _BACKGROUND = re.compile(
-    r"\b(?:who (?:have|had|has|are|were|do|did)|whose|previously|prior|history|at (?:\w+ )?risk|"
-    r"with or without|in presence|(?:after|following)(?: \w+){3})\b"
+    r"\b(?:who (?:have|had|has|are|were|do|did)|whose|previously(?! (?:un)?treated patient)|prior|history|"
+    r"at (?:\w+ )?risk|with or without|in presence|(?:after|following)(?: \w+){3})\b"
 )
-_NEW_PURPOSE = re.compile(r"\b(?:treatment|prevention|prophylaxis|management) of\b(?! (?:\w+ )?choice)|\bindicated\b")
+_NEW_PURPOSE = re.compile(
+    r"\b(?:treatment|prevention|prophylaxis|management|improvement|relief) of\b(?! (?:\w+ )?choice)|\bindicated\b"
+)
 _PEOPLE_FOLLOW = re.compile(rf" {_PEOPLE}\b")
 _IN_PEOPLE = re.compile(rf"(?:^|indicated )in (?:\w+ ){{0,3}}{_PEOPLE} with (?:\w+ ){{0,4}}$")
 _RISK_FACTORS = re.compile(r"\b(?:risk factor|comorbid\w*|co morbid\w*)\b")
@@ -38,7 +40,7 @@ _UNNAMED_HARM = re.compile(
     r"(?:(?!recurr|relaps|progress|metasta|death|resistan|risk|dose|disease|psa|in )\w+ ){1,12}"
     rf"in (?:\w+ ){{0,3}}{_PEOPLE} (?:with|receiving|undergoing) "
 )
-_CAUSED_BY = re.compile(r"(?:due to|caused by) (?:\w+ ){0,2}$")
+_CAUSED_BY = re.compile(r"(?:due to|caused by|causally related to) (?:\w+ ){0,3}$")
 _RELIEF = re.compile(r"\b(?:reduc|lower|prevent|reliev|treatment of|management of)")
 
 
@@ -110,6 +112,9 @@ def _lies_behind(setting: Mention, treated: Mention) -> bool:
         return True
     if is_cancer(setting.disease):
         return is_cancer(treated.disease)
+    if setting.disease == KIDNEY_DISEASE:
+        # Its patients are treated for much, such as itching, that leaves the kidneys as they are.
+        return group_and_area(treated.disease)[0] == "Renal" and treated.role == Role.SYMPTOM
     is_blood_disease = group_and_area(setting.disease)[0] == group_and_area(treated.disease)[0] == "Haematology"
     if _is_side_effect(setting) and not _is_side_effect(treated):
         return False

@@ -1,7 +1,7 @@
 """One spelling for each medical word, so that names can be compared and found in text."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from p2app_orchestration.importers.public.words import words
 
@@ -16,6 +16,13 @@ _SAME_WORDS = {
 # naming the disease.
 _PREFIX = re.compile(r"\b(non|post|pre|anti|intra|extra|gastro|neuro|hyper|hypo|pseudo) (?!(?:and|or)\b)")
 _PLURAL = re.compile(r"(?<=\w{3})(?<![sui])s$|(?<=s[sh])es$")
+# A subtype whose name adds only such words to its parent's is the same indication.
+_QUALIFIER = re.compile(
+    r"\w?\d+\w*|\w|type|acute|chronic|severe|mild|moderate|active|advanced|primary|idiopathic|familial|hereditary|"
+    r"autosomal|dominant|recessive|linked|adult|childhood|juvenile|pediatric|infantile|early|late|onset|classic|"
+    r"recurrent|refractory|relapsed|metastatic|malignant|stage|persistent|generalized|patient|disease|syndrome|"
+    r"infection|infectious|with|in|to|related|susceptibility"
+)
 
 
 @lru_cache(maxsize=1 << 18)
@@ -43,3 +50,20 @@ def word_set(plain_text: str) -> str:
     True
     """
     return " ".join(sorted(set(plain_text.split()) - {"of", "type", "and"}))
+
+
+@cache
+def is_qualifier(word: str) -> bool:
+    return bool(_QUALIFIER.fullmatch(word))
+
+
+def without_qualifiers(plain_text: str) -> str:
+    return " ".join(word for word in plain_text.split() if not is_qualifier(word) or word in ("disease", "infection"))
+
+
+def title_case(name: str) -> str:
+    """
+    >>> title_case("IgG4-related disease of the kidney")
+    'IgG4-Related Disease of the Kidney'
+    """
+    return re.sub(r"(?<![\w'’])(?!(?:of|the|and|or|with|in|to|due)\b)[a-z](?=[a-z]*\b)", lambda m: m[0].upper(), name)

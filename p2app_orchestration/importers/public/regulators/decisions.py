@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from p2app_orchestration.importers.public.diseases import diseases_in
 from p2app_orchestration.importers.public.diseases.labels import approved_in, is_diagnostic
 from p2app_orchestration.importers.public.diseases.mentions import Phrases
 from p2app_orchestration.importers.public.regulators.ema import EMA
@@ -62,6 +63,8 @@ class Decision:
     # When the list last changed, if that is known.
     as_of: date | None = None
     sponsor: str = ""
+    # The diseases under which the list files it. The EMA seldom adds those of later indications.
+    filed_under: frozenset[str] = frozenset()
 
     @property
     def is_approval(self) -> bool:
@@ -131,6 +134,9 @@ def decisions_of(
                     diseases,
                     file.as_of,
                     listing.sponsor,
+                    frozenset(
+                        diseases_in(*listing.fallback.split(";")) if listing.says == Says.FIRST_APPROVED_ON else ()
+                    ),
                 )
             )
     return decisions

@@ -7,17 +7,18 @@ from pathlib import Path
 
 import pandas as pd
 
+from p2app_orchestration.importers.public.diseases import is_cancer, is_covered_by, specific
+from p2app_orchestration.importers.public.diseases.disease import KIDNEY_DISEASE
+from p2app_orchestration.importers.public.diseases.hierarchy import is_side_effect
 from p2app_orchestration.importers.public.diseases.labels import mentioned_in
-from p2app_orchestration.importers.public.diseases.vocabulary import is_cancer, is_covered_by, is_side_effect, specific
 from p2app_orchestration.importers.public.regulators.decisions import Decision
 from p2app_orchestration.importers.public.regulators.listing import Says
 
 # A dictionary with fewer years of approval than this is too small to show its own age.
 _FEWEST_YEARS = 100
-# Labels for other diseases often name these among their patients' risks. One dictionary alone is not believed.
-_BACKGROUND = frozenset(
-    {"Diabetes Mellitus", "Renal Disease", "Stroke (neuroprotection)", "Coronary Artery Disease", "Atherosclerosis"}
-)
+# Labels for other diseases often name these among their patients' risks. One dictionary alone is not believed,
+# and for kidney disease none is.
+_BACKGROUND = frozenset({"Diabetes Mellitus", "Stroke (neuroprotection)", "Coronary Artery Disease", "Atherosclerosis"})
 
 
 def claims_of(
@@ -44,7 +45,7 @@ def claims_of(
     for drug, texts in by_drug.items():
         named = [(text, file, specific(diseases_of(text))) for text, file in texts]
         file_count = Counter(name for name, _ in {(name, file) for _, file, names in named for name in names})
-        doubted = _doubted(file_count, labels[drug])
+        doubted = _doubted(file_count, labels[drug]) | {KIDNEY_DISEASE}
         claims += [
             Decision(
                 "", file, text, text, Says.APPROVED_BY, None, (drug,), tuple(sorted(names - doubted)), as_of.get(file)

@@ -51,4 +51,4 @@ class RegulatorList:
 
 def is_for_children(indication: str) -> bool:
     """Such an approval often only extends an older one."""
-    return bool(re.search("pa?ediatric|children", indication, re.I)) and "adult" not in indication.casefold()
+    return bool(re.search("pa?ediatric|children|juvenile", indication, re.I)) and "adult" not in indication.casefold()
