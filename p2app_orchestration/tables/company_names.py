@@ -165,3 +165,8 @@ def _known_companies() -> dict[str, Company]:
         for other in filter(None, (row["other_names"] or "").split("|")):
             companies[company_key(other)] = Company(other, same_as=company.name)
     return companies
+
+
+def listed_names() -> list[str]:
+    """Every name in our table, the other names included."""
+    return [company.name for company in _known_companies().values()]
