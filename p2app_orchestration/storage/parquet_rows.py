@@ -2,13 +2,13 @@
 
 import glob
 from collections.abc import Collection, Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-import duckdb
 import pandas as pd
 import pyarrow as pa
+
+from p2app_orchestration.storage.sql import database
 
 _FILE = "read_parquet($path, hive_partitioning = false, file_row_number = true)"
 
@@ -29,13 +29,8 @@ def count_values(path: Path, columns: Sequence[str]) -> pd.DataFrame:
 
 
 def _run(query: str, path: Path, lists: Mapping[str, Collection[Any]]) -> pd.DataFrame:
-    with _database().cursor() as connection:
+    with database().cursor() as connection:
         for name, values in lists.items():
             connection.register(name, pa.table({"value": pa.array(list(values))}))
         rows = connection.sql(query, params={"path": glob.escape(str(path))}).to_arrow_table()
     return rows.to_pandas(date_as_object=False, use_threads=False)
-
-
-@cache
-def _database() -> duckdb.DuckDBPyConnection:
-    return duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False, "temp_directory": ""})

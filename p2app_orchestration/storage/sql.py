@@ -35,7 +35,7 @@ def run_sql_steps(
 ) -> Tables:
     """Runs files in order and returns the results of those in `keep`, by file name."""
     SQL_FILES_RUN.extend(names)
-    with _database().cursor() as connection:
+    with database().cursor() as connection:
         for table in _words_in(names) & set(tables):
             connection.register(table, pa.Table.from_pandas(tables[table], preserve_index=False))
         results: dict[str, pa.Table] = {}
@@ -65,7 +65,7 @@ def _table_of(name: str) -> str:
 
 
 @cache
-def _database() -> duckdb.DuckDBPyConnection:
+def database() -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect(config=_CONFIG)
     connection.execute(sql_text("macros"))
     return connection

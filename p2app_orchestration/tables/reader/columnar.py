@@ -2,20 +2,25 @@
 
 import io
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from p2app_orchestration.schema.columns import LIST_SEPARATOR
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.tables.reader import limits
 
+if TYPE_CHECKING:
+    from pyarrow.parquet import ParquetFile
 
-def open_parquet(path: Path, data: bytes) -> pq.ParquetFile:
+
+def open_parquet(path: Path, data: bytes) -> "ParquetFile":
+    from pyarrow.parquet import ParquetFile  # `score` does not wait for it
+
     try:
-        file = pq.ParquetFile(io.BytesIO(data))
+        file = ParquetFile(io.BytesIO(data))
     except (pa.ArrowException, OSError, ValueError) as error:
         raise _damaged(path) from error
     facts = file.metadata
@@ -25,7 +30,7 @@ def open_parquet(path: Path, data: bytes) -> pq.ParquetFile:
     return file
 
 
-def parquet_texts(path: Path, file: pq.ParquetFile, names: list[str]) -> list[pa.Array]:
+def parquet_texts(path: Path, file: "ParquetFile", names: list[str]) -> list[pa.Array]:
     try:
         table = file.read(columns=names, use_threads=False)
         table.validate(full=True)
