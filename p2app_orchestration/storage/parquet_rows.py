@@ -16,8 +16,9 @@ _FILE = "read_parquet($path, hive_partitioning = false, file_row_number = true)"
 def read_rows(path: Path, columns: Sequence[str] | None, among: Mapping[str, Collection[Any]]) -> pd.DataFrame:
     """In the file's order, the rows whose value in each column of `among` is one of that column's values."""
     selected = ", ".join(columns) if columns else "* exclude (file_row_number)"
-    conditions = " and ".join([f"{name} in (from {name}_values)" for name in among] or ["true"])
-    query = f"select {selected} from {_FILE} where {conditions} order by file_row_number"
+    conditions = " and ".join(f"{name} in (from {name}_values)" for name in among)
+    # A plain scan keeps the file's order by itself.
+    query = f"select {selected} from {_FILE}" + (f" where {conditions} order by file_row_number" if among else "")
     return _run(query, path, {f"{name}_values": values for name, values in among.items()})
 
 
