@@ -10,8 +10,10 @@ from datetime import date, timedelta
 
 from p2app_orchestration.importers.public.drug_search import Drugs
 from p2app_orchestration.importers.public.drug_words import is_code, is_reused_code, name_key
+from p2app_orchestration.importers.public.pivotal_trials import PIVOTAL_PATIENTS
 from p2app_orchestration.importers.public.programmes import Programmes
 from p2app_orchestration.importers.public.regulators.decisions import Decision
+from p2app_orchestration.importers.public.regulators.fda_orphan import FDA_ORPHAN
 from p2app_orchestration.importers.public.regulators.listing import Says
 from p2app_orchestration.importers.public.study import PHASES, Study
 from p2app_orchestration.importers.public.substances import Register
@@ -40,7 +42,11 @@ def approvals_of_codes(
             led[drug] += [study for study in studies if programmes.leads(item.sponsor, study)]
         codes = [drug for drug in led if is_code(drug) and drug not in item.drugs and _is_unexplained(drug, register)]
         if not tried_by_name.issuperset(item.drugs):
-            pivotal = {code: ids for code in codes if (ids := _could_be_pivotal(led[code], day))}
+            pivotal = {
+                code: ids
+                for code in codes
+                if (ids := _could_be_pivotal(led[code], day, item.source == FDA_ORPHAN.title))
+            }
             # Codes that share all their trials are given together.
             developed.append((item, list(pivotal) if len(set(pivotal.values())) == 1 else []))
         sold = [code for code in codes if _is_marketed(led[code], day)]
@@ -70,13 +76,14 @@ def _began_before(studies: Iterable[Study], day: date) -> bool:
     return any(study.start_date and study.start_date < day for study in studies)
 
 
-def _could_be_pivotal(studies: Sequence[Study], day: date) -> frozenset[str]:
+def _could_be_pivotal(studies: Sequence[Study], day: date, is_orphan: bool) -> frozenset[str]:
     """The trials that could have led to an approval on that day. One that goes on is in its extension."""
     found = set()
     for study in studies:
         status, end = status_and_end(study, day)
         phase = PHASES[study.phase]
-        has_read_out = status == "completed" and phase in ("2/3", "3") and end and day < end + _LONGEST_WAIT
+        is_large = phase in ("2/3", "3") or (phase == "2" and is_orphan and (study.enrollment or 0) >= PIVOTAL_PATIENTS)
+        has_read_out = status == "completed" and is_large and end and day < end + _LONGEST_WAIT
         goes_on = (
             status == "ongoing" and phase not in ("1", "4") and _began_before([study], day - _SHORTEST_TRIAL_AND_REVIEW)
         )

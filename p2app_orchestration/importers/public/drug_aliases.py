@@ -26,7 +26,7 @@ _WORDING = re.compile(r"^(?:recombinant |human |therapeutic )+| vaccine$")
 _COPY = re.compile(r"biosimilar|similarity|equivalence|\b(?:eu|us).(?:sourced|licensed|approved)")
 _BIOLOGIC = re.compile(r"(?:mab|cept|stim|poetin alfa|tropin|tropin alfa)$|^insulin ")
 _ALIAS_SEPARATOR = re.compile(r";|, |/")
-_CODE_DIGITS = re.compile(r"\d\d|^\w+\d")
+_CODE_DIGITS = re.compile(r"\d\d|^(?:\w )?\w+\d")
 _LEADING_ZEROS = re.compile(r"(?<=[a-z])0+(?=\d{4})")
 _SHORTEST_MISSPELLING = 9
 # A slip occurs once or twice, and its right spelling many times.

@@ -61,7 +61,8 @@ def drugs_table(
     drugs: KnownDrugs,
     studies_of: Mapping[tuple[str, str], list[Study]],
     approved: Collection[str],
-    first_approvals: Mapping[str, date],
+    launches: Mapping[str, date],
+    holders: Mapping[str, str],
     registry: Registry,
     keep_hindsight: bool,
     report: ImportReport,
@@ -86,16 +87,19 @@ def drugs_table(
         own_names = (drug, *other_names.get(drug, ()))
         listed = [text for own in own_names for text in drugs.dictionary.synonyms.get(own, ())]
         others = [_label(other, drugs, texts) for other in own_names[1:] if OSA.distance(other, drug) > 1]
-        launch = first_approvals.get(drug)
+        launch = launches.get(drug)
         rows.append(
             {
                 "drug_id": drug,
                 "name": name,
                 "synonyms": joined(_synonyms(name, listed, others, texts)),
-                "owner": owner_of(own_studies.values(), launch, registry.companies, registry.snapshot),
+                "owner": owner_of(
+                    own_studies.values(), launch, holders.get(drug, ""), registry.companies, registry.snapshot
+                ),
                 "modality": modality_of([drug, *sorted(origins.get(drug, ()))], listed_as),
                 # With several drugs, the title may describe another.
                 "origins": origin_of(listed_as, first.title if _tests_only(drug, first, drugs.names) else ""),
+                "first_approval_date": launch,
             }
         )
     return _with_properties(pd.DataFrame(rows), approved, drugs.dictionary.properties, keep_hindsight, report)

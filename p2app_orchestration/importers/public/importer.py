@@ -31,8 +31,9 @@ from p2app_orchestration.importers.public.pivotal_trials import last_day_of_reco
 from p2app_orchestration.importers.public.programmes import Programmes
 from p2app_orchestration.importers.public.registry import read_registry
 from p2app_orchestration.importers.public.regulators.coverage import coverage_of
-from p2app_orchestration.importers.public.regulators.decisions import decisions_of
+from p2app_orchestration.importers.public.regulators.decisions import decisions_of, holders_of
 from p2app_orchestration.importers.public.regulators.dictionary_claims import claims_of
+from p2app_orchestration.importers.public.regulators.partner_claims import partner_claims
 from p2app_orchestration.importers.public.trial_reports import TRIAL_CORRECTION_TABLES, report_trial_matches
 from p2app_orchestration.importers.public.trials import joined, trials_table
 from p2app_orchestration.schema.extract import Extract
@@ -103,11 +104,12 @@ def _draft(
 
     progress(f"Finding the outcomes of {len(pairs.studies):,} pairs")
     programmes = Programmes(pairs.studies_ever, registry.companies)
-    orphan_days = orphan_dates(decisions, pairs.studies_ever, programmes, drugs, launches)
+    downloaded = last_day_of_records(studies_ever, snapshot)
     of_codes = approvals_of_codes(decisions, programmes, drugs.register, launches)
-    decisions, firsts = decisions + of_codes, first_approvals(of_codes, {}) | firsts
+    decisions += of_codes + partner_claims(decisions, drugs.names.named_in, launches, downloaded)
+    firsts = first_approvals(of_codes, {}) | firsts
     unapproved = unapproved_outcomes(trials, pairs.studies, decisions, snapshot, options.quiet_years)
-    approved = approvals(decisions, firsts, pairs.studies_ever, last_day_of_records(studies_ever, snapshot))
+    approved = approvals(decisions, firsts, pairs.studies_ever, downloaded)
     outcomes = unapproved | {
         pair: outcome for pair, outcome in approved.items() if pair in unapproved and outcome.came_by(snapshot)
     }
@@ -126,11 +128,14 @@ def _draft(
         registry.expanded_access, lambda study: tested.pairs(study, specific(diseases.of(study)))
     )
     marketed = {drug for (drug, _), outcome in outcomes.items() if outcome.status == "approved"}
-    described = drugs_table(drugs, pairs.studies, marketed, launches, registry, options.keep_hindsight, report)
     launched = {drug: first.day for drug, first in firsts.items() if first.day and first.day <= snapshot}
+    holders = holders_of(decisions, snapshot)
+    orphan_days = orphan_dates(decisions, pairs.studies_ever, programmes, drugs, launches)
     designated = {pair: day for pair, day in orphan_days.items() if day <= snapshot}
     tables = {
-        "drugs": described.assign(first_approval_date=described["drug_id"].map(launched.get)),
+        "drugs": drugs_table(
+            drugs, pairs.studies, marketed, launched, holders, registry, options.keep_hindsight, report
+        ),
         "indications": _indications_table({disease for _, disease in outcomes}),
         "pairs": _pairs_table(outcomes, designated, access_dates),
         "trials": trials,

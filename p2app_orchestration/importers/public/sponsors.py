@@ -14,7 +14,7 @@ INDUSTRY = "industry"
 _CONTRACTOR = "Contract research organization"
 _UNCLASSED = ("", "unknown", "ambig")
 _DRUG_MAKER = re.compile(r"pharma(?:ceutical)?s?\b|therapeutics|biotech|biosciences")
-_LEGAL_FORM = re.compile(r"\b(?:inc|ltd|limited|llc|gmbh|corp|plc|ag)\b")
+_LEGAL_FORM = re.compile(r"\b(?:inc|ltd|limited|llc|gmbh|corp|plc|ag|s\.?a|s\.?p\.?a|s\.?r\.?l|b\.?v|a/s|ab)\b")
 _NO_COMPANY = re.compile(r"univers|hospital|hopita|\bnhs\b|college|school|medical cent|foundation|society|associat")
 _TYPES_BY_NAME = {
     "Academic": re.compile(r"univers|hospital|hopita|\bnhs\b|college|school|medical cent|clinic\b"),
@@ -85,8 +85,11 @@ def _institution_type(sponsor: Sponsor) -> str:
     return "Academic" if by_name == "Academic" else by_class or by_name or "Academic"
 
 
-def owner_of(studies: Iterable[Study], launch: date | None, companies: Companies, day: date) -> str | None:
-    """The parent, on that day, of the company that is most behind the drug's trials. An old generic has none."""
+def owner_of(studies: Iterable[Study], launch: date | None, holder: str, companies: Companies, day: date) -> str | None:
+    """The parent, on that day, of the company that is most behind the drug's trials. An old generic has none.
+
+    The `holder` of its authorisation is the owner while it has a fair part in them, even beside a larger partner.
+    """
     if launch and day.year - launch.year >= GENERIC_AFTER_YEARS:
         return None
     weights: dict[str, float] = {}
@@ -101,4 +104,7 @@ def owner_of(studies: Iterable[Study], launch: date | None, companies: Companies
             weights[parent] = weights.get(parent, 0) + weight * (_COLLABORATOR_WEIGHT if place else 1)
             pivotal.update([parent] if place == 0 and PHASES[study.phase] == "3" else [])
     owner = max(sorted(weights), key=weights.__getitem__, default=None)
+    holder = holder and companies.parent(holder, day)
+    if owner and weights.get(holder, 0) >= _LEAST_OWNER_SHARE * weights[owner]:
+        return holder
     return owner if owner and (owner in pivotal or weights[owner] >= _LEAST_OWNER_SHARE * total) else None

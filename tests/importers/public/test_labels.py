@@ -71,6 +71,15 @@ def test_an_old_drugs_new_product_is_dated_by_its_own_authorisation(tmp_path):
     assert labels(imported(tmp_path, [trial(**PIVOTAL)], files)[0]) == {ASTHMA: ("approved", "2013-02-20")}
 
 
+@pytest.mark.parametrize(("day", "status"), [("04/23/2014", "approved"), ("04/23/2024", "failed")])
+def test_a_newer_drugs_label_shows_an_old_partners_use(tmp_path, day, status):
+    files = {
+        "list.csv": fda(("veltuximab", "In combination with zorbatinib for asthma", day)),
+        "drugs.csv": "name,first_approval\nZorbatinib,1960\n",
+    }
+    assert labels(imported(tmp_path, [trial()], files)[0])[ASTHMA][0] == status
+
+
 def test_an_approval_after_the_snapshot_is_not_known(tmp_path):
     files = {"list.csv": fda(("zorbatinib", "Asthma", "04/23/2024"))}
     extract, _ = imported(tmp_path, [trial(end="2021-01-01")], files)

@@ -74,3 +74,10 @@ def test_an_approval_reaches_the_one_code_under_which_its_holder_developed_it(tm
     listed += "zorbatinib,Acme Pharma Inc,4/3/2014,Asthma\n"
     extract, _ = imported(tmp_path, [trial(1, "ACM-1234", **PIVOTAL), *others], {"list.csv": listed})
     assert labels(extract)["acm1234", "Asthma"][0] == status
+
+
+def test_the_holder_of_the_authorisation_is_the_owner_beside_a_larger_partner(tmp_path):
+    trials = [trial(1, **PIVOTAL), *(trial(n, sponsor="Rival Pharma", **PIVOTAL) for n in (2, 3))]
+    listed = "Active substance,Therapeutic indication,Marketing authorisation date,Holder\n"
+    listed += "zorbatinib,Asthma,2014-04-03,Acme Pharma GmbH"
+    assert imported(tmp_path, trials, {"list.csv": listed})[0].drugs["owner"].tolist() == ["Acme Pharma"]

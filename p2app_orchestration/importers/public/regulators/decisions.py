@@ -140,3 +140,10 @@ def decisions_of(
                 )
             )
     return decisions
+
+
+def holders_of(decisions: Iterable[Decision], day: date) -> dict[str, str]:
+    """Who holds each drug's first authorisation, of those by that day. Only the EMA's table keeps this current."""
+    labels = [item for item in decisions if item.says == Says.FIRST_APPROVED_ON and item.day and item.day <= day]
+    latest_first = sorted(labels, key=lambda item: (item.day, item.medicine), reverse=True)
+    return {item.drugs[0]: item.sponsor for item in latest_first if len(item.drugs) == 1}
