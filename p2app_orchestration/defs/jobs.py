@@ -35,7 +35,8 @@ run_cutoff = dg.define_asset_job(
         "Everything for one cutoff, from the extract to the files in HOME/results/CUTOFF.\n\n"
         "Press **Materialize all** and choose a partition, which is a cutoff year. The last year is the live forecast; "
         "an earlier one is a backtest. Several years make a backfill. Only what is stale is computed again.\n\n"
-        "To change a setting, press the arrow beside that button and **Open launchpad**."
+        "Under **Partitions**, a striped year is stale. To change a setting, press the arrow beside "
+        "**Materialize all** and **Open launchpad**."
     ),
 )
 run_forecast = dg.define_asset_job(

@@ -32,11 +32,13 @@ def refusal_of(project: Project, year: int, *, only_forecast: bool = False) -> s
     return why_refused(project, year, filtered.tables(), only_forecast=only_forecast) if filtered.exists() else None
 
 
-def staleness(project: Project) -> dict[str, Any]:
-    """The outcome of the check `no_year_is_stale`."""
+def check_staleness(instance: dg.DagsterInstance, project: Project) -> dg.AssetCheckResult:
+    """Reported outside the run too: the UI dates a run's checks from its launch, and would show an older outcome."""
     stale = sorted(set(published_years(project.home)) - set(current_years(project.home, project.inputs)))
     text = f"Stale: {', '.join(map(str, stale))}. Materialize these years again." if stale else "All are current."
-    return {"passed": not stale, "severity": dg.AssetCheckSeverity.WARN, "description": text}
+    outcome: dict[str, Any] = {"passed": not stale, "severity": dg.AssetCheckSeverity.WARN, "description": text}
+    instance.report_runless_asset_event(dg.AssetCheckEvaluation(dg.AssetKey("results"), "no_year_is_stale", **outcome))
+    return dg.AssetCheckResult(**outcome)
 
 
 def mark_stale_years(instance: dg.DagsterInstance, project: Project) -> None:
@@ -45,12 +47,10 @@ def mark_stale_years(instance: dg.DagsterInstance, project: Project) -> None:
     Dagster's partition grids have no colour for stale, and it can only forget all partitions of an asset at once.
     """
     with project.home.lock("up-to-date"):
-        marked = instance.get_materialized_partitions(UP_TO_DATE)
-        current = {str(year) for year in current_years(project.home, project.inputs)}
-        if marked - current:
+        marked = {int(year) for year in instance.get_materialized_partitions(UP_TO_DATE)}
+        if marked.difference(current_years(project.home, project.inputs)):
             instance.wipe_assets([UP_TO_DATE])
             marked = set()
-        for year in sorted(current - marked):
-            instance.report_runless_asset_event(dg.AssetMaterialization(UP_TO_DATE, partition=year))
-    check = dg.AssetCheckEvaluation(dg.AssetKey("results"), "no_year_is_stale", **staleness(project))
-    instance.report_runless_asset_event(check)
+        for year in sorted(set(current_years(project.home, project.inputs)) - marked):
+            instance.report_runless_asset_event(dg.AssetMaterialization(UP_TO_DATE, partition=str(year)))
+    check_staleness(instance, project)

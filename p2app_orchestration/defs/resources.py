@@ -15,6 +15,7 @@ from p2app_orchestration.project import Project, environment_defaults
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.settings.run import validate_settings
 from p2app_orchestration.storage.sql import Tables
+from p2app_orchestration.storage.sqlite_connections import kept_connections
 from p2app_orchestration.storage.store import Entry, Outputs
 
 _EXTRACT, _HOME, _SETTINGS = environment_defaults()
@@ -44,7 +45,7 @@ class ProjectResource(dg.ConfigurableResource[Project]):
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Generator[Project, None, None]:
         config = self.model_dump()
-        with ExitStack() as stack:
+        with kept_connections(), ExitStack() as stack:
             if context.instance and context.run:
                 if (record := launch_record(context.instance, context.run.run_id)).exists():
                     config = json.loads(record.read_text(encoding="utf-8"))

@@ -21,7 +21,7 @@ from p2app_orchestration.schema.settings.run import Settings
 from p2app_orchestration.storage.code_versions import files_reached
 from p2app_orchestration.storage.home import Home
 from p2app_orchestration.storage.sql_files import PACKAGE_FOLDER, SQL_FOLDER
-from tests.operations.homes import forget
+from tests.operations.homes import edit_provenance, forget
 from tests.pipeline.stages import plan_for
 
 
@@ -134,6 +134,18 @@ def test_the_report_alone_makes_its_inputs_for_a_new_year_and_records_them(launc
     made = {name: each.value for name, each in record.asset_materialization.metadata.items()}
     assert (record.partition_key, made["recomputed"]) == ("2002", True)
     assert (made["extract"], made["settings"]) == (str(small_extract), "seed = 3")
+
+
+def test_a_check_names_the_stale_years_until_they_are_made_again(launch, instance, home_copy):
+    def outcome():
+        key = dg.AssetCheckKey(dg.AssetKey("results"), "no_year_is_stale")
+        return instance.get_latest_asset_check_evaluation_record(key).evaluation
+
+    edit_provenance(home_copy / "results" / "2015", inputs="an earlier extract")
+    assert launch("run_cutoff", 2019, "results").success
+    assert (outcome().passed, outcome().description) == (False, "Stale: 2015. Materialize these years again.")
+    assert launch("run_forecast", 2015).success
+    assert outcome().passed
 
 
 def test_a_year_that_is_too_early_cancels_its_run_and_turns_nothing_red(launch, instance):

@@ -29,7 +29,7 @@ mutation ($assets: [AssetKeyInput!]) {
   }) { ... on LaunchRunSuccess { run { runId } } }
 }"""
 # The finished home has the other stages. Each step costs a second, so the run leaves those out.
-RECOMPUTED = ("xgboost_1", "xgboost_2", "top_team_ensemble", "top_team", "super_learner", "submission", "forecast")
+RECOMPUTED = ("submission", "forecast")
 
 
 @pytest.fixture
@@ -67,12 +67,12 @@ def test_two_workers_match_a_local_run_though_one_is_killed(servers, small_extra
         workers = [stack.enter_context(started([*P2APP, "worker", "--processes=1"], cwd=tmp_path)) for _ in range(2)]
         url, _ = stack.enter_context(serving(small_extract, home_copy))
         instance = stack.enter_context(open_instance(home))
-        # Holding the stage's lock keeps a worker in that step until it is killed.
-        with home.lock("xgboost_2-2015"):
+        # Holding the stages' locks keeps each worker in one of those steps, until one of them is killed.
+        with home.lock("submission-2015"), home.lock("forecast-2015"):
             assets = [{"path": [name]} for name in (*RECOMPUTED, "results")]
             first = graphql(url, LAUNCH, assets=assets)["launchRun"]["run"]["runId"]
-            wait_for(lambda: "xgboost_2" in workers_by_step(instance, first), pause=1)
-            (victim,) = [worker for worker in workers if worker.pid == workers_by_step(instance, first)["xgboost_2"]]
+            wait_for(lambda: len(workers_by_step(instance, first)) == 2, pause=1)
+            (victim,) = [worker for worker in workers if worker.pid == workers_by_step(instance, first)["submission"]]
             kill(victim)
         retries = dg.RunsFilter(tags={"dagster/parent_run_id": first})
         (retry,) = wait_for(lambda: instance.get_run_ids(retries), pause=1)

@@ -3,10 +3,12 @@
 import os
 import random
 import resource
+import shutil
 import signal
 import subprocess
 import time
 from collections import Counter
+from contextlib import ExitStack
 
 import dagster as dg
 import pytest
@@ -36,12 +38,17 @@ def test_ctrl_c_stops_a_range_without_starting_the_waiting_cutoffs(small_extract
     command = [*P2APP, "run", small_extract, "--cutoff", "2002-2012", "--home", tmp_path]
     # A test run in the background ignores Ctrl-C, and its children would too.
     heed = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with started(command, stderr=subprocess.PIPE, text=True, **heed) as run:
+    with ExitStack() as stack:
+        # However late the signal comes, no cutoff can have finished.
+        for year in range(2002, 2013):
+            stack.enter_context(Home.open(tmp_path).lock(f"later_outcomes-{year}"))
+        run = stack.enter_context(started(command, stderr=subprocess.PIPE, text=True, **heed))
         assert any(line.startswith("2012 [2/") for line in run.stderr)
         os.killpg(run.pid, signal.SIGINT)
         printed = run.stderr.read()
         assert run.wait() == 1
     assert "Aborted!" in printed
+    assert "Traceback" not in printed
     assert not list(tmp_path.glob("store/*/2002-*"))
     with open_instance(Home(tmp_path)) as instance:
         (stopped,) = instance.get_runs(dg.RunsFilter(tags={"dagster/partition": "2012"}))
@@ -87,9 +94,15 @@ def test_after_three_kills_two_runs_at_once_finish_a_clean_runs_submission(small
     result = home_copy / "results" / "2015"
     previous = outdate(result)
     forget(home_copy, 2015, *{folder.parent.name for folder in home_copy.glob("store/*/2015-*")})
+    # Or each run would publish this year again.
+    shutil.rmtree(home_copy / "results" / "2019")
     chance = random.Random(4)
     for step in sorted(chance.sample(range(2, 22), 3)):
-        with started(run_command(small_extract, home_copy), stderr=subprocess.PIPE, text=True) as run:
+        with (
+            # However late the kill comes, the run cannot have published.
+            Home(home_copy).lock("report-2015"),
+            started(run_command(small_extract, home_copy), stderr=subprocess.PIPE, text=True) as run,
+        ):
             assert any(line.startswith(f"2015 [{step}/") for line in run.stderr)
             time.sleep(chance.uniform(0, 0.3))
             assert run.poll() is None

@@ -127,6 +127,16 @@ def test_a_damaged_stage_counts_as_missing(tmp_path, name, damage):
     assert not entry.exists()
 
 
+def test_what_one_stage_does_to_a_table_reaches_no_other(tmp_path):
+    entry = Entry(Home.open(tmp_path), "stage", "2015", "abc")
+    for values in ([1, 2], [3, 4]):
+        entry.write({"table": pd.DataFrame({"x": values})}, {})
+        table = entry.tables()["table"]
+        table.loc[0, "x"] = 9
+        table["y"] = 0
+        assert entry.tables()["table"].to_dict("list") == {"x": values}
+
+
 def test_every_published_file_is_on_disk_before_the_result_is_in_place(tmp_path, monkeypatch):
     home, flushed = Home.open(tmp_path / "home"), set()
 

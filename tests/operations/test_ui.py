@@ -17,13 +17,11 @@ from p2app_orchestration.storage.writer import checksum
 from p2app_orchestration.tables.folder_swap import RECEIPT_NAME
 from tests.browser import browser_page, require_browser
 from tests.command_line import p2app
-from tests.operations.homes import predictions_in, still_running
+from tests.operations.homes import forget, predictions_in, still_running
 from tests.processes import JOB_PAGE, free_port, graphql, serving, wait_for
 
 pytestmark = pytest.mark.slow
 
-# The finished home has the stages of 2015 and 2019, but none of this year, which is early and therefore small.
-NEW_YEAR = "2002"
 PATIENCE_MS = 120_000
 SENSOR = """query ($name: String!) {
   sensorOrError(
@@ -46,6 +44,8 @@ def ui(request, small_extract, tmp_path_factory):
         # It would run a stale year again before the tests have seen it marked.
         stop = "mutation ($id: String!) { stopSensor(id: $id) { __typename } }"
         graphql(url, stop, id=sensor_state(url, "missing_backtests")["id"])
+        # An extract that the sensor has yet to see cannot change.
+        wait_for(lambda: sensor_state(url, "extract_changed")["ticks"] == [{"status": "SKIPPED"}], pause=1)
         requested = []
         page.on("request", lambda request: requested.append(request.url))
         page.set_default_timeout(PATIENCE_MS)
@@ -85,14 +85,15 @@ def materialize(page, years):
 
 
 def test_a_backfill_finishes_with_the_command_lines_results(ui, finished_home):
-    shutil.rmtree(ui.home / "results" / "2015")
+    shutil.rmtree(ui.home / "results")
+    forget(ui.home, 2015, "super_learner", "submission", "forecast")
     ui.page.goto(ui.url + JOB_PAGE)
-    materialize(ui.page, [NEW_YEAR, "2015"])
+    materialize(ui.page, ["2015", "2019"])
     (backfill,) = wait_for(ui.instance.get_backfills)
     runs = wait_for(lambda: finished_runs(ui.instance, dg.RunsFilter.for_backfill(backfill.backfill_id), 2), pause=1)
     assert all(run.is_success for run in runs), (ui.home / "dagster" / "ui.log").read_text()
-    assert (ui.home / "results" / NEW_YEAR / "report.html").exists()
-    assert predictions_in(ui.home / "results" / "2015") == predictions_in(finished_home / "results" / "2015")
+    for year in ("2015", "2019"):
+        assert predictions_in(ui.home / "results" / year) == predictions_in(finished_home / "results" / year)
 
 
 def test_an_edit_marks_the_old_years_and_runs_the_live_one(ui):
@@ -116,6 +117,8 @@ def test_an_edit_marks_the_old_years_and_runs_the_live_one(ui):
     ui.page.get_by_text(re.compile(rf"^{missing}\s*Missing partitions")).first.wait_for()
     ui.page.goto(f"{ui.url}/assets/results?view=partitions&partition=2015")
     ui.page.get_by_text("Unsynced").first.wait_for()
+    ui.page.goto(f"{ui.url}/assets/results?view=checks")
+    ui.page.get_by_text("Stale: 2015.").first.wait_for()
     ui.page.goto("about:blank")
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import dagster as dg
 
 from p2app_orchestration.defs.assets.forecast import PUBLISHED_STAGES
-from p2app_orchestration.defs.partitions import CUTOFFS, staleness
+from p2app_orchestration.defs.partitions import CUTOFFS, check_staleness
 from p2app_orchestration.defs.stage_assets import origin_of, plain_failures, plan_of
 from p2app_orchestration.defs.stages import Plan
 from p2app_orchestration.storage.code_versions import code_version
@@ -27,7 +27,7 @@ FILE_STAGES = (
 STALE_MEANS = "Warns of the years whose results are from another extract, code or settings than the latest run's."
 
 
-def publish_plan(plan: Plan, year: int) -> dg.MaterializeResult:
+def publish_plan(instance: dg.DagsterInstance, plan: Plan, year: int) -> dg.MaterializeResult:
     project, stages = plan.project, [name for name in FILE_STAGES if plan.includes(name)]
     files = {path.name: path for name in stages for path in plan.stored(name).files() if path.suffix != ".png"}
     listed = dg.TableSchema([dg.TableColumn(name, "file", f"From {path.parts[-3]}.") for name, path in files.items()])
@@ -55,7 +55,7 @@ def publish_plan(plan: Plan, year: int) -> dg.MaterializeResult:
     return dg.MaterializeResult(
         metadata=metadata | origin_of(project),
         data_version=dg.DataVersion(project.inputs),
-        check_results=[dg.AssetCheckResult(**staleness(project))],
+        check_results=[check_staleness(instance, project)],
     )
 
 
@@ -71,7 +71,7 @@ def publish_plan(plan: Plan, year: int) -> dg.MaterializeResult:
 def results(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]  # noqa: ANN201
     """The cutoff's result files, swapped in as one whole. The result that they replace is kept for `p2app diff`."""
     with plain_failures():
-        return publish_plan(plan_of(context), int(context.partition_key))
+        return publish_plan(context.instance, plan_of(context), int(context.partition_key))
 
 
 @dg.asset(
