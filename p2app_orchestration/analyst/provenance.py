@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.results import SIMULATED_NOTICE
 
 VERDICT_FILE = "verdict.json"
@@ -21,7 +22,11 @@ class Verdict:
 
 
 def read_verdict(result_folder: Path) -> Verdict:
-    return Verdict(**json.loads((result_folder / VERDICT_FILE).read_bytes()))
+    path = result_folder / VERDICT_FILE
+    try:
+        return Verdict(**json.loads(path.read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError) as error:
+        raise InputError(f"{path} is missing or damaged. Run `p2app run` again.") from error
 
 
 def describe_provenance(provenance: Mapping[str, Any]) -> dict[str, str]:

@@ -7,10 +7,13 @@ from p2app_orchestration.forecast.model import Forecast
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.results import COMBINED_REASON, COMMON_REASON, FORECAST_COLUMNS
 from p2app_orchestration.storage.sql import Tables, run_sql
+from p2app_orchestration.tables.company_names import Companies
 
 REASON_COUNT = 3
 # A smaller step, in log odds, is not worth naming.
 LEAST_REASON = 0.005
+# Every company tests a generic, and none has this share of its trials.
+LEAST_OWNER_SHARE = 0.2
 KEYS = ["pair_id", "drug_id", "indication_id"]
 LABELS = ["therapeutic_area", "disease_group", "modality", "sponsors", "mechanisms", "phase2_end_date"]
 PEERS = ["phase", "disease_group"]
@@ -23,10 +26,15 @@ def forecast_table(states: pd.DataFrame, forecast: Forecast, peers: pd.DataFrame
 
 
 def with_owners(drugs: pd.DataFrame, known: Tables, cutoff: Cutoff) -> pd.DataFrame:
-    owners = run_sql(
-        "forecast/owners", tables=known | {"drug_labels": drugs[["drug_id", "owner"]]}, cutoff_date=cutoff.date
-    )
-    return drugs[["drug_id", "name"]].merge(owners, on="drug_id", validate="one_to_one")
+    """If the extract names no owner at all, it is the company that is most behind the drug's trials."""
+    if drugs.owner.notna().any():
+        return drugs
+    backers = run_sql("forecast/owners", tables=known, cutoff_date=cutoff.date)
+    companies = Companies(backers.sponsor)
+    backers["owner"] = backers.sponsor.map({name: companies.parent(name, cutoff.date) for name in set(backers.sponsor)})
+    shares = backers.groupby(["drug_id", "owner", "trial_id"]).share.max().groupby(["drug_id", "owner"]).sum().round(6)
+    leaders = shares[shares >= LEAST_OWNER_SHARE].sort_values(ascending=False, kind="stable").reset_index()
+    return drugs.assign(owner=drugs.drug_id.map(leaders.drop_duplicates("drug_id").set_index("drug_id").owner))
 
 
 def labelled(table: pd.DataFrame, drugs: pd.DataFrame, indications: pd.DataFrame) -> pd.DataFrame:

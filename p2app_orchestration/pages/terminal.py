@@ -128,9 +128,9 @@ def _path_lines(forecast: pd.Series) -> list[str]:
     numbers = {
         "Reaches it": ["reached", *(percent(forecast[f"prob_reach_{name}"]) for name, _ in later)],
         "Then passes": [percent(forecast[f"prob_pass_{name}"]) for _, (name, _) in ahead],
-        "Likely year": ["", *(forecast[year] for _, year in later)],
+        "Likely year": ["", *(f"{forecast[year]:.0f}" for _, year in later)],
     }
-    last = (percent(forecast.prob_approval), "", forecast.likely_approval_year)
+    last = (percent(forecast.prob_approval), "", f"{forecast.likely_approval_year:.0f}")
     numbers = {heading: [*cells, cell] for (heading, cells), cell in zip(numbers.items(), last, strict=True)}
     place = (
         f"It ranks {forecast.peer_rank:,} of {forecast.peer_count:,} open pairs in {forecast.phase.lower()}: "

@@ -127,9 +127,9 @@ class Home:
 
     def _check_format(self) -> None:
         try:
-            version = tomllib.loads(self._marker.read_text(encoding="utf-8")).get("format")
-        except ValueError as error:
-            raise InputError(f"{self._marker} is damaged: {error}") from error
+            version = tomllib.loads(self._marker.read_text(encoding="utf-8"))["format"]
+        except (ValueError, KeyError) as error:
+            raise InputError(f"{self._marker} is damaged. Delete it, and run `p2app run` again.") from error
         if version != FORMAT_VERSION:
             raise InputError(
                 f"{self._marker}: this home has format {version}, and this p2app reads format {FORMAT_VERSION}. "

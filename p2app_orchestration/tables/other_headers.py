@@ -13,10 +13,19 @@ _OTHER_HEADERS: dict[str, dict[str, tuple[str, ...]]] = {
     "indications": {"name": ("indication name",)},
     "pairs": {"orphan_date": ("orphan designation date",), "filing_date": ("submission date",)},
     "trials": {
-        "outcomes": ("result", "results", "trial result", "trial results", "trial outcome", "trial outcomes"),
-        "start_date": ("start", "study start date", "trial start date"),
+        "outcomes": (
+            *("result", "results", "trial result", "trial results", "trial outcome", "trial outcomes"),
+            *("readout result", "topline result"),
+        ),
+        "phase": ("trial phase", "study phase"),
+        "status": ("trial status", "study status"),
+        "end_date": ("end", "trial end date", "study end date", "primary completion date", "completion date"),
+        "start_date": ("start", "started", "study start date", "trial start date"),
         "target_accrual": ("target enrollment", "target enrolment", "planned enrollment", "planned enrolment"),
-        "actual_accrual": ("actual enrollment", "actual enrolment", "Actual Accrual (No. of patients)"),
+        "actual_accrual": (
+            *("actual enrollment", "actual enrolment", "Actual Accrual (No. of patients)"),
+            *("patients", "enrollment", "enrolment"),
+        ),
         "sites": ("identified sites", "number of sites"),
         "gender": ("sex", "patient gender"),
         "sponsor_types": ("Sponsor/Collaborator Type",),

@@ -74,6 +74,7 @@ def own(finished_home, small_extract, giant):
         trial("planned", orphan_date="2135-01-01", filing_date="2135-01-01"),
         trial("running", end_date=None),
         trial("overdue", status="ongoing"),
+        trial("worded", phase="P3", result="Met primary endpoint", **undated),
         trial("rough", start_date="2018", end_date="2018-11-30"),
         trial("denied", design_keywords="unblinded|not randomized"),
         {"drug": top.drug.upper(), "indication": top.indication_id.lower(), "sponsors": "Newco"},
@@ -122,7 +123,8 @@ def test_plans_are_not_facts(own):
 
 
 def test_cells_mean_what_people_mean_by_them(own):
-    states = own[1]
+    table, states, _ = own
+    assert table.prob_approval["worded"] == table.prob_approval["won"]
     assert states.phase2_end_date["rough"] == pd.Timestamp("2018-11-30")
     assert (states.randomized["denied"], states.blinded["denied"]) == (0, 0)
 
@@ -162,6 +164,7 @@ def test_an_area_that_the_extract_lacks_gets_published_rates(own):
         ("indication", "nsclc", ["a"]),
         ("indication", "Non-small-cell lung carcinomas", ["a"]),
         ("indication", "small cell lung cancer", ["b"]),
+        ("indication", "1L locally advanced or metastatic NSCLC", ["a"]),
         ("indication", "lung cancer", None),
         ("indication", "cancer", None),
         ("indication", "liver disease", None),
@@ -259,6 +262,7 @@ def test_better_news_never_gives_any_pair_a_lower_chance(request, home):
         ([{"drug": "x"}], None, "column indication: this required column is missing"),
         ([{"drug": "x", "indication": "Asthm"}], None, "row 1, column indication: 'Asthm' .* Did you mean 'Asthma'"),
         ([trial("x", result="great")], None, "column outcomes: 'great' is not one of positive"),
+        ([trial("x", **{"Trial result": "great"})], None, "'great' is not one of positive"),
         ([trial("x", phase=None)], None, "column phase: the cell is empty"),
         ([trial("x", end_date="2016-01-01")], None, "is before the trial's start_date"),
         ([trial("x", end_date="2150-01-01", status="completed")], None, "is in the future"),

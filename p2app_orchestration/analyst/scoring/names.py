@@ -19,6 +19,13 @@ MAX_SEARCHES = 10
 # Trialtrove calls a cancer by its organ alone.
 CANCER_WORDS = frozenset(("cancer", "carcinoma", "tumor", "tumour", "neoplasm"))
 _IDLE_WORDS = CANCER_WORDS | {"of", "the", "and"}
+# A stage or a line of therapy makes no new disease.
+_STAGE = re.compile(
+    r"\b(?:metastatic|(?:locally )?advanced|unresectable|recurrent|relapsed|refractory|r/r|(?:neo)?adjuvant|"
+    r"(?:first|second|third|1st|2nd|3rd)[- ]line|[123]l|stage [iv1-4]+[abc]?|mild|moderate|severe|early)\b\+?"
+    r"(?:[ ,/-]+(?:or|to)\b)?",
+    re.IGNORECASE,
+)
 
 Key = Callable[[pd.Series], pd.Series]
 
@@ -37,7 +44,8 @@ class Directory:
         left = texts.dropna().drop_duplicates()
         found: dict[str, list[str]] = {}
         for spellings, key in self._ways():
-            keys, wanted = key(spellings), key(left)
+            # Only what was typed loses its stage: the extract's "Early breast cancer" is not all breast cancer.
+            keys, wanted = (_word_keys if key is _unstaged_keys else key)(spellings), key(left)
             is_wanted = is_among(keys, wanted).to_numpy()
             if not is_wanted.any():
                 continue
@@ -93,6 +101,8 @@ class Directory:
         loose_keys = _word_keys if self.kind == "indication" else _code_keys
         yield self._names, loose_keys
         yield synonyms, loose_keys
+        if self.kind == "indication":
+            yield pd.concat([self._names, synonyms]), _unstaged_keys
 
 
 def sponsor_spellings(typed: Iterable[str], known: pd.Series) -> dict[str, list[str]]:
@@ -136,7 +146,9 @@ def did_you_mean(text: str, names: Sequence[str] | pd.Series) -> str:
     """
     typed, spellings = text[:100].lower(), pd.Series(names, dtype="str")
     keys = spellings.str.lower()
-    near = sorted(keys[keys.str.contains(typed, regex=False) & (len(typed) > 2)].unique().tolist(), key=len)
+    # A few letters turn up inside many words by chance.
+    contains = (" " + keys).str.contains(typed if len(typed) > 5 else f" {typed}", regex=False)
+    near = sorted(keys[contains & (len(typed) > 2)].unique().tolist(), key=len)
     if not near:
         # A slip seldom changes both ends of a word, and comparing with every name would be slow.
         is_alike = (keys.str.startswith(typed[:2]) | keys.str.endswith(typed[-3:])) & (
@@ -168,3 +180,7 @@ def _code_keys(names: pd.Series) -> pd.Series:
 def _word_keys(names: pd.Series) -> pd.Series:
     """The words in any order: "non-small cell lung cancer" is "Lung, Non-Small Cell"."""
     return names.map(lambda name: " ".join(sorted(set(disease_words(name)) - _IDLE_WORDS))).astype("str")
+
+
+def _unstaged_keys(names: pd.Series) -> pd.Series:
+    return _word_keys(names.map(lambda name: _STAGE.sub(" ", name)))

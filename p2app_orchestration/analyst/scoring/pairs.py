@@ -73,6 +73,8 @@ def gather_pairs(
     `is_new` says that the extract lacks the pair, and `is_edited` that the sheet says something else of it.
     """
     _refuse_amounts_given_twice(sheet, rows, problems)
+    repeated = rows.asset[rows.value.notna()].loc[lambda assets: assets.duplicated()]
+    notes.add(repeated, "The value is on several of the pair's rows, and counts once.")
     owners = {"drug_id": DRUG_COLUMNS, "indication_id": INDICATION_COLUMNS, "asset": PAIR_COLUMNS}
     facts = {name: _agreed(sheet, rows, name, owner, problems) for owner in owners for name in names_of(owners[owner])}
     pairs = pd.DataFrame({name: rows[name] for name in (*KEY, "is_new_drug", "is_new_indication")} | facts)

@@ -12,6 +12,7 @@ from p2app_orchestration.schema.columns import Column, Table
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.tables import DRUGS, INDICATIONS, PAIRS, TRIALS
 from p2app_orchestration.schema.value_columns import VALUE_COLUMNS, VALUE_HEADERS
+from p2app_orchestration.tables.other_headers import headers_of
 from p2app_orchestration.tables.reader.cells import Cells, cells_of_frame, read_cells
 from p2app_orchestration.tables.reader.conversion import convert_cells
 from p2app_orchestration.tables.reader.dates import parse_date
@@ -43,21 +44,15 @@ NAME_COLUMNS = (
 SHEET = Table(SHEET_NAME, (), (*NAME_COLUMNS, *TRIAL_COLUMNS, *DRUG_COLUMNS, *INDICATION_COLUMNS, *PAIR_COLUMNS))
 
 HEADERS = {name: name for name in SHEET.column_names} | {
-    "drug name": "drug",
-    "asset": "drug",
-    "indication name": "indication",
-    "disease": "indication",
-    "result": "outcomes",
-    "results": "outcomes",
-    "outcome": "outcomes",
-    "sponsor": "sponsors",
-    "sponsor type": "sponsor_types",
-    "mechanism": "mechanisms",
-    "origin": "origins",
-    "disease type": "disease_types",
-    "patients": "actual_accrual",
-    "start": "start_date",
-    "end": "end_date",
+    **dict.fromkeys(("drug name", "asset", "compound"), "drug"),
+    **dict.fromkeys(("indication name", "disease", "condition"), "indication"),
+    **{
+        header: name
+        for table in (TRIALS, DRUGS, PAIRS)
+        for header, name in headers_of(table).items()
+        if name in SHEET.column_names and header not in (*SHEET.column_names, *DRUGS.column_names)
+    },
+    "company": "sponsors",
     "filed": "filing_date",
     **VALUE_HEADERS,
 }
@@ -72,13 +67,24 @@ RESULT_WORDS = {
 }
 ENDED = ("completed", "terminated")
 # Words in the phase column that say that the pair has been filed.
-FILED_WORDS = ("review", "filed", "pre-registration", "nda", "bla")
+FILED_WORDS = ("review", "filed", "pre-registration", "registration", "submitted", "nda", "bla", "nda/bla", "maa")
 _SPONSOR_WORDS = {"top 20": "Industry, Top 20 Pharma", "industry": "Industry, all other pharma"}
 SHORT_WORDS = {
-    "outcomes": RESULT_WORDS | {"unknown": RESULT_WORDS["unreported"]},
+    "outcomes": {
+        **RESULT_WORDS,
+        **dict.fromkeys(("met", "met primary endpoint", "primary endpoint met", "success"), RESULT_WORDS["positive"]),
+        **dict.fromkeys(("not met", "primary endpoint not met", "missed", "failed"), RESULT_WORDS["negative"]),
+        **dict.fromkeys(("pending", "tbd"), ""),
+        "unknown": RESULT_WORDS["unreported"],
+    },
     "sponsor_types": _SPONSOR_WORDS | {"company": _SPONSOR_WORDS["industry"]},
     "phase": dict.fromkeys(FILED_WORDS, "3"),
-    "status": {"running": "ongoing", "recruiting": "ongoing", "complete": "completed"},
+    "status": {
+        **dict.fromkeys(("running", "recruiting", "enrolling", "active", "active, not recruiting"), "ongoing"),
+        **dict.fromkeys(("open", "in progress", "under way"), "ongoing"),
+        **dict.fromkeys(("stopped", "discontinued"), "terminated"),
+        "complete": "completed",
+    },
 }
 
 

@@ -7,7 +7,15 @@ import pandas as pd
 
 from p2app_orchestration.analyst.scoring.names import MAX_SEARCHES, did_you_mean, sponsor_spellings
 from p2app_orchestration.analyst.scoring.pairs import Notes, gather_pairs, identify_rows
-from p2app_orchestration.analyst.scoring.sheet import ENDED, SHORT_WORDS, TRIAL_COLUMNS, Sheet, last_day, names_of
+from p2app_orchestration.analyst.scoring.sheet import (
+    ENDED,
+    RESULT_WORDS,
+    SHORT_WORDS,
+    TRIAL_COLUMNS,
+    Sheet,
+    last_day,
+    names_of,
+)
 from p2app_orchestration.analyst.scoring.stored import StoredResult
 from p2app_orchestration.cohort.staging import staging_lookups
 from p2app_orchestration.schema.columns import LIST_SEPARATOR, Table
@@ -186,7 +194,7 @@ def _check_trials(sheet: Sheet, rows: pd.DataFrame, result: StoredResult, proble
             # An extract may have words of its own, and its trials may be typed out with them.
             table = "trial_results" if name == "outcomes" else "trials"
             theirs = result.read(f"known_extract/{table}", [name], **{name: strange})[name]
-            words = ", ".join([*SHORT_WORDS[name], *(["academic", "government"] if name == "sponsor_types" else [])])
+            words = ", ".join(RESULT_WORDS if name == "outcomes" else ("top 20", "industry", "academic", "government"))
             is_wrong = rows[name].isin(set(strange) - set(theirs)) & rows.index.isin(cells.index)
             refuse(name, is_wrong, f"is not one of {words}, or Trialtrove's wording")
 
@@ -247,7 +255,7 @@ def _typed_trials(typed: pd.DataFrame, pairs: pd.DataFrame, result: StoredResult
     for is_noted, text in (
         (is_undated & ~ends_now, "A trial under way with no start_date counts as just started."),
         (ends_now, "A trial that has ended, and has no end_date, counts as just ended."),
-        (typed.outcomes.notna() & facts.end_date.isna(), "A result counts only once its trial has ended, on a date."),
+        (typed.outcomes.notna() & facts.end_date.isna(), "A result counts only if its trial is completed, on a date."),
         (is_own & facts.is_company.isna(), "A trial whose sponsor's type is not known counts as a company's."),
     ):
         notes.add(typed.asset[is_noted & is_known], text)

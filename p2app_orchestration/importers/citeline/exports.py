@@ -149,12 +149,18 @@ def read_exports(paths: Sequence[Path], extract_folder: Path, progress: Callable
 
 
 def as_lists(texts: pd.Series) -> pd.Series:
-    """Citeline's lists, by line break or semicolon, with the extract's separator. A comma never separates."""
+    """Citeline's lists, by line break or semicolon, with the extract's separator. A comma never separates.
+
+    >>> as_lists(pd.Series(["a; b;c;\\xa0d", "t(9;22)"], dtype="str")).str.count("[|]").tolist()
+    [3, 0]
+    """
     # Plain replacements of each distinct cell are ten times faster than one pattern. The reader trims the values.
     codes, cells = pd.factorize(texts)
     cells = cells.str.rstrip(";")
-    for separator in ("_x000D_", "\r", "\n", f";{LIST_SEPARATOR}", ";\t", "; "):
+    for separator in ("_x000D_", "\r", "\n", f";{LIST_SEPARATOR}", "; "):
         cells = cells.str.replace(separator, LIST_SEPARATOR, regex=False)
+    # The semicolon of a translocation, as in t(9;22), separates nothing.
+    cells = cells.str.replace(r";([^0-9])", rf"{LIST_SEPARATOR}\1", regex=True)
     return pd.Series(cells.array.take(codes, allow_fill=True), texts.index)
 
 

@@ -130,7 +130,7 @@ def _convert_ids(cells: Cells, column: Column, problems: Problems) -> pd.Series:
     title = cells.spellings[column.name]
     problems.add_rows(cells.path, title, rounded, "is an id that a spreadsheet has rounded; save the column as text")
     if column.required:
-        problems.add_rows(cells.path, title, ids[ids.isna()], "is empty; every row needs this id")
+        problems.add_rows(cells.path, title, ids[ids.isna()], "is empty; every row needs one")
     elif ids.dropna().str.lower().isin(MISSING_MARKERS).all():
         return ids.mask(ids.notna())
     return ids

@@ -24,6 +24,7 @@ _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b(?: of\b)?")
 _PART = re.compile(r"[0-9]+|[^\s0-9/.,\-年月日]+")
 _ISO = re.compile(r"(?:19[1-9]|20\d)\d-\d\d-\d\d")
 _SERIAL = re.compile(r"(\d{5})(?:[.,]\d+)?")
+_QUARTER = re.compile(r"(?i)(?:q([1-4])|([1-4])q)[\s/-]*((?:19|20)\d\d)|((?:19|20)\d\d)[\s/-]*q([1-4])")
 _NOT_A_DATE = "is not a date; write it as 2015-12-31"
 
 
@@ -42,10 +43,12 @@ def date_orders_shown(texts: Iterable[str]) -> set[str]:
 def parse_date(text: str, order: str | None = None, latest: date | None = None) -> date | None:
     """The date, or None if it is missing. Raises ValueError with the cause.
 
-    A month or a year stands for its last day, so that nothing is known early, or for `latest` if that lies in it.
+    A month, quarter or year stands for its last day, so that nothing is known early, or for `latest` if within it.
 
     >>> parse_date("3 Apr 2015"), parse_date("2015-02")
     (datetime.date(2015, 4, 3), datetime.date(2015, 2, 28))
+    >>> parse_date("Q3 2015"), parse_date("2015-Q1")
+    (datetime.date(2015, 9, 30), datetime.date(2015, 3, 31))
     """
     if _ISO.fullmatch(text):
         return _calendar_date(int(text[:4]), int(text[5:7]), int(text[8:]))
@@ -53,6 +56,9 @@ def parse_date(text: str, order: str | None = None, latest: date | None = None) 
         return None
     if serial := _SERIAL.fullmatch(text):
         return _EXCEL_DAY_ZERO + timedelta(days=int(serial[1]))
+    if quarter := _QUARTER.fullmatch(text):
+        number, year = sorted(int(part) for part in quarter.groups() if part)
+        return _last_day(year, 3 * number - 2, 3 * number, latest)
     year, month, day = _year_month_day(_parts(re.sub(r"^(\d{4}|\d{8})\.0$", r"\1", text)), order)
     if year == MISSING_YEAR or (year, month) == (MISSING_YEAR - 1, 12):
         return None
@@ -63,8 +69,12 @@ def parse_date(text: str, order: str | None = None, latest: date | None = None) 
         # A year that is typed into a spreadsheet's date cell is taken for a day number, and shows as a day of 1905.
         typed = (exact - _EXCEL_DAY_ZERO).days
         return parse_date(str(typed), order, latest) if typed in _TYPED_YEARS else exact
-    first = _calendar_date(year, 1 if month is None else month, 1)
-    last = date(year, month or 12, calendar.monthrange(year, month or 12)[1])
+    return _last_day(year, 1 if month is None else month, month or 12, latest)
+
+
+def _last_day(year: int, first_month: int, last_month: int, latest: date | None) -> date:
+    first = _calendar_date(year, first_month, 1)
+    last = date(year, last_month, calendar.monthrange(year, last_month)[1])
     return latest if latest and first <= latest < last else last
 
 

@@ -29,7 +29,7 @@ _VOCABULARIES = {
     "sponsor_types": vocabularies.SPONSOR_TYPES,
     "gender": ("Both", "Female", "Male"),
 }
-_PHASE_NUMERAL = r"(?:(?:phase|ph\.?)[\s_]*)?([1-4]|iv|i{1,3})[ab]?"
+_PHASE_NUMERAL = r"(?:(?:phase|ph?\.?)[\s_]*)?([1-4]|iv|i{1,3})[ab]?"
 _PHASE = re.compile(rf"{_PHASE_NUMERAL}(?:[.,]0+|\s*[/\\_–-]\s*{_PHASE_NUMERAL})?")
 _DIGITS = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
 
