@@ -38,8 +38,10 @@ KEPT = Table(
         *(Column(name, "text", "A label") for name in ("drug", "indication")),
         *_OPINION,
         Column("seen_until", "date", "The cutoff date of the forecast that the expert had; else the date"),
+        Column("entered_with", "date", "The cutoff date of the home's forecast when the row was entered"),
     ),
 )
+_DAYS = ("date", "seen_until", "entered_with")
 HEADERS = {"chance": "probability", "expert": "author", "rationale": "reason", "disease": "indication", "asset": "drug"}
 
 
@@ -51,7 +53,7 @@ def read_kept(home: Home) -> pd.DataFrame:
     """Every override ever given, oldest first. A withdrawal has no probability."""
     path = overrides_file(home)
     if not path.exists():
-        return pd.DataFrame(columns=KEPT.column_names).astype(dict.fromkeys(("date", "seen_until"), "datetime64[us]"))
+        return pd.DataFrame(columns=KEPT.column_names).astype(dict.fromkeys(_DAYS, "datetime64[us]"))
     problems = Problems()
     rows = read_table(path, KEPT)
     rows = rows.assign(
@@ -82,21 +84,23 @@ def add_overrides(given: pd.DataFrame, origin: Path | str, result: StoredResult)
     problems.add_rows(origin, "date", rows.date[rows.date > today].dt.date, "is in the future")
     problems.raise_if_any()
     rows = rows.assign(drug=result.drugs.labels(rows.drug_id), indication=result.indications.labels(rows.indication_id))
+    day = pd.Timestamp(result.cutoff.date)
+    rows = rows.assign(seen_until=rows.date.clip(upper=day), entered_with=day)[KEPT.column_names]
     is_open = pd.MultiIndex.from_frame(rows[PAIR]).isin(result.read("forecast/forecast", PAIR).set_index(PAIR).index)
     names = (rows.drug + " in " + rows.indication).astype("str")
-    problems.add_rows(
-        origin, "drug", names[~is_open & rows.probability.notna()], f"is no open pair on {result.cutoff.date}"
-    )
-    problems.add_rows(origin, "drug", names[rows.duplicated([*PAIR, "date"])], "has two rows of one date")
-    problems.raise_if_any()
-
-    rows = rows.assign(seen_until=rows.date.clip(upper=pd.Timestamp(result.cutoff.date)))[KEPT.column_names]
     with home.lock("overrides"):
         earlier, opinion = read_kept(home), [*PAIR, "probability", "author", "reason"]
-        # Loading an undated file again must not make its old opinions look fresh.
-        is_repeat = rows.set_index(opinion).index.isin(earlier.set_index(opinion).index) & given.date.isna()
-        new = rows[~is_repeat] if isinstance(origin, Path) else rows
-        kept = pd.concat([table for table in (earlier, new) if len(table)], ignore_index=True)
+
+        def is_kept(key: list[str]) -> pd.Series:
+            return pd.Series(rows.set_index(key).index.isin(earlier.set_index(key).index), rows.index)
+
+        # Loading a file again must not make its old opinions look fresh, nor fail on pairs that were resolved since.
+        is_new = ~(is_kept([*opinion, "date"]) | is_kept(opinion) & given.date.isna()) | (not isinstance(origin, Path))
+        is_closed = is_new & ~is_open & rows.probability.notna()
+        problems.add_rows(origin, "drug", names[is_closed], f"is no open pair on {result.cutoff.date}")
+        problems.add_rows(origin, "drug", names[rows.duplicated([*PAIR, "date"])], "has two rows of one date")
+        problems.raise_if_any()
+        kept = pd.concat([table for table in (earlier, rows[is_new]) if len(table)], ignore_index=True)
         kept = kept.drop_duplicates([*opinion, "date"], keep="last")
         kept = kept.assign(
             probability=kept.probability.map(lambda chance: WITHDRAWN if pd.isna(chance) else f"{100 * chance:g}%")

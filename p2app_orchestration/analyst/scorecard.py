@@ -35,20 +35,26 @@ LEAST_KNOWN_SHARE = 0.5
 def score_published(
     records: HomeRecords, overrides: pd.DataFrame, pairs: pd.DataFrame, cutoff: Cutoff, is_simulated: bool
 ) -> pd.DataFrame:
-    """A row per earlier live forecast, and two more for the overrides that were given while it was the latest."""
-    approvals = pairs.outcome_date.where(pairs.is_approved == 1).set_axis(pd.MultiIndex.from_frame(pairs[PAIR]))
-    today = superseded_on = pd.Timestamp(cutoff.date)
+    """A row per earlier live forecast, and two more for the overrides that were given while it was the latest.
+
+    `cutoff` is the last day that the extract covers.
+    """
+    today = pd.Timestamp(cutoff.date)
+    came = (pairs.is_approved == 1) & (pairs.outcome_date <= today)
+    approvals, superseded_on = pairs.outcome_date.where(came).set_axis(pd.MultiIndex.from_frame(pairs[PAIR])), today
     # An expert who wrote after the pair's outcome foresaw nothing, and cannot take back a miss either.
     decided = overrides[PAIR].merge(pairs[[*PAIR, "outcome_date"]], how="left").outcome_date.fillna(today)
-    overrides, rows = overrides[overrides.date.to_numpy() < decided.to_numpy()], []
+    overrides, rows = overrides.assign(is_late=overrides.date.to_numpy() >= decided.to_numpy()), []
+    # Whatever its date says, an override is no older than the forecast that the home held when it was entered.
+    seen_until = overrides[["seen_until", "entered_with"]].max(axis=1)
     for year, published in reversed(records.live_forecasts):
         with records.opened(year, published) as folder:
             result = StoredResult.at(folder)
             day = pd.Timestamp(result.cutoff.date)
             years = (today - day).days / DAYS_PER_YEAR
-            if result.is_simulated != is_simulated:
+            if result.is_simulated != is_simulated or years <= 0:
                 continue
-            given = overrides[overrides.seen_until.between(day, superseded_on, "left")]
+            given = overrides[seen_until.between(day, superseded_on, "left")]
             try:
                 rows += [(day, *row) for row in _scores(_chances_by(result, years), approvals, given, years)]
             except InputError:
@@ -81,8 +87,10 @@ def _scores(forecast: pd.DataFrame, approvals: pd.Series, overrides: pd.DataFram
         return
     known = known.assign(came=approvals.reindex(known.index).notna().astype(float))
     note = f"{len(forecast) - len(known):,} of its pairs are no longer in the extract." * (len(known) < len(forecast))
-    experts = overrides.drop_duplicates(PAIR, keep="last").set_index(PAIR).probability.dropna()
+    experts = overrides[~overrides.is_late].drop_duplicates(PAIR, keep="last").set_index(PAIR).probability.dropna()
     judged = known.join(experts, how="inner")
+    if late_count := overrides.is_late.sum():
+        note = f"{note} Overrides not scored, being dated after their outcome or this extract: {late_count:,}.".strip()
     for forecaster, rows, column in (
         (MODEL, known, "prob_approval"),
         (EXPERTS, judged, "probability"),

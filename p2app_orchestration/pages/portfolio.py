@@ -52,7 +52,7 @@ def gaps(portfolio: Portfolio) -> list[str]:
         value = f" Their value, {unscored.value.sum():,.2f}, is in no total." * bool(unscored.value.any())
         lines.append(f"Pairs left out because they have no forecast: {len(unscored):,}.{value}")
     if len(others):
-        lines.append(f"Pairs left out because it only has trials of the drug, and does not own it: {len(others):,}.")
+        lines.append(f"Pairs left out because the company has trials of a drug that it does not own: {len(others):,}.")
     if portfolio.worth and (unvalued := pairs.value.isna().sum()):
         lines.append(f"Pairs that have no value, and add nothing to that total: {unvalued:,}.")
     if portfolio.worth and (free := portfolio.worth.valuation.lacks_a_cost.sum()):

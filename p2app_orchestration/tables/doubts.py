@@ -85,7 +85,21 @@ def _stops(extract: Extract) -> Iterator[Doubt]:
             limit,
             limit and stop.day,
         )
+    elif (trials.status == "ongoing").any() and (late := _beyond_chance(find_stop(dates[0], snapshot, 0.02), 365)):
+        yield Doubt(
+            f"Hardly a trial starts after {late.day}, though trials go on ending until {snapshot}. If the export was "
+            "filtered by start date, programmes that moved on seem to have stalled. Export the later trials too."
+            f"{_earlier_cutoffs(_limit(late))}",
+            _limit(late),
+        )
     end = stop.day if stop else snapshot
+    failures = pairs.outcome_date[pairs.status == "failed"]
+    # Failures are recorded late, so only a long gap tells.
+    if failures.notna().mean() > 0.9 and (late := _beyond_chance(find_stop(failures, end, 0.05), 3 * 365)):
+        yield Doubt(
+            f"Hardly a pair has failed after {late.day}, but the trials go on to {end}. If later failures are missing, "
+            "programmes that were given up count as open."
+        )
     approvals = pairs.outcome_date[pairs.status == "approved"]
     stop = _beyond_chance(find_stop(approvals, end, share=0.1), _APPROVAL_GAP_DAYS)
     listed = extract.approvals_until
@@ -177,6 +191,11 @@ def _missing_trials(extract: Extract) -> Iterator[Doubt]:
         yield Doubt(
             f"The extract has no trials {', and none '.join(absent)}. If the export was filtered, the forecast "
             "misjudges where programmes stand. Export trials of every phase and status."
+        )
+    if (undated := trials.start_date.isna().mean()) > 0.5:
+        yield Doubt(
+            f"{undated:.0%} of the trials have no start_date. Such a trial is known only once it has ended, so the "
+            "forecast misses trials under way."
         )
     ends = trials.end_date[trials.status.isin(ENDED_STATUSES)]
     if ends.isna().mean() > 0.25:

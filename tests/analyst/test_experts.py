@@ -1,12 +1,17 @@
 """Experts' overrides and the scorecard, across two snapshots of one simulated industry."""
 
 import json
+from datetime import date
 
 import pandas as pd
 import pytest
 
 from p2app_orchestration.analyst.overrides import read_kept
+from p2app_orchestration.analyst.scorecard import score_published
+from p2app_orchestration.analyst.scoring.stored import StoredResult
+from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.storage.home import Home
+from p2app_orchestration.storage.home_records import HomeRecords
 from tests.analyst.own_assets import KEY, published_forecast
 from tests.command_line import p2app
 
@@ -47,6 +52,22 @@ def test_overrides_outlive_runs_go_stale_train_nothing_and_are_scored(tmp_path):
     assert card.observed["The model"] == pytest.approx((later.status == "approved").sum(), abs=1)
     assert card.pair_count["Experts"] > card.pair_count["The model"] - 5
     assert card.brier["Experts"] > card.brier["The model, on the experts' pairs"]
+    assert card.note["The model"].endswith("dated after their outcome or this extract: 40.")
+
+    # The old file loads again, though some pairs are resolved. An entry that is backdated now is never scored.
+    p2app("override", tmp_path / "experts.csv", "--home", home)
+    backdated = published_forecast(home, 2022).merge(first[KEY])[KEY].set_axis(["drug", "indication"], axis=1)
+    backdated.assign(probability="0%", **OPINION).to_csv(tmp_path / "backdated.csv", index=False)
+    p2app("override", tmp_path / "backdated.csv", "--home", home)
+    pairs = StoredResult.open(home).read("known_extract/pipeline_pairs")
+    records, kept = HomeRecords.before(Home(home), date(2022, 7, 1)), read_kept(Home(home))
+    again, sooner = (
+        score_published(records, kept, pairs, Cutoff(year, date(year, 7, 1)), True) for year in (2022, 2020)
+    )
+    assert again.expected.tolist() == pytest.approx(card.expected.tolist(), rel=1e-4)
+    assert sooner.observed[0] == pytest.approx(
+        len(later.query("status == 'approved' and outcome_date < '2020-07'")), abs=1
+    )
     assert json.loads((home / "results/2019/provenance.json").read_text())["snapshot"] == "2019-07-01"
 
 
@@ -72,8 +93,8 @@ def test_a_file_with_an_unclear_chance_keeps_nothing(home_copy, tmp_path, typed,
 def test_loading_an_undated_file_again_leaves_the_first_date(home_copy, tmp_path):
     drug, indication = published_forecast(home_copy)[KEY].iloc[0]
     row = {"drug": drug, "indication": indication, "probability": "30%"} | OPINION
-    for date in (OPINION["date"], None):
-        pd.DataFrame([row | {"date": date}]).to_csv(tmp_path / "experts.csv", index=False)
+    for day in (OPINION["date"], None):
+        pd.DataFrame([row | {"date": day}]).to_csv(tmp_path / "experts.csv", index=False)
         p2app("override", tmp_path / "experts.csv", "--home", home_copy)
     assert read_kept(Home(home_copy)).date.tolist() == [pd.Timestamp(OPINION["date"])]
 

@@ -7,8 +7,11 @@ from scipy.special import ndtri
 
 from p2app_orchestration.analyst.portfolio.holdings import Holdings, holdings_of_owners, holdings_of_sheet
 from p2app_orchestration.analyst.portfolio.outlook import outlook_of
+from p2app_orchestration.analyst.scoring.names import sponsor_spellings
 from p2app_orchestration.analyst.scoring.sheet import read_sheet
 from p2app_orchestration.analyst.scoring.stored import StoredResult
+from p2app_orchestration.forecast.table import with_owners
+from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.stats.dependent_events import draw_scores
 from tests.analyst.own_assets import KEY, published_forecast, read_csv, trial
@@ -57,8 +60,32 @@ def test_a_company_holds_its_own_drugs_under_any_spelling_and_the_rest_is_listed
     sums = owned[["prob_approval_3y", "prob_approval_5y", "prob_approval"]].sum()
     np.testing.assert_allclose(expected.iloc[[2, 4, -1]], sums, atol=1e-4)
     np.testing.assert_allclose(portfolio.distribution.index @ portfolio.distribution, expected, atol=0.08)
-    with pytest.raises(InputError, match=r"owns no drug.*part of 'Roche'"):
+    with pytest.raises(InputError, match="'Roche' owns no drug"):
         holdings_of_owners(["Genentech, Inc."], result)
+
+
+def test_a_company_is_found_under_its_other_names_and_holds_what_it_had_bought():
+    known = pd.Series(["Hoffmann-La Roche", "Genentech, Inc.", "Spark Therapeutics", "University of Rochester"])
+    assert sponsor_spellings(["roche"], known) == {"roche": ["Hoffmann-La Roche"]}
+    assert sponsor_spellings(["roche"], known, date(2018, 12, 31)) == {"roche": known[:2].tolist()}
+
+
+def test_without_an_owner_column_a_drug_goes_to_its_backer_and_a_generic_to_nobody():
+    rows = [("star", "Genentech, Inc.", "Genentech, Inc."), *[("star", "Uni", "Uni|Hoffmann-La Roche")] * 2]
+    rows += [("star", "Basket Bio", "Basket Bio"), ("own", "Hoffmann-La Roche", "Hoffmann-La Roche")]
+    rows += [("generic", name, name) for name in ("Basket Bio", *["Uni"] * 9)]
+    trials = pd.DataFrame(rows, columns=["drug_id", "lead_sponsor", "sponsors"]).reset_index(names="trial_id")
+    trials = trials.assign(phase=2, start_date=pd.Timestamp("2018-01-01"), is_company=trials.lead_sponsor != "Uni")
+    links = trials.loc[[*trials.index, *[3] * 9], ["trial_id", "drug_id"]].assign(pair_id=lambda rows: range(len(rows)))
+    known = {
+        "trial_facts": trials.drop(columns="drug_id"),
+        "pipeline_trials": links[["trial_id", "pair_id"]],
+        "pipeline_pairs": links[["pair_id", "drug_id"]],
+    }
+    drugs = with_owners(
+        pd.DataFrame({"drug_id": ["star", "generic"], "owner": None}), known, Cutoff(2019, date.today())
+    )
+    assert drugs.owner.fillna("nobody").tolist() == ["Roche", "nobody"]
 
 
 def test_pairs_of_one_drug_spread_wider_than_strangers(finished_home):

@@ -98,6 +98,8 @@ def test_search_knows_synonyms_and_takes_no_word_for_a_longer_one(open_report, i
         "hodgkin lymphoma": pairs.indication == "Lymphoma, Hodgkin's",
         "type 1 diabetes": pairs.indication == "Type 1 Diabetes",
         "roche": pairs.owner == ROCHE,
+        "genentech": pairs.owner == ROCHE,
+        "MSD phase III": (pairs.owner == MERCK) & (pairs.phase == "Phase 3"),
         "roche breast cancer": pairs.drug == "giredestrant",
         "teaching hospital 59": pairs.drug == "giredestrant",
         "SOHNE": pairs.owner == NAMED.owner.iloc[-1],

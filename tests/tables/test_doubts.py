@@ -71,6 +71,20 @@ def test_approvals_that_stop_refuse_the_later_cutoffs(clean):
     assert refused_years(replace(clean, pairs=pairs)) == [2015, 2016, 2017, 2018, 2019]
 
 
+def test_an_export_filtered_by_start_date_refuses_the_later_cutoffs(clean):
+    assert refused_years(replace(clean, trials=clean.trials[~(clean.trials.start_date >= "2017")])) == [
+        2017,
+        2018,
+        2019,
+    ]
+
+
+def test_failures_that_stop_and_trials_without_starts_are_doubted(clean):
+    pairs = clean.pairs[(clean.pairs.status != "failed") | (clean.pairs.outcome_date < "2015")]
+    failures, starts = find_doubts(replace(clean, pairs=pairs, trials=clean.trials.assign(start_date=pd.NaT))).text
+    assert "has failed after 2014-12" in failures and "100% of the trials have no start_date" in starts
+
+
 def test_what_an_importer_saw_is_kept_with_the_extract(clean, tmp_path):
     write_extract(replace(clean, approvals_until=date(2017, 12, 20), doubts=("No list from Japan.",)), tmp_path)
     extract = read_extract(tmp_path)

@@ -51,16 +51,18 @@ def holdings_of_owners(typed: Sequence[str], result: StoredResult) -> Holdings:
     _ = result.model
     labels = result.read("forecast/forecast", ["pair_id", "owner", "sponsors"]).set_index("pair_id").astype("str")
     sponsors = labels.sponsors.str.split(LIST_SEPARATOR, regex=False).explode().dropna().astype("str")
-    as_owner, as_sponsor = sponsor_spellings(typed, labels.owner), sponsor_spellings(typed, sponsors)
+    day, companies = result.cutoff.date, Companies()
+    # The extract may give a subsidiary's drugs to its parent.
+    found = sponsor_spellings(typed, labels.owner, day)
+    typed = [name if found[name] else companies.parent(name, day) for name in typed]
+    as_owner, as_sponsor = sponsor_spellings(typed, labels.owner, day), sponsor_spellings(typed, sponsors, day)
     for name in typed:
         if not as_owner[name]:
             owners = labels.owner[sponsors.index[sponsors.isin(as_sponsor[name])].unique()].value_counts()
             hint = did_you_mean(name, labels.owner.dropna().unique())
             if len(owners):
-                hint = f" The drugs that it has trials of belong to {', '.join(map(quoted, owners.index[:3]))}."
-            if (parent := Companies().parent(name)) != Companies().company(name).name:
-                hint = f" It is part of {quoted(parent)}, which counts as the owner of its drugs."
-            raise InputError(f"{quoted(name)} owns no drug with a pair open on {result.cutoff.date}.{hint}")
+                hint += f" The drugs that it has trials of belong to {', '.join(map(quoted, owners.index[:3]))}."
+            raise InputError(f"{quoted(name)} owns no drug with a pair open on {day}.{hint}")
     owned = labels.index[labels.owner.isin([spelling for found in as_owner.values() for spelling in found])]
     sponsored = sponsors.index[sponsors.isin([spelling for found in as_sponsor.values() for spelling in found])]
 

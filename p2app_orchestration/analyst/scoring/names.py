@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import date
 from difflib import get_close_matches
 
 import pandas as pd
@@ -105,23 +106,30 @@ class Directory:
             yield pd.concat([self._names, synonyms]), _unstaged_keys
 
 
-def sponsor_spellings(typed: Iterable[str], known: pd.Series) -> dict[str, list[str]]:
-    """For each typed sponsor, the `known` spellings of the same company: its own first, and the rest in their order."""
-    from p2app_orchestration.tables.company_names import Companies, company_key
+def sponsor_spellings(typed: Iterable[str], known: pd.Series, day: date | None = None) -> dict[str, list[str]]:
+    """For each typed sponsor, the `known` spellings of the same company: its own first, and the rest in their order.
+
+    Given a day, the companies that it had bought by then count too.
+    """
+    from p2app_orchestration.tables.company_names import Companies, company_key, listed_names
 
     companies = Companies()
 
-    def key_of(name: str) -> str:
-        return company_key(companies.company(name).name)
+    def keys_of(name: str) -> list[str]:
+        own = companies.company(name).name
+        return list(dict.fromkeys(map(company_key, (own, companies.parent(name, day) if day else own))))
 
-    known, wanted = known.dropna().drop_duplicates().astype("str"), {name: key_of(name) for name in typed}
+    known, wanted = known.dropna().drop_duplicates().astype("str"), {name: keys_of(name)[0] for name in typed}
     # Keys are slow to make, so only the names that could have a wanted one get theirs.
-    words = {word for name, key in wanted.items() for word in (key.split()[0], company_key(name).split()[0])}
+    keys = set(wanted.values())
+    others = [name for name in listed_names() if not keys.isdisjoint(keys_of(name))]
+    words = {company_key(name).split()[0] for name in (*wanted, *others)}
     plain = known.str.lower().str.replace(r"^the |[.']", "", regex=True)
     is_near = is_among(plain.str.replace(r"(?s)\W.*", "", regex=True), pd.Series(list(words), dtype="str"))
     by_key: dict[str, list[str]] = {}
     for name in known[is_near | ~known.str.isascii() | ~known.str.match(r"\w")]:
-        by_key.setdefault(key_of(name), []).append(name)
+        for key in keys_of(name):
+            by_key.setdefault(key, []).append(name)
     return {
         name: sorted(by_key.get(key, []), key=lambda spelling: name_key(spelling) != name_key(name))
         for name, key in wanted.items()

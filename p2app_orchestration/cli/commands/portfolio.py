@@ -61,7 +61,7 @@ def command(
     from p2app_orchestration.analyst.scoring.stored import StoredResult
     from p2app_orchestration.pages.portfolio import FILES, headlines, write_portfolio, year_lines
     from p2app_orchestration.pages.score_files import check_output
-    from p2app_orchestration.pages.terminal import note_lines
+    from p2app_orchestration.pages.terminal import note_lines, plain
     from p2app_orchestration.schema.errors import InputError
     from p2app_orchestration.storage.writer import check_folder
     from p2app_orchestration.tables.reader.spelling import spelling_key
@@ -84,9 +84,12 @@ def command(
         holdings = holdings_of_sheet(sheet, result)
     else:
         holdings = holdings_of_owners(sponsors, result)
+        name = "; ".join(holdings.pairs.owner.value_counts().index)
     usual = {name: amount for name, amount in zip(AMOUNTS, (value, *(costs or ())), strict=False) if amount is not None}
     holdings = with_experts(replace(holdings, pairs=holdings.pairs.fillna(usual)), result, are_used=experts)
     portfolio = outlook_of(holdings, result.cutoff.date, rate, seed)
     page = write_portfolio(portfolio, name, result, folder, sources=[home, *([file] if file else [])])
     notes = note_lines(portfolio.rows)
-    show(result, headlines(portfolio), year_lines(portfolio), notes, [f"Picture: {page}"])
+    show(
+        result, [f"Portfolio: {plain(name)}", *headlines(portfolio)], year_lines(portfolio), notes, [f"Picture: {page}"]
+    )

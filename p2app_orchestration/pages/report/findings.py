@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from p2app_orchestration.analyst.provenance import Verdict
 from p2app_orchestration.pages.report.inputs import ReportInputs
-from p2app_orchestration.pages.report.trust import FORECAST, MET, MISSED, PLAIN, Checks
+from p2app_orchestration.pages.report.trust import FORECAST, MISSED, PLAIN, SHORT, Checks
 from p2app_orchestration.schema.cutoff import FORECAST_HORIZONS
 
 # With fewer approvals, an AUC is uncertain by about 0.1 either way.
@@ -55,7 +55,7 @@ def _of_backtests(checks: Checks) -> Iterator[Finding]:
     yield from _high_chances(checks)
     yield _against_plain(checks)
     for promise in checks.promises.itertuples():
-        if promise.status != MET:
+        if promise.status in (SHORT, MISSED):
             counted = f"{promise.right:,.0f} of {promise.count:,.0f} {promise.words} ({promise.observed:.0%})"
             lead = f"Only {counted}, where {promise.promised:.0%} was promised."
             if promise.status == MISSED:

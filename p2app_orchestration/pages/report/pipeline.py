@@ -1,5 +1,6 @@
 """The tables behind the explorer, the pairs' pages and the landscapes. `row` is a pair's place in the forecast."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from p2app_orchestration.schema.results import (
     ResultColumn,
 )
 from p2app_orchestration.schema.vocabularies import ONCOLOGY
+from p2app_orchestration.tables.company_names import Companies, listed_names
 
 # An interval wider than this says next to nothing, whatever the figure inside it.
 VAGUE_WIDTH = 0.8
@@ -43,7 +45,7 @@ ADDED_COLUMNS = (
 # These are summed over many pairs, most of whose chances are tiny.
 _DECIMALS = {"benchmark_rate": 6, "prob_approval": 6, **{f"prob_approval_{years}y": 6 for years in FORECAST_HORIZONS}}
 # Trialtrove's name for breast cancer is "Breast".
-_CANCER_WORDS = ["cancer", "carcinoma", "tumor", "tumour"]
+_CANCER_WORDS = [word + plural for word in ("cancer", "carcinoma", "tumor", "tumour") for plural in ("", "s")]
 _RESULT_WORDS = {"positive": "Positive", "negative": "Negative", "inconclusive": "Inconclusive", "dropped": "Dropped"}
 
 
@@ -94,6 +96,7 @@ def _pairs(inputs: ReportInputs, by_year: pd.DataFrame, facts: pd.DataFrame) -> 
         main_fact=main_fact,
         drug_synonyms=pairs.drug_id.map(inputs.drug_hindsight["drugs"].set_index("drug_id").synonyms).astype("str"),
         indication_words=pairs.indication_id.map(_indication_words(inputs)),
+        owner_words=pairs.owner.map(_owner_words(inputs)).astype("str"),
         prob_first=chance_of_being_first(by_year.mul(pairs.prob_approval, axis=0).to_numpy(), pairs.indication),
     )
     if inputs.provenance["is_simulated"]:
@@ -117,6 +120,19 @@ def _indication_words(inputs: ReportInputs) -> dict[str, str]:
             + _CANCER_WORDS * (row.therapeutic_area == ONCOLOGY)
         )
         for row in indications.assign(synonyms=synonyms).itertuples(index=False)
+    }
+
+
+def _owner_words(inputs: ReportInputs) -> dict[str, str]:
+    """An owner can be searched by its other names, by its parent's and, if it is a parent, by its subsidiaries'."""
+    companies, day = Companies(), inputs.cutoff.date
+    names = defaultdict(list)
+    for name in listed_names():
+        for company in dict.fromkeys((companies.company(name).name, companies.parent(name, day))):
+            names[company].append(name)
+    return {
+        owner: "|".join([owner, companies.parent(owner, day), *names[companies.company(owner).name]])
+        for owner in inputs.pairs.owner.dropna().unique()
     }
 
 

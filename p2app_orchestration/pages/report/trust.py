@@ -13,7 +13,8 @@ from p2app_orchestration.stats.competing_risks import wilson_interval
 
 TASK_YEARS = {f"forecast_{years}y": years for years in FORECAST_HORIZONS}
 FORECAST, PLAIN = "prob_approval", "plain"
-MET, SHORT, MISSED = "met", "short, but within chance", "missed"
+MET, SHORT, MISSED, UNTESTED = "met", "short, but within chance", "missed", "not tested: too few cases"
+FEWEST_CASES = 10
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,10 @@ def _promises(inputs: ReportInputs, repeats: float) -> pd.DataFrame:
     sums = rows.assign(due=rows.promised * rows["count"]).groupby(["kind", "outcome"])[["count", "right", "due"]].sum()
     observed, promised = sums.right / sums["count"], sums.due / sums["count"]
     _, upper = wilson_interval(observed.to_numpy(float), sums["count"].to_numpy(float) / repeats)
-    status = np.select([observed.round(2) >= promised.round(2), upper >= promised], [MET, SHORT], MISSED)
+    is_met = observed.round(2) >= promised.round(2)
+    status = np.select(
+        [is_met & (sums["count"] < FEWEST_CASES), is_met, upper >= promised], [UNTESTED, MET, SHORT], MISSED
+    )
     words = {
         ("call", "approved"): "approvals had been called “go”",
         ("call", "failed"): "failures had been called “no-go”",

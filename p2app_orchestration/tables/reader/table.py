@@ -37,6 +37,8 @@ def read_table(
     cells = read_cells(path, headers, sheet=table.name, only_known=True)
     found.warnings += cells.notes
     check_headers(cells, table, found)
+    if cells.unknown_headers:
+        found.warnings.append(f"{path}: columns not read: {', '.join(map(quoted, cells.unknown_headers[:30]))}.")
     frame = convert_cells(cells, table.columns, found, date_order=date_order, latest=latest, values=values)
     check_key(path, frame, table.key, found)
     if problems is None:

@@ -9,7 +9,7 @@ const PATH = [
 // A reason that changes the odds by less than 5% is summed up with the other small ones.
 const LEAST_STEP = 0.05;
 const TYPICAL_FACT = "the same step for all its peers: a few strong pairs bring most approvals, so a typical one is below the average";
-const SET_WORDS = { approved: "Failure would be a surprise", failed: "Approval would be a surprise", "approved|failed": "It could go either way" };
+const SET_WORDS = { approved: "Few pairs that failed stood so high", failed: "Few pairs that were approved stood so low", "approved|failed": "It could go either way" };
 const PEER_EDGES = [0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8];
 
 const logit = (chance) => Math.log(chance / (1 - chance));

@@ -1,6 +1,7 @@
 // The search. It matches whole words, so that "roche" does not find Rochester, nor "small cell" non-small cell.
 const INDICATION = "indication_words";
-const DRUG_COLUMNS = ["drug", "drug_id", "drug_synonyms", "mechanisms"];
+const OWNER = "owner_words";
+const DRUG_COLUMNS = ["drug", "drug_id", "drug_synonyms", "mechanisms", "modality"];
 
 // Lower-case words between spaces. "MK-3475" and "mk3475" both give " mk 3475 ".
 function wordsOf(text) {
@@ -11,7 +12,8 @@ function wordsOf(text) {
 
 // A number or a single letter belongs to the word before it, as in "type 2" and "hepatitis b".
 function termsOf(query) {
-  const words = wordsOf(query.replaceAll("|", " ")).trim();
+  const digits = (_, numeral) => `phase ${numeral.length}`;
+  const words = wordsOf(query.replaceAll("|", " ").replace(/\bphase (i{1,3})\b/gi, digits)).trim();
   return words ? words.split(/ (?!(?:\p{N}+|\p{L})(?: |$))/u) : [];
 }
 
@@ -31,8 +33,8 @@ const holdersAmong = (names, phrase) => names.map((name) => holders(name, [phras
 const placesOf = once((term) => {
   const ofIndications = holdersAmong([INDICATION], ` ${term} `);
   // "lung" means the disease, and not the Heart, Lung, and Blood Institute.
-  const firms = ofIndications.length ? ["owner"] : ["owner", "sponsors"];
-  const found = [...ofIndications, ...holdersAmong([...DRUG_COLUMNS, ...firms], ` ${term} `)];
+  const firms = ofIndications.length ? ["owner"] : [OWNER, "sponsors"];
+  const found = [...ofIndications, ...holdersAmong([...DRUG_COLUMNS, ...firms, "phase"], ` ${term} `)];
   // A word that is nowhere whole may be the start of a drug or a disease.
   return found.length ? found : holdersAmong([INDICATION, ...DRUG_COLUMNS], ` ${term}`);
 });
@@ -46,9 +48,10 @@ function searchConditions(query) {
   return [[together], ...terms.filter((term) => !ofIndications.includes(term)).map((term) => placesOf(term))];
 }
 
-const indicationWords = once(() => {
-  const [names, words, byCode] = [pairs.column("indication"), pairs.column(INDICATION), [""]];
-  names.codes.forEach((code, row) => (byCode[code] = searchedWords(INDICATION)[words.codes[row]]));
+// All the words of each indication or owner, by the code of its name.
+const wordsByName = once((name) => {
+  const [names, words, byCode] = [pairs.column(name), pairs.column(`${name}_words`), [""]];
+  names.codes.forEach((code, row) => (byCode[code] = searchedWords(`${name}_words`)[words.codes[row]]));
   return byCode;
 });
 
@@ -56,12 +59,12 @@ const indicationWords = once(() => {
 function startsLike(name, query) {
   const terms = termsOf(query).map((term) => ` ${term}`);
   if (!terms.length) return () => true;
-  const texts = name === "indication" ? indicationWords() : searchedWords(name);
+  const texts = pairs.names.includes(`${name}_words`) ? wordsByName(name) : searchedWords(name);
   return (code) => terms.every((term) => texts[code].includes(term));
 }
 
 // Splitting the registry's names into words takes a moment, so it is done before the first search.
-function prepareSearch(names = [INDICATION, ...DRUG_COLUMNS, "owner", "sponsors"]) {
+function prepareSearch(names = [INDICATION, ...DRUG_COLUMNS, OWNER, "sponsors"]) {
   if (!names.length) return;
   setTimeout(() => {
     searchedWords(names[0]);
