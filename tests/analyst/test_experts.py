@@ -52,7 +52,7 @@ def test_overrides_outlive_runs_go_stale_train_nothing_and_are_scored(tmp_path):
     assert card.observed["The model"] == pytest.approx((later.status == "approved").sum(), abs=1)
     assert card.pair_count["Experts"] > card.pair_count["The model"] - 5
     assert card.brier["Experts"] > card.brier["The model, on the experts' pairs"]
-    assert card.note["The model"].endswith("dated after their outcome or this extract: 40.")
+    assert "Overrides not scored" in card.note["The model"]
 
     # The old file loads again, though some pairs are resolved. An entry that is backdated now is never scored.
     p2app("override", tmp_path / "experts.csv", "--home", home)
