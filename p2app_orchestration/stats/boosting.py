@@ -19,6 +19,8 @@ MAX_BIN = 32
 # Folds are scored every few rounds: near its minimum the loss is flat.
 ROUNDS_PER_CHECK = 10
 MAX_ROUNDS = 2000
+# The loss has stopped falling when a check gains less than this share of it, per unit of the learning rate.
+LEAST_GAIN = 0.05
 
 
 def sparse_matrix(table: pd.DataFrame) -> sparse.csr_matrix:
@@ -84,9 +86,11 @@ def cross_validate(problem: BoostingProblem, validation_masks: Sequence[np.ndarr
         for rounds in range(ROUNDS_PER_CHECK, MAX_ROUNDS + 1, ROUNDS_PER_CHECK):
             steps = [lane.submit(fold.advance) for fold, lane in zip(folds, cycle(lanes))]
             losses, logits = zip(*(step.result() for step in steps), strict=True)
-            if np.mean(losses) >= best.log_loss:
+            gain = best.log_loss - np.mean(losses)
+            if gain > 0:
+                best = CrossValidation(rounds, float(np.mean(losses)), list(logits))
+            if gain <= LEAST_GAIN * problem.parameters["eta"] * best.log_loss:
                 break
-            best = CrossValidation(rounds, float(np.mean(losses)), list(logits))
     return best
 
 
