@@ -65,7 +65,7 @@ def runs(bench: Bench) -> None:
         for path in home.glob("store/*/*/entry.json"):
             notes = json.loads(path.read_text())
             for name in ("cpu_seconds", "wall_seconds", "peak_gigabytes"):
-                stages.setdefault((size, name.replace("_", " ")), {})[path.parts[-3]] = notes[name]
+                stages.setdefault((size, name.replace("_", " ")), {})[path.parts[-3]] = notes.get(name)
     print(pd.DataFrame(stages).round(2).to_string())
 
 

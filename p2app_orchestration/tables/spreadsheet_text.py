@@ -16,7 +16,7 @@ ESCAPED_FORMULA = rf"^'({_FORMULA_START})"
 _FORMULA = re.compile(_FORMULA_START)
 _NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
 _TEXT = pa.large_string()
-_ROWS_PER_BATCH = 100_000
+_ROWS_PER_BATCH = 20_000
 
 
 def as_spreadsheet_text(value: object) -> object:
