@@ -27,6 +27,9 @@ def pytest_collection_modifyitems(items):
 def pytest_collection_finish():
     """The libraries are loaded by now, and the garbage collector need not walk through them again."""
     gc.freeze()
+
+
+def pytest_runtest_setup():
     # Optax's logger holds pytest's captured stream, and would close it when Dagster sets up logging.
     if absl := sys.modules.get("absl.logging"):
         absl.get_absl_handler().python_handler.stream = sys.__stderr__

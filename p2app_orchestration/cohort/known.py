@@ -104,10 +104,11 @@ def later_outcomes_at(industry: Tables, cutoff: Cutoff) -> pd.DataFrame:
 
 
 def later_pipeline_outcomes_at(industry: Tables, cutoff: Cutoff) -> pd.DataFrame:
-    """The same for the forecast: pairs of every phase, and no failure that is only inferred from silence."""
-    pairs = industry["pipeline_pairs"]
-    later = pairs[pairs.outcome_date > pd.Timestamp(cutoff.date)]
-    return later[["pair_id", "is_approved", "outcome_date"]].reset_index(drop=True)
+    """The same for the forecast, with its own dates. A failure that it does not read `is_inferred` from silence."""
+    pairs, failures = industry["pipeline_pairs"], later_outcomes_at(industry, cutoff).query("is_approved == 0")
+    later = pairs.loc[pairs.outcome_date > pd.Timestamp(cutoff.date), list(failures)]
+    inferred = _among(failures, pairs[pairs.is_approved.isna()], "pair_id")
+    return pd.concat([later.assign(is_inferred=False), inferred.assign(is_inferred=True)], ignore_index=True)
 
 
 def classify_indications(tables: Tables) -> pd.DataFrame:

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from p2app_orchestration.cohort.known import later_pipeline_outcomes_at
 from p2app_orchestration.forecast.states import facts_of, phase_spells_at, thinned
 from p2app_orchestration.forecast.terms import TERMS_OF_REASON
 from p2app_orchestration.schema.results import COMBINED_REASON, PUBLISHED_REASON
 from tests.forecast.made import known_of, states_of
-from tests.paper import NEGATIVE, POSITIVE, extract_of, pair, trial
+from tests.paper import NEGATIVE, POSITIVE, by_drug, cutoff_of, extract_of, industry_of, pair, trial
 
 COMPANY = {"sponsor_types": "Industry, all other pharma"}
 
@@ -64,6 +65,16 @@ def test_a_users_word_that_a_quiet_pair_is_alive_holds_today_and_in_no_backtest(
     extract = replace(extract_of(quiet, pair("b", trials=[running("2015-01-01")])), quiet_years=3)
     assert "a" in today(extract, 2019).index
     assert "a" not in today(extract, 2015).index
+
+
+def test_a_backtest_is_judged_on_the_pairs_that_went_quiet_too():
+    industry = industry_of(
+        pair("quiet", "failed", "2017-06-01", [trial("2014-06-01", phase="1")], outcome_basis="inferred"),
+        pair("refused", "failed", "2016-06-01", [trial("2014-06-01")], outcome_basis="recorded"),
+        pair("earlier", "failed", "2013-06-01", [trial("2010-06-01")], outcome_basis="inferred"),
+    )
+    later = by_drug(later_pipeline_outcomes_at(industry, cutoff_of(2015)), industry)
+    assert later.is_inferred.to_dict() == {"quiet": True, "refused": False}
 
 
 def test_a_failure_without_a_date_takes_a_phase_1_pair_out_too():

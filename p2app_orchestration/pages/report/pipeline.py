@@ -103,7 +103,8 @@ def _pairs(inputs: ReportInputs, by_year: pd.DataFrame, facts: pd.DataFrame) -> 
         table["data"] = "simulated"
     if not inputs.cutoff.is_live:
         later = inputs.later_approvals["outcomes"].set_index("pair_id")
-        words = later.is_approved.map({1: "approved in ", 0: "failed in "}) + later.outcome_date.dt.strftime("%Y")
+        verbs = later.is_approved.map({1: "approved", 0: "failed"}).mask(later.is_inferred, "went quiet")
+        words = verbs + later.outcome_date.dt.strftime(" in %Y")
         table["later_outcome"] = pairs.pair_id.map(words).astype("str").fillna("not approved so far")
     return with_experts(table, inputs.expert_review["overrides"])
 
