@@ -4,6 +4,7 @@ from typing import Any
 
 import dagster as dg
 
+from p2app_orchestration.defs.assets.results import no_year_is_stale
 from p2app_orchestration.defs.automation import schedules, sensors, weekly
 from p2app_orchestration.defs.cluster.executor import executor
 from p2app_orchestration.defs.jobs import ASSETS, JOBS
@@ -13,6 +14,7 @@ _project: Any = ProjectResource.configure_at_launch()
 
 defs = dg.Definitions(
     assets=ASSETS,
+    asset_checks=[no_year_is_stale],
     jobs=[*JOBS, weekly.download_and_import],
     schedules=[schedules.refresh_live_cutoff, schedules.backfill_cutoffs, weekly.download_weekly],
     sensors=[sensors.extract_changed, sensors.missing_backtests, sensors.killed_runs, weekly.new_weekly_forecast],

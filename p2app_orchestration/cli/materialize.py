@@ -9,6 +9,7 @@ import dagster as dg
 
 from p2app_orchestration.cli.interrupts import deferred_ctrl_c
 from p2app_orchestration.definitions import defs
+from p2app_orchestration.defs.assets.results import no_year_is_stale
 from p2app_orchestration.defs.instance import open_instance
 from p2app_orchestration.defs.liveness import begin_cancel, end_run, run_marks
 from p2app_orchestration.defs.partitions import add_years
@@ -37,14 +38,14 @@ def materialize(
 ) -> dg.ExecuteInProcessResult:
     """Runs a job, or those of its assets in `keys`, in this process.
 
-    `on_step` gets each step's name as it starts, and `on_message` whatever the steps log.
+    `on_step` gets the name of each asset's step as it starts, and `on_message` whatever the steps log.
     """
 
     def watch(entry: dg.EventLogEntry) -> None:
         if entry.dagster_event is None:
             if entry.level != logging.DEBUG:
                 on_message(entry.user_message)
-        elif entry.dagster_event.is_step_start:
+        elif entry.dagster_event.is_step_start and entry.step_key != no_year_is_stale.op.name:
             on_step(str(entry.step_key))
         # Dagster fails an interrupted run unless it was told first, and it logs the interrupted step before it looks.
         if was_interrupted():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import dagster as dg
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DatabaseError
 
 from p2app_orchestration.defs.liveness import end_killed_runs
 from p2app_orchestration.schema.errors import InputError
@@ -32,6 +32,7 @@ freshness:
 """
 # The first release wrote this, under which Dagster evaluates no automation condition.
 NO_CONDITIONS = b"auto_materialize:\n  enabled: false\n  use_sensors: false\n"
+DAMAGED = " Delete the folders in it and run again. That loses the history of runs, and no result."
 
 
 @contextmanager
@@ -41,8 +42,10 @@ def open_instance(home: Home, *, after_stop: bool = False) -> Iterator[dg.Dagste
         with _load(home) as instance:
             end_killed_runs(instance, on_purpose=after_stop)
             yield instance
-    except (OperationalError, sqlite3.OperationalError) as error:
-        raise OSError(f"Cannot keep the record of runs in {home.dagster}: {getattr(error, 'orig', error)}") from error
+    except (DatabaseError, sqlite3.DatabaseError) as error:
+        cause = str(getattr(error, "orig", error))
+        advice = DAMAGED if "malformed" in cause or "not a database" in cause else ""
+        raise OSError(f"Cannot keep the record of runs in {home.dagster}: {cause}.{advice}") from error
 
 
 def _load(home: Home) -> dg.DagsterInstance:
@@ -54,6 +57,8 @@ def _load(home: Home) -> dg.DagsterInstance:
             write_file(settings, text.replace(NO_CONDITIONS, b""), overwrite=True)
         try:
             return dg.DagsterInstance.from_config(str(home.dagster))
-        # The file is the user's to edit, and YAML, Dagster and each database have errors of their own.
+        except (DatabaseError, sqlite3.DatabaseError):
+            raise
+        # The file is the user's to edit, and YAML and Dagster have errors of their own.
         except Exception as error:
             raise InputError(f"Cannot open the record of runs that {settings} describes: {error}") from error

@@ -5,7 +5,7 @@ from typing import Any
 import dagster as dg
 
 from p2app_orchestration.defs import assets
-from p2app_orchestration.defs.assets.results import FILE_STAGES, PUBLISHED_STAGES
+from p2app_orchestration.defs.assets.results import FILE_STAGES, PUBLISHED_STAGES, no_year_is_stale
 from p2app_orchestration.defs.assets.tuning import TUNED_SETTINGS, tune
 from p2app_orchestration.defs.stage_assets import FORECAST_JOB, asset_of
 from p2app_orchestration.defs.stages import CHALLENGE_RESULTS, STAGES
@@ -26,7 +26,9 @@ _FOR_FORECAST = _named(*FILE_STAGES, *PUBLISHED_STAGES, "forecast_backtest") - P
 FORECAST = SOURCES | (_FOR_FORECAST.upstream() & EVERYTHING) | (PUBLICATION - _named(*CHALLENGE_RESULTS))
 
 read_extract = dg.define_asset_job(
-    "read_extract", SOURCES, description="Validates, joins and filters the extract, and finds its cutoff years."
+    "read_extract",
+    SOURCES | dg.AssetSelection.checks(no_year_is_stale),
+    description="Validates, joins and filters the extract, finds its cutoff years, and marks the stale ones.",
 )
 run_cutoff = dg.define_asset_job(
     "run_cutoff",

@@ -1,14 +1,12 @@
 """The cutoff years: which can be run, and which have a current result."""
 
-from typing import Any
-
 import dagster as dg
 
 from p2app_orchestration.cohort.refusals import why_refused
 from p2app_orchestration.cohort.workable import workable_years
 from p2app_orchestration.defs.stages import Plan
 from p2app_orchestration.project import Project
-from p2app_orchestration.storage.results import current_years, published_years
+from p2app_orchestration.storage.results import current_years
 
 # They come from the extract, by way of the asset `cutoff_years`.
 CUTOFFS = dg.DynamicPartitionsDefinition(name="cutoff")
@@ -32,17 +30,8 @@ def refusal_of(project: Project, year: int, *, only_forecast: bool = False) -> s
     return why_refused(project, year, filtered.tables(), only_forecast=only_forecast) if filtered.exists() else None
 
 
-def check_staleness(instance: dg.DagsterInstance, project: Project) -> dg.AssetCheckResult:
-    """Reported outside the run too: the UI dates a run's checks from its launch, and would show an older outcome."""
-    stale = sorted(set(published_years(project.home)) - set(current_years(project.home, project.inputs)))
-    text = f"Stale: {', '.join(map(str, stale))}. Materialize these years again." if stale else "All are current."
-    outcome: dict[str, Any] = {"passed": not stale, "severity": dg.AssetCheckSeverity.WARN, "description": text}
-    instance.report_runless_asset_event(dg.AssetCheckEvaluation(dg.AssetKey("results"), "no_year_is_stale", **outcome))
-    return dg.AssetCheckResult(**outcome)
-
-
 def mark_stale_years(instance: dg.DagsterInstance, project: Project) -> None:
-    """Leaves `up_to_date` filled for just the years whose results are current, and names the others in a check.
+    """Leaves `up_to_date` filled for just the years whose results are current.
 
     Dagster's partition grids have no colour for stale, and it can only forget all partitions of an asset at once.
     """
@@ -53,4 +42,3 @@ def mark_stale_years(instance: dg.DagsterInstance, project: Project) -> None:
             marked = set()
         for year in sorted(set(current_years(project.home, project.inputs)) - marked):
             instance.report_runless_asset_event(dg.AssetMaterialization(UP_TO_DATE, partition=str(year)))
-    check_staleness(instance, project)

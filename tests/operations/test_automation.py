@@ -174,6 +174,19 @@ def test_a_mistake_in_dagster_yaml_is_reported_with_the_file(tmp_path, text):
         pass
 
 
+def test_a_damaged_record_of_runs_says_how_to_go_on(tmp_path):
+    with open_instance(home := Home.open(tmp_path)):
+        pass
+    for database in home.dagster.rglob("*.db"):
+        database.write_bytes(bytes(database.stat().st_size))
+    with pytest.raises(OSError, match=r"not a database\. Delete the folders"), open_instance(home):
+        pass
+    for folder in home.dagster.glob("*/"):
+        shutil.rmtree(folder)
+    with open_instance(home) as instance:
+        assert instance.get_runs() == []
+
+
 def test_the_first_releases_dagster_yaml_gains_automation_conditions_and_keeps_the_users_edits(tmp_path):
     home = Home.open(tmp_path)
     home.dagster.mkdir()

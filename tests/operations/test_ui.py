@@ -131,6 +131,8 @@ def test_an_invalid_edit_shows_its_cause_in_red_beside_the_earlier_runs(ui):
     cause = ui.page.get_by_text(re.compile(r"pairs\.csv, row \d+, column status: 'perhaps'")).first
     red, green, blue = map(int, re.findall(r"\d+", cause.evaluate("cause => getComputedStyle(cause).color"))[:3])
     assert red > 2 * max(green, blue)
+    ui.page.goto(f"{ui.url}/assets/results?view=checks")
+    ui.page.get_by_text("Stale: 2015, 2019.").first.wait_for()
     ui.page.goto(f"{ui.url}/runs")
     ui.page.get_by_text(earlier.run_id[:8]).filter(visible=True).first.wait_for()
 

@@ -6,12 +6,12 @@ from typing import Any
 import dagster as dg
 
 from p2app_orchestration.defs.assets.forecast import PUBLISHED_STAGES
-from p2app_orchestration.defs.partitions import CUTOFFS, check_staleness
+from p2app_orchestration.defs.partitions import CUTOFFS
 from p2app_orchestration.defs.stage_assets import origin_of, plain_failures, plan_of
 from p2app_orchestration.defs.stages import Plan
 from p2app_orchestration.storage.code_versions import code_version
 from p2app_orchestration.storage.home_records import overrides_hash
-from p2app_orchestration.storage.results import MODEL_FOLDER, is_current, publish
+from p2app_orchestration.storage.results import MODEL_FOLDER, current_years, is_current, publish, published_years
 
 # The stages whose files are results.
 FILE_STAGES = (
@@ -24,10 +24,9 @@ FILE_STAGES = (
     "report",
     "workbook",
 )
-STALE_MEANS = "Warns of the years whose results are from another extract, code or settings than the latest run's."
 
 
-def publish_plan(instance: dg.DagsterInstance, plan: Plan, year: int) -> dg.MaterializeResult:
+def publish_plan(plan: Plan, year: int) -> dg.MaterializeResult:
     project, stages = plan.project, [name for name in FILE_STAGES if plan.includes(name)]
     files = {path.name: path for name in stages for path in plan.stored(name).files() if path.suffix != ".png"}
     listed = dg.TableSchema([dg.TableColumn(name, "file", f"From {path.parts[-3]}.") for name, path in files.items()])
@@ -52,11 +51,7 @@ def publish_plan(instance: dg.DagsterInstance, plan: Plan, year: int) -> dg.Mate
         "doubts": "\n".join(provenance["doubts"]) or "None",
         "dagster/column_schema": listed,
     }
-    return dg.MaterializeResult(
-        metadata=metadata | origin_of(project),
-        data_version=dg.DataVersion(project.inputs),
-        check_results=[check_staleness(instance, project)],
-    )
+    return dg.MaterializeResult(metadata=metadata | origin_of(project), data_version=dg.DataVersion(project.inputs))
 
 
 @dg.asset(
@@ -64,14 +59,22 @@ def publish_plan(instance: dg.DagsterInstance, plan: Plan, year: int) -> dg.Mate
     group_name="reporting",
     deps=sorted({*FILE_STAGES, *PUBLISHED_STAGES}),
     code_version=code_version(publish_plan),
-    check_specs=[dg.AssetCheckSpec("no_year_is_stale", asset="results", description=STALE_MEANS)],
     required_resource_keys={"project"},
     kinds={"file"},
 )
-def results(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]  # noqa: ANN201
+def results(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
     """The cutoff's result files, swapped in as one whole. The result that they replace is kept for `p2app diff`."""
     with plain_failures():
-        return publish_plan(context.instance, plan_of(context), int(context.partition_key))
+        return publish_plan(plan_of(context), int(context.partition_key))
+
+
+@dg.asset_check(asset=results, required_resource_keys={"project"})
+def no_year_is_stale(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
+    """Warns of the years whose results are from another extract, code or settings than the latest run's."""
+    project = context.resources.project
+    stale = sorted(set(published_years(project.home)) - set(current_years(project.home, project.inputs)))
+    text = f"Stale: {', '.join(map(str, stale))}. Materialize these years again." if stale else "All are current."
+    return dg.AssetCheckResult(passed=not stale, severity=dg.AssetCheckSeverity.WARN, description=text)
 
 
 @dg.asset(
