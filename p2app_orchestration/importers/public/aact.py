@@ -85,7 +85,7 @@ _CODED = frozenset(
     | {"agency_class", "lead_or_collaborator"}
 )
 _STATISTICS = frozenset({"p_value", "param_value", "ci_lower_limit", "ci_upper_limit", "ci_percent"})
-_BLOCK_BYTES = 1 << 24
+_BLOCK_BYTES = 1 << 22
 _HEADER = re.compile(rb"((?:\w+\|)*nct_id(?:\|\w+)+)\r?\n")
 
 
@@ -191,6 +191,8 @@ def _grouped(items: Iterable[tuple[str, Any]]) -> dict[str, list[Any]]:
 
 def _values(frame: pd.DataFrame, column: str) -> list[Any]:
     """A column as a study holds it. Each distinct value is converted once, and its copies share its memory."""
+    if column == "criteria":
+        return frame[column].fillna("").tolist()  # No two are alike.
     places, distinct = pd.factorize(frame[column])
     if column.endswith("date"):
         values = [*distinct.date, None]
@@ -227,7 +229,8 @@ def _read(file: InputFile, name: str, date_order: str | None, wanted: pd.Index |
     )
     problems.raise_if_any()
     frame = cells.frame.reindex(columns=layout.columns).astype("str").assign(**dates)
-    return frame[_is_wanted(frame["nct_id"], wanted)]
+    is_wanted = _is_wanted(frame["nct_id"], wanted)
+    return frame if is_wanted.all() else frame[is_wanted]
 
 
 def _is_wanted(nct_ids: pd.Series, wanted: pd.Index | None) -> np.ndarray:

@@ -23,6 +23,7 @@ from p2app_orchestration.importers.public.words import words
 
 _COMBINES = re.compile(r"[+&]|\b(?:and|plus|with|or|then|combin\w+)\b", re.IGNORECASE)
 _WORDING = re.compile(r"^(?:recombinant |human |therapeutic )+| vaccine$")
+_GLOBULIN_WORDING = re.compile(r"\b(?:human|normal|therapeutic|g)\b|immun[eo]| ")
 _COPY = re.compile(r"biosimilar|similarity|equivalence|\b(?:eu|us).(?:sourced|licensed|approved)")
 _BIOLOGIC = re.compile(r"(?:mab|cept|stim|poetin alfa|tropin|tropin alfa)$|^insulin ")
 _ALIAS_SEPARATOR = re.compile(r";|, |/")
@@ -69,6 +70,7 @@ class Aliases:
                 copies.update(self._copy_among(given))
         self._join_spellings(titled)
         self._join_wordings()
+        self._join_globulins()
         self._join_shortened_names()
         self._join_linked(same, apart)
         for copy, original in sorted(copies):
@@ -196,6 +198,17 @@ class Aliases:
             if plain != drug and is_drug and self(plain) != self(drug) and (len(plain) < 5 or "vaccine" not in drug):
                 lower, higher = sorted((self(plain), self(drug)), key=lambda name: (self.uses[name], name))
                 self._merged[lower] = higher
+
+    def _join_globulins(self) -> None:
+        """Dictionaries and regulators each have their own wording for an immune globulin."""
+        by_wording = defaultdict(list)
+        for drug in self.uses.keys() | set(self._listed):
+            if "globulin" in drug:
+                by_wording[_GLOBULIN_WORDING.sub("", drug)].append(drug)
+        for drugs in by_wording.values():
+            best = max(drugs, key=self._rank)
+            for drug in sorted(drugs):
+                self.join(drug, best)
 
     def _join_shortened_names(self) -> None:
         """Trials drop the second word of a name whose first word is no drug by itself."""

@@ -30,6 +30,8 @@ _ADDS = re.compile(r"\+|\b(?:plus|with|then|followed by)\b")
 _STANDS_IN = re.compile(r"placebos? (?:for|to|of|match)|matching placebos? \w")
 # A dose or a trade mark that was typed without its space.
 _RUN_ON = re.compile(r"(?<=[a-z]{8})(?=\d)|(?<=[a-z]{3})TM\b")
+# As in "A/Indonesia/05/2005".
+_STRAIN = re.compile(r"\b[ab]/[a-z ]{4,}/[\w/]+")
 _AFTER_TARGET = re.compile(r"(?:receptor|inhibitor|analog|analogue|agonist|antagonist)s?|resistant|refractory")
 _HYPHENATED = re.compile(r"[a-z\d]+(?:-[a-z\d]+)+")
 # A drug in a carrier or with a radioactive label is developed, and approved, apart from the plain one.
@@ -66,7 +68,7 @@ class DrugSearch:
         if (key := name_key(text)) in self.known:
             return self.known[key]
         text = plain_characters(_RUN_ON.sub(" ", text)).lower()
-        text = drug_words.DOSE.sub(" ", drug_words.without_fda_letters(text))
+        text = drug_words.DOSE.sub(" ", drug_words.without_fda_letters(_STRAIN.sub(" ", text)))
         outside, remarks = REMARK.sub(" ", text), REMARK.findall(text)
         if any(is_placebo(remark) and not _JOINERS.search(remark) for remark in remarks):
             return ()

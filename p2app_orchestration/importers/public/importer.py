@@ -35,8 +35,9 @@ from p2app_orchestration.importers.public.regulators.decisions import decisions_
 from p2app_orchestration.importers.public.regulators.dictionary_claims import claims_of
 from p2app_orchestration.importers.public.regulators.partner_claims import partner_claims
 from p2app_orchestration.importers.public.trial_reports import TRIAL_CORRECTION_TABLES, report_trial_matches
-from p2app_orchestration.importers.public.trials import joined, trials_table
+from p2app_orchestration.importers.public.trials import LONG_TEXTS, joined, trials_table
 from p2app_orchestration.schema.extract import Extract
+from p2app_orchestration.storage.usage import release_memory
 from p2app_orchestration.tables.corrections import HEADERS, read_corrections
 from p2app_orchestration.tables.extract import make_extract
 from p2app_orchestration.tables.folder_swap import check_destination
@@ -101,6 +102,7 @@ def _draft(
     tested = TestedDrugs(drugs.names, launches)
     pairs = make_pairs(registry, tested, diseases, options.areas, options.all_diseases)
     trials = trials_table(registry, pairs.diseases, lambda disease: group_and_area(disease)[1], pairs.unpaired_drugs)
+    release_memory()
 
     progress(f"Finding the outcomes of {len(pairs.studies):,} pairs")
     programmes = Programmes(pairs.studies_ever, registry.companies)
@@ -153,6 +155,7 @@ def _draft(
         quiet_years=options.quiet_years,
         approvals_until=coverage.until,
         doubts=coverage.doubts,
+        converted={"trials": LONG_TEXTS},
     )
     return build, report
 

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping
 from datetime import date
+from functools import cache
 
-from p2app_orchestration.importers.public.diseases import diseases_in, specific
+from p2app_orchestration.importers.public.diseases import diseases_in, group_and_area, is_cancer, specific
 from p2app_orchestration.importers.public.drug_names import DrugNames
 from p2app_orchestration.importers.public.drug_words import is_imaging_agent, is_placebo
 from p2app_orchestration.importers.public.study import DRUG_KINDS, Arm, Intervention, Study
@@ -15,7 +16,6 @@ ESTABLISHED_AFTER_YEARS = 10
 _CONTROL_KINDS = ("activecomparator", "placebocomparator", "shamcomparator", "nointervention")
 _CONTROL_TITLE = re.compile(r"^(?:placebo|control|comparator|standard(?!.*(?:\+|\bplus\b|\bwith\b)))", re.IGNORECASE)
 _CONTROL_NAME = re.compile(r"^(?:active )?(?:comparator|control|rescue|background)\b", re.IGNORECASE)
-_VACCINE = re.compile(r"vaccine|toxoid")
 _VERSUS = re.compile(r"\b(?:versus|vs|compared (?:with|to)|in comparison (?:with|to))\b", re.IGNORECASE)
 
 
@@ -33,8 +33,8 @@ class TestedDrugs:
             arms = study.arms if len(diseases) > 1 else ()
             named = [diseases & diseases_in(arm.title) for arm in arms if drug in self._drugs(study, arm.interventions)]
             own = set().union(*named) if named and all(named) else diseases
-            if _VACCINE.search(drug) and (prevented := specific(diseases_in(drug))):
-                # Its trials also list the diseases of the vaccines that are given with it.
+            if (prevented := _infections_named(drug)) and not any(map(is_cancer, own)):
+                # A vaccine's trials also list the diseases of the vaccines that are given with it.
                 own = own & prevented or (own if len(tested) == 1 else set())
             pairs |= {(drug, disease) for disease in own}
         return pairs
@@ -65,6 +65,12 @@ class TestedDrugs:
     def _is_established(self, drug: str, study: Study) -> bool:
         approved, start = self._first_approvals.get(drug), study.start_date
         return bool(approved and start and start.year - approved.year >= ESTABLISHED_AFTER_YEARS)
+
+
+@cache
+def _infections_named(drug: str) -> frozenset[str]:
+    named = specific(diseases_in(drug))
+    return frozenset(named if any(group_and_area(name)[1] == "Infectious Disease" for name in named) else ())
 
 
 def _sides(study: Study) -> tuple[list[Intervention], list[Intervention]]:

@@ -30,7 +30,7 @@ class Programmes:
                     self._of_family[family][pair].append(study)
                 if any(lead.kind == INDUSTRY for lead in study.sponsors[:1]):
                     self._of_drug[pair[0]].append(study)
-        self.is_behind = cache(self._is_behind)
+        self._behind: dict[tuple[str, str], bool] = {}
 
     def of(self, sponsor: str, diseases: Sequence[str]) -> dict[Pair, list[Study]]:
         """The sponsor's trials in these diseases, their subtypes and the broader ones."""
@@ -44,10 +44,13 @@ class Programmes:
     def leads(self, sponsor: str, study: Study) -> bool:
         return any(self._is(lead.name, sponsor, study) for lead in study.sponsors[:1])
 
-    def _is_behind(self, sponsor: str, drug: str) -> bool:
+    def is_behind(self, sponsor: str, drug: str) -> bool:
         """Unless other companies led most of its trials: then the sponsor only combined its own drug with it."""
-        led = self._of_drug.get(drug, ())
-        return sum(self.leads(sponsor, study) for study in led) >= _LEAST_OWN_SHARE * len(led)
+        if (sponsor, drug) not in self._behind:
+            led = self._of_drug.get(drug, ())
+            own = sum(self.leads(sponsor, study) for study in led)
+            self._behind[sponsor, drug] = own >= _LEAST_OWN_SHARE * len(led)
+        return self._behind[sponsor, drug]
 
     def _is(self, name: str, listed: str, study: Study) -> bool:
         """A list names the sponsor or its later owner; a trial, the sponsor or the owner that it had by then."""

@@ -105,6 +105,7 @@ def owner_of(studies: Iterable[Study], launch: date | None, holder: str, compani
             pivotal.update([parent] if place == 0 and PHASES[study.phase] == "3" else [])
     owner = max(sorted(weights), key=weights.__getitem__, default=None)
     holder = holder and companies.parent(holder, day)
-    if owner and weights.get(holder, 0) >= _LEAST_OWNER_SHARE * weights[owner]:
+    is_pivotal = holder in pivotal or owner not in pivotal
+    if owner and is_pivotal and weights.get(holder, 0) >= _LEAST_OWNER_SHARE * weights[owner]:
         return holder
     return owner if owner and (owner in pivotal or weights[owner] >= _LEAST_OWNER_SHARE * total) else None

@@ -36,7 +36,9 @@ _GENDERS = {"all": "Both", "both": "Both", "female": "Female", "male": "Male"}
 _HEADING, _SPACE = pa.scalar("exclusion criteria", pa.large_string()), pa.scalar(" ", pa.large_string())
 _EXCLUSION = "(?i)exclusion criteria:?"
 _LONGEST_TEXT = 20_000
-_TRIALS_PER_BATCH = 10_000
+_TRIALS_PER_BATCH = 5_000
+# They are tidy, so the extract need not copy them.
+LONG_TEXTS = ("patient_population", "exclusion_criteria")
 
 
 def start_of(study: Study, snapshot: date) -> date | None:
@@ -145,14 +147,16 @@ def trials_table(
 
 
 def _eligibility(studies: Sequence[Study]) -> dict[str, pa.Array]:
+    """The criteria are half of the registry's memory, so they move to the table rather than being copied."""
     texts = pc.replace_substring(pa.array([study.criteria for study in studies], pa.large_string()), "~", " ")
+    for study in studies:
+        study.criteria = ""
     texts = pc.binary_join(pc.utf8_split_whitespace(texts), _SPACE)
     # The heading is added at the end, so that every text has two parts.
     parts = pc.split_pattern_regex(pc.binary_join_element_wise(texts, _HEADING, _SPACE), _EXCLUSION, max_splits=1)
     exclusion = pc.utf8_slice_codeunits(pc.list_element(parts, 1), 0, -len(_HEADING.as_py()))
     columns = {}
-    for column, text in (("patient_population", pc.list_element(parts, 0)), ("exclusion_criteria", exclusion)):
-        # Tidy already, so that the extract need not copy it.
+    for column, text in zip(LONG_TEXTS, (pc.list_element(parts, 0), exclusion), strict=True):
         tidy = pc.utf8_trim_whitespace(pc.utf8_slice_codeunits(text, 0, _LONGEST_TEXT))
         columns[column] = pc.if_else(pc.equal(tidy, ""), None, tidy)
     return columns

@@ -48,7 +48,14 @@ def names_from(*studies):
         *((text, []) for text in ("Cohort 100", "Peptide vaccine", "Natural killer", "Vitamin", "Triple therapy")),
         *(
             (text, [])
-            for text in ("Aromatase inhibitor", "mFOLFOX6", "Gene expression analysis", "Anti-CD19", "Saline")
+            for text in (
+                "Aromatase inhibitor",
+                "mFOLFOX6",
+                "Gene expression analysis",
+                "Anti-CD19",
+                "A/Indonesia/05/2005",
+                "Saline",
+            )
         ),
     ],
 )
@@ -70,6 +77,7 @@ def test_drugs_are_found_without_a_dictionary(text, expected):
             "Recombinant zorbatropin alfa",
             "zorbatropin alfa",
         ),
+        ([["Human immunoglobulin"]] * 2 + [["Immune globulin"]], "Immune globulin", "human immunoglobulin"),
         ([["Zorbonic acid"], ["Zorbonate sodium"], ["Zorbonate"]], "Zorbonic acid", "zorbonate"),
         # A partner that is listed as another name, and an antibody that was tried before its conjugate, stay apart.
         ([[("ACM-1234", "Veltuximab")], ["ACM-1234", "Veltuximab"]], "ACM-1234", "acm1234"),
