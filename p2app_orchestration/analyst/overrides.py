@@ -42,7 +42,14 @@ KEPT = Table(
     ),
 )
 _DAYS = ("date", "seen_until", "entered_with")
-HEADERS = {"chance": "probability", "expert": "author", "rationale": "reason", "disease": "indication", "asset": "drug"}
+HEADERS = {
+    **{name: name for name in GIVEN.column_names},
+    **dict.fromkeys(("drug_id", "drug name", "asset"), "drug"),
+    **dict.fromkeys(("indication_id", "disease"), "indication"),
+    **dict.fromkeys(("chance", "pos", "ptrs", "probability of success", "expert_probability"), "probability"),
+    **dict.fromkeys(("expert", "by"), "author"),
+    **dict.fromkeys(("rationale", "why", "comment"), "reason"),
+}
 
 
 def read_given(path: Path, date_order: str | None = None) -> pd.DataFrame:

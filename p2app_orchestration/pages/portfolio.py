@@ -148,6 +148,8 @@ def _expert_lines(pairs: pd.DataFrame) -> list[str]:
     if "model_probability" in pairs:
         count = (pairs.model_probability != pairs.prob_approval).sum()
         alone = pairs.model_probability.sum()
-        return [f"Pairs at an expert's chance: {count:,}. The model alone expects {alone:,.2f} approvals."]
+        unused = (pairs.expert_probability.notna() & (pairs.expert_probability != pairs.prob_approval)).sum()
+        stale = f" Stale overrides, which are not used: {unused:,}." if unused else ""
+        return [f"Pairs at an expert's chance: {count:,}. The model alone expects {alone:,.2f} approvals.{stale}"]
     count = pairs.expert_probability.count() if "expert_probability" in pairs else 0
     return [f"Pairs that have an expert's chance too: {count:,}. The totals use the model's."] if count else []

@@ -24,9 +24,7 @@ def test_overrides_outlive_runs_go_stale_train_nothing_and_are_scored(tmp_path):
         p2app("simulate", tmp_path / str(year), "--seed", 5, "--scale", 0.03, "--snapshot", f"{year}-07-01")
     p2app("run", tmp_path / "2019", "--home", home, "--cutoff", 2019, "--only", "forecast")
     first = published_forecast(home)
-    first.assign(probability="40%", **OPINION)[["drug_id", "indication_id", "probability", *OPINION]].rename(
-        columns={"drug_id": "Drug", "indication_id": "Indication"}
-    ).to_csv(tmp_path / "experts.csv", index=False)
+    first[KEY].assign(PoS="40%", **OPINION).to_csv(tmp_path / "experts.csv", index=False)
     assert f"Overrides kept: {len(first)}." in p2app("override", tmp_path / "experts.csv", "--home", home)
 
     p2app("run", tmp_path / "2019", "--home", home, "--cutoff", 2019, "--only", "forecast")
@@ -39,7 +37,7 @@ def test_overrides_outlive_runs_go_stale_train_nothing_and_are_scored(tmp_path):
     assert f"Expected approvals: {0.4 * (first.owner == owner).sum():.2f}" in printed
 
     # Taken back today, after the facts: the scorecard still holds the expert to it.
-    late = pd.read_csv(tmp_path / "experts.csv", dtype=str).head(40).assign(probability="withdrawn", date=None)
+    late = pd.read_csv(tmp_path / "experts.csv", dtype=str).head(40).assign(PoS="withdrawn", date=None)
     late.to_csv(tmp_path / "late.csv", index=False)
     p2app("override", tmp_path / "late.csv", "--home", home)
     p2app("run", tmp_path / "2022", "--home", home, "--cutoff", 2022, "--only", "forecast")

@@ -39,6 +39,7 @@ def test_the_printed_points_add_up_as_printed(finished_home):
     assert start + sum(map(float, re.findall(r" ([-+][\d.]+) +[\d.]+% +x", printed))) == pytest.approx(end)
     assert end == pytest.approx(100 * row.prob_approval, abs=0.051)
     assert "simulated" in printed
+    assert not re.search(r"\b20\d\d\.0", printed)
     assert f"ranks {row.peer_rank} of {row.peer_count}" in printed
     assert re.search(rf"^Approval +{row.prob_approval:.1%} +{row.likely_approval_year}$", printed, re.M)
     assert all(name[:20] in printed for name in forecast.indication[forecast.drug_id == row.drug_id])

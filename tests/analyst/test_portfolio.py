@@ -121,6 +121,12 @@ def test_nothing_drops_out_of_a_total_in_silence_and_names_stay_text(finished_ho
     assert book["Left out"].drug.tolist() == ["marketed"]
 
 
+def test_a_damaged_verdict_is_named(home_copy, tmp_path):
+    (home_copy / "results/2019/verdict.json").write_bytes(b"")
+    options = ("--sponsor", published_forecast(home_copy).owner.mode()[0], "--home", home_copy, "--out", tmp_path / "p")
+    assert "verdict.json is missing or damaged" in p2app("portfolio", *options, succeeds=False)
+
+
 def test_a_users_own_file_in_the_folder_is_not_replaced(finished_home, tmp_path):
     (tmp_path / "scores.csv").write_text("mine")
     owner = published_forecast(finished_home).owner.mode()[0]

@@ -82,6 +82,11 @@ def choose(page, key, *values):
     page.keyboard.press("Escape")
 
 
+def go_back(page):
+    """Returns once the page has redrawn: its own listener is older than this one, and so runs first."""
+    page.evaluate("new Promise((done) => (addEventListener('popstate', () => done(), {once: true}), history.back()))")
+
+
 def words_of(page, selector):
     return " ".join(page.inner_text(selector).split())
 
@@ -129,10 +134,10 @@ def test_filters_are_exact_and_the_view_survives_reload_and_back(open_report, in
 
     page.click("#pairs td.drug a")
     page.wait_for_selector(".path")
-    page.go_back()
+    go_back(page)
     assert shown(page) == listed(wanted)[::-1]
     for _ in range(3):
-        page.go_back()
+        go_back(page)
     assert shown(page) == listed(owned)
     assert page.locator(".chip").all_text_contents() == [f"Owner: {ROCHE}", f"Owner: {MERCK}"]
     page.get_by_role("button", name="Clear all").click()
@@ -167,6 +172,7 @@ def test_the_filtered_rows_are_downloaded_copied_and_printed_whole(open_report, 
     )
     page.pdf()
     assert page.evaluate("printed") == len(wanted) > 25
+    page.wait_for_selector("#pairs tbody tr:nth-child(26)", state="detached")
     assert len(shown(page)) == 25
 
 

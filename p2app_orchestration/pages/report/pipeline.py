@@ -129,8 +129,10 @@ def _owner_words(inputs: ReportInputs) -> dict[str, str]:
     companies, day = Companies(), inputs.cutoff.date
     names = defaultdict(list)
     for name in listed_names():
-        for company in dict.fromkeys((companies.company(name).name, companies.parent(name, day))):
-            names[company].append(name)
+        names[companies.company(name).name].append(name)
+        # A longer name has common words, and "human" must not find the buyer of Human Genome Sciences.
+        if " " not in name:
+            names[companies.parent(name, day)].append(name)
     return {
         owner: "|".join([owner, companies.parent(owner, day), *names[companies.company(owner).name]])
         for owner in inputs.pairs.owner.dropna().unique()
