@@ -32,8 +32,8 @@ OWN_OUTCOMES = Layout(
     ),
     ({"drug", "indication", "date"}, {"drug", "indication", "status"}),
     {"drug_name": "drug", "disease": "indication", "condition": "indication", "source": "evidence"}
-    | dict.fromkeys(("approval_date", "outcome_date", "date_approved", "approved", "decision_date"), "date")
-    | dict.fromkeys(("outcome", "decision", "result"), "status"),
+    | dict.fromkeys(("approval_date", "outcome_date", "date_approved", "decision_date"), "date")
+    | dict.fromkeys(("outcome", "decision", "result", "verdict", "fate", "approval_status"), "status"),
 )
 
 _APPROVAL = re.compile("approv", re.IGNORECASE)

@@ -22,7 +22,7 @@ def test_own_approvals_overrule_the_regulators_and_keep_their_precision(tmp_path
     assert report.tables["reports/unmatched_outcomes.csv"][["row", "indication"]].to_numpy().tolist() == [[3, "Gout"]]
 
 
-@pytest.mark.parametrize("header", ["Outcome", "Status", "Result", "Decision"])
+@pytest.mark.parametrize("header", ["Outcome", "Status", "Result", "Decision", "Verdict"])
 def test_a_row_that_says_failed_is_a_failure(tmp_path, header):
     files = {"mine.csv": f"Drug,Indication,Date,{header}\nZorbatinib,Asthma,2013-05-20,failed\n"}
     assert outcome(tmp_path, files) == ("failed", "2013-05-20")
@@ -34,6 +34,8 @@ def test_a_row_that_says_failed_is_a_failure(tmp_path, header):
         ("readouts.csv", "Drug,Indication,Date,Note\nZorbatinib,Asthma,2014-05-20,Phase 3 data\n"),
         ("readouts.csv", "Drug,Indication,Date\nZorbatinib,Asthma,2014-05-20\n"),
         ("readouts.csv", "Drug,Indication,Date,Status\nZorbatinib,Asthma,Q3 2014,expected\n"),
+        ("approvals.csv", "Drug,Indication,Date,Approved\nZorbatinib,Asthma,2014-05-20,no\n"),
+        ("approvals.csv", "Drug,Indication,Approval date,Verdict\nZorbatinib,Asthma,2014-05-20,rejected\n"),
         ("approvals.csv", "Drug,Indication,Date,Verdict\nZorbatinib,Asthma,2014-05-20,rejected\n"),
     ],
 )
