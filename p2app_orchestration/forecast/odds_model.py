@@ -39,7 +39,10 @@ class OddsModel:
 
     def at_its_prior(self) -> "OddsModel":
         means = self.coefficients.index.map(lambda term: TERM_MEANS.get(term, 0.0))
-        return OddsModel(self.coefficients.assign(**dict.fromkeys(COEFFICIENTS, means)), self.to_approval)
+        # The published rate of phase 3 is of programmes whose earlier trials went well.
+        late_means = means.where(~self.coefficients.index.isin(["early_positive_share", "middle_positive_share"]), 0.0)
+        sets = {name: late_means if name.startswith("late") else means for name in COEFFICIENTS}
+        return OddsModel(self.coefficients.assign(**sets), self.to_approval)
 
     def stated(self, states: pd.DataFrame) -> np.ndarray:
         """The terms. One that is not stated takes its average in the pair's phase, or 0 if no pair states it."""

@@ -159,8 +159,11 @@ def test_where_results_are_unknown_a_companys_positive_phase_2_gets_the_publishe
         pair(f"other {n}", trials=[trial(f"{2000 + n % 10}-01-01", phase="23"[n % 2], **company)]) for n in range(200)
     ]
     extract = extract_of(*hopeless, *(pair(name, trials=trials) for name, trials in stories.items()))
-    chance = Made.of(extract).table().set_index("drug_id").prob_approval
+    made = Made.of(extract)
+    chance = made.table().set_index("drug_id").prob_approval
     from_phase3 = np.prod(PASS_RATES["Oncology"][2:])
     assert chance["gone on"] == pytest.approx(from_phase3, abs=0.001)
     assert chance["fresh"] == pytest.approx(0.7 * from_phase3, abs=0.001)
+    unlearned = made.model.published().forecast(made.today).numbers.set_index(made.today.drug_id).prob_approval
+    assert unlearned["gone on"] == pytest.approx(from_phase3, abs=0.01)
     assert max(chance["shelved"], chance["refuted"]) < chance["fresh"] / 3
