@@ -7,16 +7,8 @@ import dagster as dg
 from p2app_orchestration.cli.cutoff_workers import Task, cutoff_workers
 from p2app_orchestration.cli.materialize import keys_of, materialize
 from p2app_orchestration.cli.progress import StepProgress
-from p2app_orchestration.defs.jobs import (
-    EVERYTHING,
-    FORECAST,
-    PUBLICATION,
-    SOURCES,
-    TASK_TAG,
-    reading_task,
-    run_cutoff,
-    run_forecast,
-)
+from p2app_orchestration.defs.automation.sensors import reading_request
+from p2app_orchestration.defs.jobs import EVERYTHING, FORECAST, PUBLICATION, SOURCES, run_cutoff, run_forecast
 from p2app_orchestration.defs.partitions import refusal_of
 from p2app_orchestration.defs.stages import Plan
 from p2app_orchestration.project import Project
@@ -28,7 +20,7 @@ def read_sources(project: Project, progress: StepProgress) -> list[str]:
     # The extract's files are observed in one step.
     progress.expect("extract", len(keys_of(dg.AssetSelection.groups("sources"))) + 1)
     # So that the sensor does not read the same files again.
-    tags = {TASK_TAG: reading_task(project)}
+    tags = reading_request(project).tags
     materialize(project, "read_extract", None, None, lambda step: progress.advance("extract", step), tags=tags)
     progress.finish("extract")
     return Plan(project).stored("source_tables").notes()["figures"]["warnings"].splitlines()

@@ -1,19 +1,13 @@
 """The assets, and the jobs that materialize them."""
 
-from typing import Any
-
 import dagster as dg
 
 from p2app_orchestration.defs import assets
 from p2app_orchestration.defs.assets.results import FILE_STAGES, PUBLISHED_STAGES, no_year_is_stale
-from p2app_orchestration.defs.assets.tuning import TUNED_SETTINGS, tune
+from p2app_orchestration.defs.assets.tuning import TUNED_SETTINGS
 from p2app_orchestration.defs.stage_assets import FORECAST_JOB, asset_of
 from p2app_orchestration.defs.stages import CHALLENGE_RESULTS, STAGES
-from p2app_orchestration.project import Project
-from p2app_orchestration.tables.changing_files import state_of
 
-# A run key is spent even by a run that was stopped, so the sensors know their runs by this tag.
-TASK_TAG = "p2app/task"
 # Loading the package also declares its stages.
 ASSETS = [*dg.load_assets_from_package_module(assets), TUNED_SETTINGS, *map(asset_of, STAGES.values())]
 
@@ -49,12 +43,6 @@ publish_cutoff = dg.define_asset_job(
 )
 analyses = dg.define_asset_job(
     "analyses",
-    dg.AssetSelection.groups("analyses").upstream() & (EVERYTHING | dg.AssetSelection.groups("analyses")),
+    dg.AssetSelection.groups("analyses").upstream() - dg.AssetSelection.groups("download"),
     description="Insights, screening, subgroups, the map, ablations and elicitation, as a page in HOME/analyses.",
 )
-JOBS: list[Any] = [run_cutoff, run_forecast, read_extract, publish_cutoff, analyses, tune]
-
-
-def reading_task(project: Project) -> str:
-    """Other code, settings or overrides call for a new reading too, since that marks the stale years."""
-    return f"read-{state_of(project.extract)}-{project.inputs}"

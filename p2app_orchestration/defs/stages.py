@@ -7,7 +7,8 @@ anything runs, and it is stale exactly when no entry has that fingerprint.
 """
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections import ChainMap
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -83,10 +84,8 @@ class Stage:
 
     def validate(self) -> None:
         """To be called once all stages are declared."""
-        sections = {type(section) for section in _sections(Settings())}
-        unknown = [
-            name for name, kind in self.parameters.items() if name not in STAGES | GIVEN and kind not in sections
-        ]
+        sections, names = _sections(Settings()), STAGES | GIVEN
+        unknown = [name for name, kind in self.parameters.items() if name not in names and kind not in sections]
         unknown += {name for check in self.checks for name in _names(check)} - {"output", *self.parameters}
         if unknown:
             raise TypeError(
@@ -160,9 +159,9 @@ class Plan:
         return True
 
     def _identity(self, stage: Stage, parameter: str) -> Any:
+        if stage.gathers(parameter):
+            return {year: entry.fingerprint for year, entry in self._every_cutoff(parameter).items()}
         if parameter in STAGES:
-            if stage.gathers(parameter):
-                return {year: entry.fingerprint for year, entry in self._every_cutoff(parameter).items()}
             return self.entry(parameter).fingerprint
         return self.project.extract_hash if parameter == "extract" else repr(self._argument(stage, parameter))
 
@@ -170,8 +169,7 @@ class Plan:
         if parameter in GIVEN:
             return GIVEN[parameter](self.project, self.year)
         if parameter not in STAGES:
-            sections = {type(section): section for section in _sections(self.project.settings)}
-            return sections[stage.parameters[parameter]]
+            return _sections(self.project.settings)[stage.parameters[parameter]]
         if not stage.gathers(parameter):
             return self.stored(parameter).tables()
         entries = self._every_cutoff(parameter).items()
@@ -180,10 +178,12 @@ class Plan:
     def _every_cutoff(self, name: str) -> dict[int, Entry]:
         """Those that are stored, and this plan's own."""
         if name not in self._gathered:
-            years = {int(path.name[:4]) for path in (self.project.home.store / name).glob("[0-9]*")} - {self.year}
-            others = {year: Plan(self.project, year).entry(name) for year in years}
-            own = {self.year: self.entry(name)} if self.year and self.includes(name) else {}
-            self._gathered[name] = dict(sorted([*own.items(), *(item for item in others.items() if item[1].exists())]))
+            years = {int(path.name[:4]) for path in (self.project.home.store / name).glob("[0-9]*")}
+            others = {year: Plan(self.project, year).entry(name) for year in years - {self.year}}
+            entries = {year: entry for year, entry in others.items() if entry.exists()}
+            if self.year and self.includes(name):
+                entries[self.year] = self.entry(name)
+            self._gathered[name] = dict(sorted(entries.items()))
         return self._gathered[name]
 
 
@@ -191,8 +191,7 @@ def _names(check: Check) -> list[str]:
     return list(inspect.signature(check).parameters)
 
 
-def _sections(section: BaseModel) -> Iterator[BaseModel]:
-    yield section
-    for _, value in section:
-        if isinstance(value, BaseModel):
-            yield from _sections(value)
+def _sections(section: BaseModel) -> dict[type, BaseModel]:
+    """This section of the settings and all within it, by type."""
+    inner = [_sections(value) for _, value in section if isinstance(value, BaseModel)]
+    return dict(ChainMap({type(section): section}, *inner))

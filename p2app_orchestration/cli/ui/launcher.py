@@ -4,21 +4,21 @@ import json
 import os
 import signal
 import socket
-import subprocess
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from subprocess import PIPE, Popen
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import click
 from filelock import Timeout
 
 from p2app_orchestration.cli.cutoff_runs import read_sources
 from p2app_orchestration.cli.progress import step_progress
-from p2app_orchestration.defs.cluster.executor import is_cluster, require_shared_storage
+from p2app_orchestration.defs.cluster.executor import require_shared_storage
 from p2app_orchestration.defs.instance import open_instance
 from p2app_orchestration.project import Project
 from p2app_orchestration.schema.errors import InputError
@@ -48,8 +48,7 @@ def serve(project: Project, port: int, config: Path | None) -> None:
         except Timeout as error:
             raise InputError(f"Another `p2app ui` is already serving {home.root}. Use it, or stop it.") from error
         with open_instance(home) as instance:
-            if is_cluster():
-                require_shared_storage(instance)
+            require_shared_storage(instance)
         with suppress(KeyboardInterrupt), _dagster_dev(project, port, config, log) as dagster:
             _read(project)
             while dagster.poll() is None and not _is_listening(port):
@@ -78,7 +77,7 @@ def _read(project: Project) -> None:
 
 
 @contextmanager
-def _dagster_dev(project: Project, port: int, config: Path | None, log: Path) -> Iterator[subprocess.Popen]:
+def _dagster_dev(project: Project, port: int, config: Path | None, log: Path) -> Iterator[Popen]:
     environment = os.environ | {
         "DAGSTER_HOME": str(project.home.dagster),
         # Also when the user's own dagster.yaml leaves it on.
@@ -91,10 +90,9 @@ def _dagster_dev(project: Project, port: int, config: Path | None, log: Path) ->
     command = [sys.executable, "-m", "dagster", "dev", f"--host={HOST}", f"--port={port}", "--log-level=warning"]
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
-    options: dict[str, Any] = {"cwd": log.parent, "stdin": subprocess.PIPE, "start_new_session": True}
     with TemporaryDirectory() as sockets, log.open("wb") as output:
-        options |= {"env": environment | {"TMPDIR": sockets}, "stdout": output, "stderr": output}
-        with subprocess.Popen(["sh", "-c", TETHER, "sh", *command], **options) as dagster:
+        start = partial(Popen, cwd=log.parent, env=environment | {"TMPDIR": sockets}, start_new_session=True)
+        with start(["sh", "-c", TETHER, "sh", *command], stdin=PIPE, stdout=output, stderr=output) as dagster:
             yield dagster
 
 

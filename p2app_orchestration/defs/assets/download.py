@@ -1,14 +1,12 @@
 """From the public servers to the extract, and from its new forecast to the week's diff."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import dagster as dg
 
-from p2app_orchestration.analyst.weeks import write_weekly_diff
 from p2app_orchestration.defs.stage_assets import plain_failures
 from p2app_orchestration.importers.download.folder import DownloadFolder
-from p2app_orchestration.importers.download.update import download, import_download
 from p2app_orchestration.storage.code_versions import code_version
 from p2app_orchestration.storage.writer import checksum
 
@@ -16,14 +14,20 @@ from p2app_orchestration.storage.writer import checksum
 DOWNLOAD_TAG = "p2app/download"
 NO_DOWNLOAD = "The extract is not a download's. Make one with `p2app download --out DIR --run`, and open DIR/extract."
 
-# For any other extract these assets do nothing, and that is no failure.
-_asset = {"group_name": "download", "required_resource_keys": {"project"}, "output_required": False}
 _AFTER_A_RESULT = dg.AutomationCondition.any_deps_updated().since_last_handled() & ~dg.AutomationCondition.in_progress()
 
 
-@dg.asset(code_version=code_version(download), **_asset)  # type: ignore[call-overload]
+def _asset(group_name: str = "download", **options: Any) -> Callable[[Callable], dg.AssetsDefinition]:
+    """For any other extract these assets do nothing, which is no failure. So they import what they need late."""
+    options |= {"group_name": group_name, "required_resource_keys": {"project"}, "output_required": False}
+    return lambda compute: dg.asset(code_version=code_version(compute), **options)(compute)
+
+
+@_asset()
 def registry_download(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult]:
     """ClinicalTrials.gov's trials and the regulators' lists. Only the job download_and_import fetches them."""
+    from p2app_orchestration.importers.download.update import download
+
     if DOWNLOAD_TAG not in context.run.tags:
         return
     if not (folder := DownloadFolder.of_extract(context.resources.project.extract)):
@@ -43,9 +47,11 @@ def registry_download(context: dg.AssetExecutionContext) -> Iterator[dg.Material
     )
 
 
-@dg.asset(deps=[registry_download], code_version=code_version(import_download), **_asset)  # type: ignore[call-overload]
+@_asset(deps=[registry_download])
 def imported_extract(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult]:
     """The download as an extract, with the user's corrections. A copy of each week's is kept."""
+    from p2app_orchestration.importers.download.update import import_download
+
     if folder := DownloadFolder.of_extract(context.resources.project.extract):
         with plain_failures():
             extract, summary = import_download(folder, context.log.info)
@@ -57,14 +63,11 @@ def imported_extract(context: dg.AssetExecutionContext) -> Iterator[dg.Materiali
         yield dg.MaterializeResult(metadata=metadata | {"path": folder.extract})
 
 
-@dg.asset(
-    deps=["results"],
-    automation_condition=_AFTER_A_RESULT,
-    code_version=code_version(write_weekly_diff),
-    **(_asset | {"group_name": "reporting"}),
-)  # type: ignore[call-overload]
+@_asset("reporting", deps=["results"], automation_condition=_AFTER_A_RESULT)
 def weekly_diff(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult]:
     """The pairs that entered, left or moved between the forecasts of the last two downloads, and why."""
+    from p2app_orchestration.analyst.weeks import write_weekly_diff
+
     project = context.resources.project
     folder = DownloadFolder.of_extract(project.extract)
     with plain_failures():

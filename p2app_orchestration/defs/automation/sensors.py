@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import dagster as dg
 
-from p2app_orchestration.defs.jobs import TASK_TAG, read_extract, reading_task, run_cutoff, run_forecast
+from p2app_orchestration.defs.jobs import read_extract, run_cutoff, run_forecast
 from p2app_orchestration.defs.liveness import IN_PROGRESS, STOPPED_TAG, end_killed_runs
 from p2app_orchestration.defs.partitions import refusal_of
 from p2app_orchestration.defs.resources import run_config_for
@@ -16,6 +16,8 @@ from p2app_orchestration.storage.results import current_years, has_only_forecast
 from p2app_orchestration.tables.changing_files import seconds_until_quiet, state_of
 
 RUNNING = dg.DefaultSensorStatus.RUNNING
+# A run key is spent even by a run that was stopped, so the sensors know their runs by this tag.
+TASK_TAG = "p2app/task"
 # A run that is killed each time, as for lack of memory, is not tried for ever.
 MAX_TRIES = 3
 
@@ -35,8 +37,7 @@ def extract_changed(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.S
     context.update_cursor(folder + ("changed" if is_changed else project.extract_hash))
     if seconds_until_quiet(project.extract):
         return dg.SkipReason("The extract is new. Waiting until its files are left alone.")
-    reading = dg.RunRequest(None, run_config_for(project), {TASK_TAG: reading_task(project)}, read_extract.name)
-    if pending := _see_through(instance, reading):
+    if pending := _see_through(instance, reading_request(project)):
         return pending
     if is_changed and read_provenance(project.home.results / str(live)).get("extract_hash") != project.extract_hash:
         if cause := refusal_of(project, live, only_forecast=True):
@@ -70,6 +71,12 @@ def missing_backtests(context: dg.SensorEvaluationContext) -> list[dg.RunRequest
 def killed_runs(context: dg.SensorEvaluationContext) -> dg.SkipReason:
     killed = end_killed_runs(context.instance)
     return dg.SkipReason(f"Ended the killed runs {', '.join(killed)}." if killed else "No run was killed.")
+
+
+def reading_request(project: Project) -> dg.RunRequest:
+    """Other code, settings or overrides call for a new reading too, since that marks the stale years."""
+    tags = {TASK_TAG: f"read-{state_of(project.extract)}-{project.inputs}"}
+    return dg.RunRequest(None, run_config_for(project), tags, read_extract.name)
 
 
 def unfinished_runs(instance: dg.DagsterInstance, job: str | None = None) -> list[dg.DagsterRun]:

@@ -34,7 +34,7 @@ def require_cluster() -> None:
 
 def require_shared_storage(instance: dg.DagsterInstance) -> None:
     """Writers on several machines would corrupt SQLite's files."""
-    if "sqlite" in str(instance.info_dict()["run_storage"]).lower():
+    if is_cluster() and "sqlite" in str(instance.info_dict()["run_storage"]).lower():
         raise InputError(
             f"{BROKER_VARIABLE} is set, but Dagster's storage is SQLite, which machines cannot share. "
             f"Name a PostgreSQL database in {instance.root_directory}/dagster.yaml, as docs/cluster.md shows."
