@@ -10,8 +10,8 @@ from p2app_orchestration.importers.download.folder import DownloadFolder
 from p2app_orchestration.storage.code_versions import code_version
 from p2app_orchestration.storage.writer import checksum
 
-# Only a run with this tag uses the network, so that "Materialize all" never does.
-DOWNLOAD_TAG = "p2app/download"
+# Only a run of this job uses the network, so that "Materialize all" never does.
+DOWNLOAD_JOB = "download_and_import"
 NO_DOWNLOAD = "The extract is not a download's. Make one with `p2app download --out DIR --run`, and open DIR/extract."
 
 _AFTER_A_RESULT = dg.AutomationCondition.any_deps_updated().since_last_handled() & ~dg.AutomationCondition.in_progress()
@@ -28,7 +28,7 @@ def registry_download(context: dg.AssetExecutionContext) -> Iterator[dg.Material
     """ClinicalTrials.gov's trials and the regulators' lists. Only the job download_and_import fetches them."""
     from p2app_orchestration.importers.download.update import download
 
-    if DOWNLOAD_TAG not in context.run.tags:
+    if context.job_name != DOWNLOAD_JOB:
         return
     if not (folder := DownloadFolder.of_extract(context.resources.project.extract)):
         raise dg.Failure(NO_DOWNLOAD, allow_retries=False)

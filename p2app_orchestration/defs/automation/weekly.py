@@ -2,15 +2,14 @@
 
 import dagster as dg
 
-from p2app_orchestration.defs.assets.download import DOWNLOAD_TAG, NO_DOWNLOAD
+from p2app_orchestration.defs.assets.download import DOWNLOAD_JOB, NO_DOWNLOAD
 from p2app_orchestration.defs.resources import run_config_for
 from p2app_orchestration.importers.download.folder import DownloadFolder
 from p2app_orchestration.project import Project, environment_defaults
 
 download_and_import = dg.define_asset_job(
-    "download_and_import",
+    DOWNLOAD_JOB,
     ["registry_download", "imported_extract"],
-    run_tags={DOWNLOAD_TAG: "true"},
     description="Fetches what has changed in the registry and the regulators' lists, and replaces the extract.",
 )
 
