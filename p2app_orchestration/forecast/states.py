@@ -13,8 +13,8 @@ from p2app_orchestration.storage.sql import Tables, run_sql, run_sql_steps
 MAX_YEARS_BACK = 20
 # A group's recent events fade with this lifetime.
 MEMORY_YEARS = 2.0
-# Beyond this many past cases, those that led to no approval are sampled and weighed up. They add little each.
-MAX_PAST_CASES = 20_000
+# Past cases that led to no approval add little each. So many are sampled and weighed up, or one for two that did.
+SAMPLED_CASES = 14_000
 # A company's phase 3 is this much likelier to be kept.
 LATE_CASE_PREFERENCE = 5.0
 
@@ -49,7 +49,9 @@ def list_cases(known: Tables, cutoff: Cutoff) -> pd.DataFrame:
         raise TooLittleDataError(
             f"Cutoff {cutoff.year} cannot be run: no pair was in phase 1, 2 or 3 on {cutoff.date}."
         )
-    return thinned(cases, MAX_PAST_CASES, preference_of(cases, cases.approval_date.notna()))[
+    # In whole thousands, since each limit has its own draw.
+    limit = max(SAMPLED_CASES, round(int(cases.approval_date.count()) // 2, -3))
+    return thinned(cases, limit, preference_of(cases, cases.approval_date.notna()))[
         ["pair_id", "years_back", "as_of_date", "approval_date", "is_late", "weight"]
     ]
 

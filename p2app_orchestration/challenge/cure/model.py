@@ -17,8 +17,8 @@ from p2app_orchestration.stats.convergence import ConvergenceWarning
 MAX_STEPS = 400
 # A fit stops when a step moves no variance by more than this share, and the pairs' chances by a tenth of it on average.
 TOLERANCE = 0.001
-# Enough for the folds' fits, which give a score and no prediction.
-FOLD_TOLERANCE = 0.01
+# Enough for the fits of folds and rehearsals, which give a score and no prediction.
+SCORING_TOLERANCE = 0.01
 # The gates find their level first, or the largest pooled groups would take it on.
 WARM_UP_STEPS = 6
 
@@ -103,7 +103,7 @@ def cross_validate_cure(known_pairs: pd.DataFrame, folds: pd.DataFrame, cutoff: 
         is_validation = known_pairs.pair_id.isin(members.pair_id)
         fold_count = folds.fold.nunique()
         sits_out = known_pairs.is_approved.isna() & (known_pairs.pair_id % fold_count == fold % fold_count)
-        model = CureModel(cutoff, uses_hindsight=True, tolerance=FOLD_TOLERANCE).fit(
+        model = CureModel(cutoff, uses_hindsight=True, tolerance=SCORING_TOLERANCE).fit(
             known_pairs[~is_validation & ~sits_out]
         )
         parts.append(model.predict_resolved(known_pairs[is_validation], after_cutoff=False).assign(fold=fold))

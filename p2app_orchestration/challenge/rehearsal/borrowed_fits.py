@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from p2app_orchestration.challenge.base_rate import predict_base_rate
-from p2app_orchestration.challenge.cure.model import CureModel
+from p2app_orchestration.challenge.cure.model import SCORING_TOLERANCE, CureModel
 from p2app_orchestration.challenge.rehearsal.task import BOOSTERS, Rehearsal
 from p2app_orchestration.challenge.second_team.features.candidates import build_candidates
 from p2app_orchestration.challenge.second_team.features.selection import kept_features, with_features
@@ -46,7 +46,7 @@ def rehearse_top_team(
 
 def rehearse_own_models(rehearsal: Rehearsal) -> Tables:
     """Holdout probabilities of the cure model and the base rate."""
-    cure = CureModel(rehearsal.cutoff, uses_hindsight=True).fit(rehearsal.known_pairs)
+    cure = CureModel(rehearsal.cutoff, uses_hindsight=True, tolerance=SCORING_TOLERANCE).fit(rehearsal.known_pairs)
     return {
         "cure_model": cure.predict_resolved(rehearsal.holdout_pairs),
         "base_rate": predict_base_rate(rehearsal.recipe_table),
