@@ -1,9 +1,8 @@
 """The groups over which pairs are partially pooled."""
 
 import pandas as pd
-import pyarrow as pa
 
-from p2app_orchestration.schema.columns import LIST_SEPARATOR
+from p2app_orchestration.features.indicators import members_of
 
 SINGLE_KINDS = {
     "disease_group": "disease_group",
@@ -12,16 +11,13 @@ SINGLE_KINDS = {
     "drug": "drug_id",
 }
 LIST_KINDS = {"mechanism": "mechanisms", "sponsor": "sponsors"}
-# Arrow splits this type itself; plain text is split cell by cell in Python.
-_ARROW_TEXT = pd.ArrowDtype(pa.large_string())
 
 
 def memberships_of(pairs: pd.DataFrame) -> pd.DataFrame:
     """One row per pair and group. Several mechanisms or sponsors share a weight of one."""
     pairs = pairs.reset_index(drop=True)
     levels = {kind: pairs[column] for kind, column in SINGLE_KINDS.items()} | {
-        kind: pairs[column].astype(_ARROW_TEXT).str.lower().str.split(LIST_SEPARATOR).explode().dropna().astype("str")
-        for kind, column in LIST_KINDS.items()
+        kind: members_of(pairs[column]).str.lower() for kind, column in LIST_KINDS.items()
     }
     members = pd.concat(levels, names=["kind", "row"]).astype("str").rename("level").reset_index().drop_duplicates()
     return members.assign(
