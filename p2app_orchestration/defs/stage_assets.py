@@ -78,10 +78,11 @@ def plan_of(context: Context) -> Plan:
     with plain_failures():
         if not (context.has_partition_key and re.fullmatch(r"[12]\d{3}", context.partition_key)):
             raise TooLittleDataError("Choose a cutoff year, such as 2015, as the run's partition.")
-        plan.year, known_years = int(context.partition_key), years_of(plan)
+        plan.year = int(context.partition_key)
+        plan.stored("filtered_pairs")
         if cause := refusal_of(project, plan.year, only_forecast=plan.only_forecast):
             # A year that someone typed in would otherwise stay among the partitions.
-            if plan.year not in (*known_years, *published_years(project.home)):
+            if plan.year not in (*years_of(plan), *published_years(project.home)):
                 context.instance.delete_dynamic_partition("cutoff", context.partition_key)
             raise TooLittleDataError(cause)
     return plan

@@ -1,20 +1,29 @@
 """From the public servers to the extract, and from its new forecast to the week's diff."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
 from p2app_orchestration.defs.stage_assets import plain_failures
-from p2app_orchestration.importers.download.folder import DownloadFolder
 from p2app_orchestration.storage.code_versions import code_version
 from p2app_orchestration.storage.writer import checksum
+
+if TYPE_CHECKING:
+    from p2app_orchestration.importers.download.folder import DownloadFolder
 
 # Only a run of this job uses the network, so that "Materialize all" never does.
 DOWNLOAD_JOB = "download_and_import"
 NO_DOWNLOAD = "The extract is not a download's. Make one with `p2app download --out DIR --run`, and open DIR/extract."
 
 _AFTER_A_RESULT = dg.AutomationCondition.any_deps_updated().since_last_handled() & ~dg.AutomationCondition.in_progress()
+
+
+def download_of(extract: Path) -> "DownloadFolder | None":
+    from p2app_orchestration.importers.download.folder import DownloadFolder
+
+    return DownloadFolder.of_extract(extract)
 
 
 def _asset(group_name: str = "download", **options: Any) -> Callable[[Callable], dg.AssetsDefinition]:
@@ -30,7 +39,7 @@ def registry_download(context: dg.AssetExecutionContext) -> Iterator[dg.Material
 
     if context.job_name != DOWNLOAD_JOB:
         return
-    if not (folder := DownloadFolder.of_extract(context.resources.project.extract)):
+    if not (folder := download_of(context.resources.project.extract)):
         raise dg.Failure(NO_DOWNLOAD, allow_retries=False)
     with plain_failures():
         done = download(folder, context.log.warning, lambda *counts: context.log.info("%s: %d of %d", *counts))
@@ -52,7 +61,7 @@ def imported_extract(context: dg.AssetExecutionContext) -> Iterator[dg.Materiali
     """The download as an extract, with the user's corrections. A copy of each week's is kept."""
     from p2app_orchestration.importers.download.update import import_download
 
-    if folder := DownloadFolder.of_extract(context.resources.project.extract):
+    if folder := download_of(context.resources.project.extract):
         with plain_failures():
             extract, summary = import_download(folder, context.log.info)
         metadata: dict[str, Any] = {
@@ -69,7 +78,7 @@ def weekly_diff(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeRes
     from p2app_orchestration.analyst.weeks import write_weekly_diff
 
     project = context.resources.project
-    folder = DownloadFolder.of_extract(project.extract)
+    folder = download_of(project.extract)
     with plain_failures():
         written = write_weekly_diff(folder, project.home) if folder else None
     if written:

@@ -2,9 +2,8 @@
 
 import dagster as dg
 
-from p2app_orchestration.defs.assets.download import DOWNLOAD_JOB, NO_DOWNLOAD
+from p2app_orchestration.defs.assets.download import DOWNLOAD_JOB, NO_DOWNLOAD, download_of
 from p2app_orchestration.defs.resources import run_config_for
-from p2app_orchestration.importers.download.folder import DownloadFolder
 from p2app_orchestration.project import Project, environment_defaults
 
 download_and_import = dg.define_asset_job(
@@ -22,7 +21,7 @@ download_and_import = dg.define_asset_job(
 )
 def download_weekly() -> dg.RunRequest | dg.SkipReason:
     project = Project.from_environment()
-    is_download = DownloadFolder.of_extract(project.extract)
+    is_download = download_of(project.extract)
     return dg.RunRequest(run_config=run_config_for(project)) if is_download else dg.SkipReason(NO_DOWNLOAD)
 
 
@@ -32,7 +31,7 @@ new_weekly_forecast = dg.AutomationConditionSensorDefinition(
     target=["weekly_diff"],
     # So the ordinary sensor daemon evaluates it, and it needs no other daemon.
     use_user_code_server=True,
-    default_status=dg.DefaultSensorStatus["RUNNING" if _extract and DownloadFolder.of_extract(_extract) else "STOPPED"],
+    default_status=dg.DefaultSensorStatus["RUNNING" if _extract and download_of(_extract) else "STOPPED"],
     minimum_interval_seconds=10,
     description="Compares a download's new forecast with that of the download before.",
 )
