@@ -6,8 +6,15 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from p2app_orchestration.importers.public.diseases import group_and_area, is_cancer, is_covered_by, specific
+from p2app_orchestration.importers.public.diseases.disease import PAIN
 from p2app_orchestration.importers.public.outcomes import EARLIEST_POSSIBLE, ESTIMATED, Outcome, Pair
-from p2app_orchestration.importers.public.pivotal_trials import Estimate, Strength, estimates_of, may_yet_be_pivotal
+from p2app_orchestration.importers.public.pivotal_trials import (
+    Estimate,
+    Strength,
+    estimates_of,
+    is_first_to_try,
+    may_yet_be_pivotal,
+)
 from p2app_orchestration.importers.public.regulators.decisions import Decision
 from p2app_orchestration.importers.public.regulators.listing import Says
 from p2app_orchestration.importers.public.study import Study
@@ -103,7 +110,7 @@ class _History:
         read_out = {
             disease: estimate.day
             for disease in label.diseases
-            for estimate in reversed(self._estimates(disease, since=day))
+            for estimate in reversed(self._estimates(disease))
             if estimate.strength == Strength.FIRM
         }
         if day < REGISTRY_COMPLETE_FROM:
@@ -153,14 +160,39 @@ class _History:
         areas = {group_and_area(name)[1] for item in earlier[:1] for name in item.diseases}
         return self._is_old_on(day) and (not areas or group_and_area(disease)[1] in areas)
 
-    def _estimates(self, disease: str, since: date | None = None) -> list[Estimate]:
-        """A trial that read out long before the launch, or after the patent's end, led to no approval.
+    def _estimates(self, disease: str) -> list[Estimate]:
+        """A trial that read out long before the launch led to no approval. After the patent's end, only one for a new
+        use did: the others test copies and new forms."""
+        found, launch = estimates_of(self.trials.get(disease, ()), self.trials_until, is_cancer(disease)), self.launch
+        return [
+            item
+            for item in found
+            if not launch
+            or (launch - YEAR <= item.day and (not self._is_old_on(item.day) or self._is_new_use(disease, item)))
+        ]
 
-        An old drug's new product has a launch of its own, `since`.
-        """
-        found = estimates_of(self.trials.get(disease, ()), self.trials_until, is_cancer(disease))
-        launch = since if self._is_old_on(since) else self.launch
-        return [item for item in found if not launch or launch - YEAR <= item.day <= launch + PATENT_LIFE]
+    def _is_new_use(self, disease: str, estimate: Estimate) -> bool:
+        """It is outside the field of the launch, or got a product of its own; and nothing shows it to be older."""
+        labels = [(item.day, item) for item in self.decisions if item.day and item.diseases]
+        fields = {group_and_area(name)[1] for day, item in labels if day == self.launch for name in item.diseases}
+        has_own_product = any(
+            item.says == Says.FIRST_APPROVED_ON
+            and self._covers(item, disease)
+            and day < estimate.day + SAME_APPLICATION
+            for day, item in labels
+        )
+        # Pain belongs to every field.
+        is_other_field = bool(fields) and disease != PAIN and group_and_area(disease)[1] not in fields
+        return (
+            estimate.strength == Strength.FIRM
+            and (has_own_product or is_other_field)
+            and not any(day + YEAR < estimate.day and self._had(item, disease) for day, item in labels)
+            and is_first_to_try(estimate, self.trials[disease])
+        )
+
+    def _had(self, decision: Decision, disease: str) -> bool:
+        is_todays_label = decision.says == Says.FIRST_APPROVED_ON and len(decision.diseases) > 1
+        return not is_todays_label and self._covers(decision, disease)
 
     def _estimated(self, disease: str, listed: Sequence[Decision], known: Decision | None) -> Outcome | None:
         """An approval whose first date no list gives.

@@ -1,6 +1,6 @@
 """When a trial would have led to an approval: the estimate for an indication that no list dates."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from enum import IntEnum
 from typing import NamedTuple
@@ -75,6 +75,18 @@ def _held_back_until(study: Study, end: date | None) -> date | None:
     if end and submitted and end >= _RESULTS_REQUIRED_FROM and _LEAST_DELAY < submitted - end < _LONGEST_DELAY:
         return submitted - timedelta(days=30)
     return None
+
+
+def is_first_to_try(estimate: Estimate, studies: Sequence[Study]) -> bool:
+    """Unless another sponsor's trial came before the pivotal one, or a phase 4 trial well before the approval."""
+    pivotal = next(study for study in studies if study.nct_id == estimate.trial_id)
+    for study in studies:
+        start = study.start_date or date.max
+        if PHASES[study.phase] == "4" and start < estimate.day - _YEAR:
+            return False
+        if study.sponsors[:1] != pivotal.sponsors[:1] and start < (pivotal.start_date or estimate.day):
+            return False
+    return True
 
 
 def may_yet_be_pivotal(study: Study, day: date) -> bool:

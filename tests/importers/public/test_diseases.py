@@ -78,6 +78,7 @@ def test_a_trial_against_a_side_effect_is_no_treatment_of_the_cancer(tmp_path):
         (["Head and Neck Cancer"], "Zorbatinib to prevent oral mucositis", "Mucositis"),
         (["Lung Cancer"], "Zorbatinib for erlotinib-induced rash", "Supportive Care"),
         (["Chronic Kidney Disease"], "Zorbatinib for anemia in chronic kidney disease", "Anemia"),
+        (["Hyperphosphatemia", "Kidney Failure"], "Zorbatinib in end-stage renal disease", "Hyperphosphatemia"),
         (["Pain", "Diabetic Neuropathy"], "", "Pain (neuropathic)"),
     ],
 )

@@ -80,6 +80,29 @@ def test_a_newer_drugs_label_shows_an_old_partners_use(tmp_path, day, status):
     assert labels(imported(tmp_path, [trial()], files)[0])[ASTHMA][0] == status
 
 
+@pytest.mark.parametrize(
+    ("first_use", "others", "day"),
+    [
+        ("Hypertension", [], "2013-07-03"),
+        ("Allergic rhinitis", [], "1990-04-23"),
+        ("Hypertension", [trial(2, phase="PHASE4")], "1990-04-23"),
+    ],
+)
+def test_an_old_drugs_use_in_another_field_is_dated_by_its_trial_unless_it_is_older(tmp_path, first_use, others, day):
+    files = {
+        "list.csv": fda(("zorbatinib", first_use, "04/23/1990")),
+        "chembl.csv": "molecule_chembl_id,pref_name,efo_term,max_phase_for_ind\nCHEMBL1,ZORBATINIB,asthma,4\n",
+    }
+    assert labels(imported(tmp_path, [trial(**PIVOTAL), *others], files)[0])[ASTHMA] == ("approved", day)
+
+
+def test_an_orphan_approval_holds_for_the_designated_disease_that_its_label_names_as_the_cause(tmp_path):
+    listed = fda(("zorbatinib", "LABEL", "04/23/2014")).replace("LABEL", "Cushing syndrome", 1)
+    listed = listed.replace("LABEL", "Hyperglycemia in adults with Cushing syndrome")
+    extract, _ = imported(tmp_path, [trial(condition="Cushing Syndrome")], {"list.csv": listed})
+    assert list(labels(extract).values()) == [("approved", "2014-04-23")]
+
+
 def test_an_approval_after_the_snapshot_is_not_known(tmp_path):
     files = {"list.csv": fda(("zorbatinib", "Asthma", "04/23/2024"))}
     extract, _ = imported(tmp_path, [trial(end="2021-01-01")], files)

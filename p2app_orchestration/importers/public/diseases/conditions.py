@@ -12,6 +12,7 @@ from rapidfuzz.distance import OSA
 from p2app_orchestration.importers.public.diseases.areas import group_and_area, is_cancer
 from p2app_orchestration.importers.public.diseases.disease import (
     IN_CANCER,
+    KIDNEY_DISEASE,
     NEUROPATHIC_PAIN,
     PAIN,
     SUPPORTIVE_CARE,
@@ -171,6 +172,10 @@ def _outside_cancer(listed: set[str], titled: set[str], title: str) -> set[str]:
     firm, firm_titled = specific(listed), specific(titled)
     if not firm:
         return firm_titled or listed or titled
+    if KIDNEY_DISEASE in firm and (
+        treated := {name for name in firm | firm_titled if role_of(name) == Role.COMPLICATION}
+    ):
+        return treated & firm_titled or treated
     subtypes = {disease for disease in firm_titled if firm & parents_of(disease).keys()}
     if named := (firm & firm_titled) | subtypes:
         return named

@@ -10,7 +10,9 @@ from pathlib import Path
 import pandas as pd
 
 from p2app_orchestration.importers.public.diseases import diseases_in
-from p2app_orchestration.importers.public.diseases.labels import approved_in, is_diagnostic
+from p2app_orchestration.importers.public.diseases.disease import Role
+from p2app_orchestration.importers.public.diseases.hierarchy import role_of
+from p2app_orchestration.importers.public.diseases.labels import approved_in, is_diagnostic, mentioned_in
 from p2app_orchestration.importers.public.diseases.mentions import Phrases
 from p2app_orchestration.importers.public.regulators.ema import EMA
 from p2app_orchestration.importers.public.regulators.fda_accelerated import FDA_ACCELERATED
@@ -121,6 +123,15 @@ def decisions_of(
             diseases = diseases_of(listing.indication)
             if not diseases and not is_diagnostic(listing.indication):
                 diseases = diseases_of(listing.fallback)
+            elif (
+                diseases
+                and listing.says == Says.APPROVED_ON
+                and listing.fallback
+                and not any(map(_is_complication, diseases))
+            ):
+                # An orphan drug's label may name the disease of its designation only as the cause of what it treats.
+                meant = mentioned_in(listing.indication).intersection(diseases_of(listing.fallback))
+                diseases += tuple(sorted(meant - set(diseases)))
             is_approval = listing.says not in (Says.REFUSED_ON, Says.DESIGNATED_ON)
             decisions.append(
                 Decision(
@@ -140,6 +151,10 @@ def decisions_of(
                 )
             )
     return decisions
+
+
+def _is_complication(disease: str) -> bool:
+    return role_of(disease) == Role.COMPLICATION
 
 
 def holders_of(decisions: Iterable[Decision], day: date) -> dict[str, str]:
