@@ -12,7 +12,7 @@ from p2app_orchestration.importers.public.layouts import Layout
 from p2app_orchestration.importers.public.own_outcomes import OWN_OUTCOMES, OwnRow, read_own_rows
 from p2app_orchestration.importers.public.registry import RegistryFiles
 from p2app_orchestration.importers.public.regulators.decisions import LISTS, ListFile, read_list
-from p2app_orchestration.importers.public.substances import Register, is_register, read_register
+from p2app_orchestration.importers.public.substances import REGISTER, Register, register_of
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.tables.corrections import with_corrected_headers
 from p2app_orchestration.tables.layout import CORRECTIONS_FOLDER, table_file
@@ -44,15 +44,11 @@ def read_inputs(files: Iterable[InputFile], extract_folder: Path, date_order: st
     # The first layout that fits a file is taken.
     layouts = [
         replace(layout, aliases=with_corrected_headers(layout.headers, extract_folder, layout.table.name))
-        for layout in (*(kind.layout for kind in LISTS), OWN_OUTCOMES, DICTIONARY)
+        for layout in (*(kind.layout for kind in LISTS), OWN_OUTCOMES, REGISTER, DICTIONARY)
     ]
     known = {spelling_key(header): header for layout in layouts for header in layout.headers}
     inputs = Inputs()
     for file in files:
-        if is_register(file):
-            inputs.register = read_register(file)
-            inputs.notes.append(f"Read as the FDA's register of substances: {file.path.name}")
-            continue
         if inputs.registry.take(file):
             continue
         try:
@@ -74,6 +70,10 @@ def read_inputs(files: Iterable[InputFile], extract_folder: Path, date_order: st
 
 
 def _read_table(inputs: Inputs, file: InputFile, data: bytes, layout: Layout, date_order: str | None) -> None:
+    if layout.table == REGISTER.table:
+        inputs.register = register_of(read_cells(file.path, layout.headers, only_known=True, data=data))
+        inputs.notes.append(f"Read as the FDA's register of substances: {file.path.name}")
+        return
     if layout.table == DICTIONARY.table:
         cells = read_cells(file.path, layout.headers, only_known=True, data=data)
         inputs.dictionaries.append((file.path, _dictionary_rows(cells)))

@@ -1,22 +1,23 @@
 """The FDA's register of substances (UNII): their codes, brands and chemical names, whatever became of them."""
 
-import re
-import string
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
-from p2app_orchestration.importers.input_files import InputFile
 from p2app_orchestration.importers.public.drug_words import plain_drug_name
-from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.importers.public.layouts import Layout, text_table
+from p2app_orchestration.tables.reader.cells import Cells
 
-_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?name\ttype\tunii\tdisplay name\r?\n", re.IGNORECASE)
-_NOT_IN_A_KEY = (string.punctuation + " ").encode() + bytes(range(128, 256))
+REGISTER = Layout(
+    text_table("substances", "name type unii substance"),
+    ({"name", "type", "unii", "substance"},),
+    {"Display Name": "substance"},
+)
 
 
 class Substance(NamedTuple):
@@ -52,30 +53,14 @@ class Register:
     def _rows(self, column: str, values: Collection[str]) -> list[tuple[str, str, bool]]:
         if self.names is None:
             return []
-        rows = self.names.filter(pc.is_in(self.names[column], pa.array(list(values), pa.string())))
+        rows = self.names.filter(pc.is_in(self.names[column], pa.array(list(values), pa.large_string())))
         return list(zip(*rows.to_pydict().values(), strict=True))
 
 
-def is_register(file: InputFile) -> bool:
-    return bool(_HEADER.match(file.start()))
-
-
-def read_register(file: InputFile) -> Register:
-    text = file.read()
-    try:
-        rows = _columns(text, "kind", "substance")
-        keys = _columns(text.translate(None, _NOT_IN_A_KEY).lower(), "key")["key"]
-    except pa.ArrowInvalid as error:
-        raise InputError(f"{file.path}: the table is cut off or damaged ({str(error)[:120]!r}).") from error
-    official = rows["substance"].filter(pc.equal(rows["kind"], "of")).combine_chunks()
-    columns = {"key": keys, "substance": rows["substance"], "is_official": pc.is_in(rows["substance"], official)}
-    return Register(pa.table(columns))
-
-
-def _columns(text: bytes, *wanted: str) -> pa.Table:
-    return pyarrow.csv.read_csv(
-        pa.BufferReader(text),
-        pyarrow.csv.ReadOptions(column_names=["key", "kind", "unii", "substance"], skip_rows=1, use_threads=False),
-        pyarrow.csv.ParseOptions(delimiter="\t", quote_char=False),
-        pyarrow.csv.ConvertOptions(include_columns=wanted, column_types=dict.fromkeys(wanted, pa.string())),
-    )
+def register_of(cells: Cells) -> Register:
+    rows = cells.frame.dropna(subset=["name", "substance"])
+    substances = rows["substance"].str.upper()
+    official = substances[rows["type"].str.lower() == "of"].unique()
+    keys = rows["name"].str.lower().str.replace("[^a-z0-9]+", "", regex=True)
+    columns = {"key": keys, "substance": substances, "is_official": substances.isin(official)}
+    return Register(pa.Table.from_pandas(pd.DataFrame(columns), preserve_index=False))
