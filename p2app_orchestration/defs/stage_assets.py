@@ -57,8 +57,9 @@ def asset_of(stage: Stage) -> dg.AssetsDefinition:
             # It may be an input's check, if that had to be made here.
             yield from _check_results(error.violations if error.stage == stage.name else {})
             raise dg.Failure(str(error), allow_retries=False) from error
+        # In the result, it would be logged a second time as the step's output.
+        context.add_asset_metadata(_metadata(plan, stage) | {"recomputed": is_built}, asset_key=stage.name)
         yield dg.MaterializeResult(
-            metadata=_metadata(plan, stage) | {"recomputed": is_built},
             data_version=dg.DataVersion(plan.entry(stage.name).fingerprint),
             check_results=_check_results({check.__name__: 0 for check in stage.checks}),
         )

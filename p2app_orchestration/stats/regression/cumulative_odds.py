@@ -21,6 +21,8 @@ MAX_STEPS = 100
 TOLERANCE = 1e-2
 # The curvature is most of a step's cost. It is kept while a step gains less than this, and a fifth of the one before.
 SETTLED_GAIN = 100.0
+# After a step that gains less than this, it is kept in any case.
+NEARLY_THERE_GAIN = 1.0
 ROUNDING_GAIN = 0.1
 # The set of coefficients held at zero can cycle. After so many rounds it may only grow.
 FREE_ROUNDS = 12
@@ -81,7 +83,7 @@ class CumulativeOdds:
             gradient = np.ravel(
                 [residuals[:, rows].astype(design.dtype) @ design for rows, design in self.parts]
             ) - self._pull(sets)
-            if gain > min(SETTLED_GAIN, last_gain / 5):
+            if gain > np.clip(last_gain / 5, NEARLY_THERE_GAIN, SETTLED_GAIN):
                 information = self.information(increments, seen)
                 steps = _SignedSteps(information, signs)
             step = steps.step(gradient, sets.ravel())
@@ -117,15 +119,22 @@ class CumulativeOdds:
 
     def information(self, increments: np.ndarray, seen: FollowUp) -> np.ndarray:
         """The negative Hessian of the log posterior, over the flattened sets."""
-        expected, totals = _expected(increments, seen), 1 + _running(increments)
-        shares = [_running(increments * weights[:, None]) / totals for weights in self.basis.T]
-        blocks, mentions = np.zeros(2 * self.prior.mean.shape), seen.mentions
-        for first, second in zip(*np.triu_indices(self.basis.shape[1]), strict=True):
-            curvature = (self.basis[:, first] * self.basis[:, second]) @ expected
-            curvature -= (mentions * shares[first] * shares[second]).sum(axis=0)
-            for stratum, (rows, design) in enumerate(self.parts):
-                block = (design.T * curvature[rows].astype(design.dtype)) @ design
-                blocks[stratum, first, :, stratum, second] = blocks[stratum, second, :, stratum, first] = block
+        expected, totals, mentions = _expected(increments, seen), 1 + _running(increments), seen.mentions
+
+        def along(direction: np.ndarray) -> np.ndarray:
+            """Per stratum. A row's curvature in one direction is not negative, and squares cost half as much."""
+            shares = _running(increments * direction[:, None]) / totals
+            roots = np.sqrt((direction**2 @ expected - (mentions * shares**2).sum(axis=0)).clip(0))
+            scaled = (design * roots[rows, None].astype(design.dtype) for rows, design in self.parts)
+            return np.array([rows.T @ rows for rows in scaled], dtype=float)
+
+        squares, strata = [along(weights) for weights in self.basis.T], np.arange(len(self.parts))
+        blocks = np.zeros(2 * self.prior.mean.shape)
+        for first, second in zip(*np.triu_indices(len(squares)), strict=True):
+            block = squares[first]
+            if first != second:
+                block = (along(self.basis[:, first] + self.basis[:, second]) - block - squares[second]) / 2
+            blocks[strata, first, :, strata, second] = blocks[strata, second, :, strata, first] = block
         return blocks.reshape(self.prior.mean.size, -1) + self.prior.precision
 
     def _pull(self, sets: np.ndarray) -> np.ndarray:
