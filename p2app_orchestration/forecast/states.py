@@ -25,7 +25,7 @@ STATE_SQL = ("forecast/case_trials", "forecast/programmes", "forecast/records", 
 
 def build_records(known: Tables, cutoff: Cutoff) -> Tables:
     """What the states of all pairs draw on: each drug's companies, and each group's members and running record."""
-    return run_sql_steps(
+    tables = run_sql_steps(
         RECORD_SQL,
         keep=[name for name in RECORD_SQL if name != "forecast/pair_events"],
         tables=known,
@@ -33,6 +33,9 @@ def build_records(known: Tables, cutoff: Cutoff) -> Tables:
         max_years_back=MAX_YEARS_BACK,
         memory_years=MEMORY_YEARS,
     )
+    # Twenty SQL windows would cost as much as all the rest.
+    yearly = tables["group_records"].set_index(["group_id", "years_back"])
+    return tables | {"group_records": yearly.groupby("group_id", sort=False).cumsum().reset_index()}
 
 
 def list_cases(known: Tables, cutoff: Cutoff) -> pd.DataFrame:

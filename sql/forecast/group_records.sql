@@ -1,4 +1,5 @@
--- One row per group and anniversary of the cutoff by which its record had changed: the events of its pairs up to then.
+-- One row per group and anniversary of the cutoff by which its record had changed: its pairs' events since the one before.
+-- `build_records` turns them into running sums.
 -- The `recent_` sums weigh an event less the longer before the cutoff it was, and the `latest_` ones fade three times
 -- as fast. A reader scales them to its own day.
 with pharmacology as (
@@ -64,13 +65,9 @@ credited as (
         of_pairs.* exclude (pair_id, drug_id, years_back)
     from of_pairs
     left join pair_groups using (pair_id)
-),
-
-yearly as (
-    select group_id, years_back, sum(columns(* exclude (group_id, years_back))::double) as '\0' from credited group by all
 )
 
-select group_id, years_back, sum(columns(* exclude (group_id, years_back))) over so_far as '\0'
-from yearly
-window so_far as (partition by group_id order by years_back desc)
-order by group_id, years_back
+select group_id, years_back, sum(columns(* exclude (group_id, years_back))::double) as '\0'
+from credited
+group by all
+order by group_id, years_back desc

@@ -11,6 +11,20 @@ shared as (
     select trial_id, count(*) as pair_count from source_trial_pairs group by trial_id
 ),
 
+-- Sponsors' types come from a short vocabulary, so each distinct combination is read once.
+backers as (
+    select
+        sponsor_types as listed_types,
+        lead_sponsor_type as listed_lead_type,
+        members(sponsor_types) as kinds,
+        affirmed(coalesce(lead_sponsor_type, kinds[1])) as lead_kind,
+        lead_kind like '%industry%' as is_company,
+        lead_kind like '%top 20%' as is_large_company,
+        if(kinds = [], is_company, mentions(affirmed(sponsor_types), 'industry')) as has_company,
+        is_company and len(list_filter(kinds, lambda kind: not mentions(kind, 'industry'))) = 0 as is_company_only
+    from (select distinct sponsor_types, lead_sponsor_type from source_trials)
+),
+
 stated as (
     select
         source_trials.*,
@@ -22,8 +36,6 @@ stated as (
         pair_count,
         best_score,
         worst_score,
-        members(source_trials.sponsor_types) as kinds,
-        affirmed(coalesce(lead_sponsor_type, kinds[1])) as lead_kind,
         status in ('completed', 'terminated') and end_date is not null as has_end
     from source_trials
     inner join trials using (trial_id)
@@ -42,10 +54,10 @@ select
     sponsors,
     sponsors is not null and disease_types is not null as is_usable,
     coalesce(lead_sponsor, members(sponsors)[1]) as lead_sponsor,
-    lead_kind like '%industry%' as is_company,
-    lead_kind like '%top 20%' as is_large_company,
-    if(kinds = [], is_company, mentions(affirmed(sponsor_types), 'industry')) as has_company,
-    is_company and len(list_filter(kinds, lambda kind: not mentions(kind, 'industry'))) = 0 as is_company_only,
+    is_company,
+    is_large_company,
+    has_company,
+    is_company_only,
     if(design_keywords is null, null, is_randomized) as is_randomized,
     if(design_keywords is null, null, is_blinded) as is_blinded,
     uses_biomarker,
@@ -71,4 +83,6 @@ select
     end as result,
     if(result is null, null, greatest(end_date, results_date)::date) as results_date
 from stated
+inner join backers
+    on sponsor_types is not distinct from listed_types and lead_sponsor_type is not distinct from listed_lead_type
 order by trial_id

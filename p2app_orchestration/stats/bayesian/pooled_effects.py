@@ -108,8 +108,9 @@ class PooledEffects:
 
         A level that was never seen has its prior: a mean of zero and its kind's variance.
         """
+        sent = self.messages[self.messages.key.isin(memberships.key)]
         rows = memberships.merge(self.effects, on=["kind", "level"], how="left", validate="many_to_one").merge(
-            self.messages, on=["key", "kind", "level"], how="left", validate="many_to_one"
+            sent, on=["key", "kind", "level"], how="left", validate="many_to_one"
         )
         prior = 1 / rows.kind.map(self.variances).astype(float)
         precision = rows.precision.fillna(prior) - rows.sent_precision.fillna(0)
