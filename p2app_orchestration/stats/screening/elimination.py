@@ -141,4 +141,4 @@ def _class_separation(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The share of each column's variance that lies between the classes."""
     centred = X - X.mean(axis=0)
     between = sum(np.mean(y == label) * centred[y == label].mean(axis=0) ** 2 for label in np.unique(y))
-    return between / (np.vecdot(centred, centred, axis=0) / len(X))
+    return between / centred.var(axis=0, dtype=np.float64)
