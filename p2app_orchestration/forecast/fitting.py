@@ -54,6 +54,7 @@ class Fitting:
             _prior(
                 terms,
                 _spreads(design[:, len(LEVELS) :], _balanced(self._past.weight.to_numpy(), self._events.sum(axis=0))),
+                priors.APPROVAL_DRIFT if to_approval else 0,
             ),
             priors.strata_of(self._past),
         )
@@ -160,7 +161,7 @@ def _spreads(design: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.sqrt(np.maximum(weights @ design**2 - (weights @ design) ** 2, priors.LEAST_TERM_SPREAD**2))
 
 
-def _prior(terms: list[str], spreads: np.ndarray) -> Prior:
+def _prior(terms: list[str], spreads: np.ndarray, drift: float) -> Prior:
     term_spreads = np.array([priors.RESULT_SD if term in RESULT_TERMS else priors.TERM_SD for term in terms])
     shared, per_step, per_stratum = np.vstack(
         [
@@ -188,6 +189,8 @@ def _prior(terms: list[str], spreads: np.ndarray) -> Prior:
         return np.pad(np.array(values, dtype=float), (len(LEVELS), 1 + priors.STEP_YEARS))
 
     means = padded([priors.TERM_MEANS.get(term, 0) for term in terms])
+    # Its column counts years back.
+    means[len(LEVELS) + len(terms)] = -drift
     return Prior(
         np.tile(means, (len(strata), len(positions), 1)), precision, padded([SIGN_OF_TERM[term] for term in terms])
     )

@@ -30,6 +30,9 @@ CAP_QUANTILE = 0.9
 DRIFT_SD = (0.015, 0.003, 0.005)
 STEP_SD = (0.02, 0.003, 0.005)
 STEP_YEARS = 14
+# The drift of approvals is centred on this rise a year, a judgement. A registry's early years hold mostly the trials
+# that mattered, so left to itself a small public extract finds a fall, and forecasts too few.
+APPROVAL_DRIFT = 0.02
 
 # Where a prior is not centred on zero. An extract with no results leaves these as they are.
 # BIO: 52% of phase 3 programmes are approved, and 91% of filings. If nine in ten positive ones are filed, a positive
