@@ -154,6 +154,10 @@ def _note_strangers(
             "Its therapeutic_area is not stated" if area == UNPLACED else f"The extract does not cover {quoted(area)}"
         )
         notes.add([asset], f"{cause}, so the number rests on published rates for company programmes.")
+    notes.add(
+        pairs.index[pairs.is_new & ~is_published & (states.trial_count == states.late_count)],
+        "No phase 1 or 2 trial is listed, which lowers the chance. If there were any, list them with their results.",
+    )
     blanks = states.loc[pairs.is_new & ~is_published, list(_UNSTATED)].isna()
     for asset, row in zip(blanks.index, blanks.to_numpy(), strict=True):
         if names := [name for name, is_blank in zip(_UNSTATED.values(), row, strict=True) if is_blank]:
