@@ -95,6 +95,11 @@ def test_what_is_not_stated_neither_raises_nor_lowers_the_number(own):
     assert "taken as average: patients, sites, locations, design_keywords, origins" in table.notes["sparse"]
 
 
+def test_a_phase_3_without_its_earlier_trials_says_that_they_count(own):
+    says_so = own[0].notes.str.contains("No phase 1 or 2 trial is listed")
+    assert (says_so["bare 3"], says_so["started"], says_so["bare 2"]) == (True, False, False)
+
+
 def test_the_trials_that_state_a_fact_speak_for_those_that_do_not(own):
     pair = own[1].loc["half stated"]
     assert (pair.trial_count, pair.randomized, pair.blinded) == (2, 1, 0)
