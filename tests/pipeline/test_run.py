@@ -84,6 +84,7 @@ def test_a_stage_that_fails_a_check_is_not_stored(small_extract, home_copy, monk
     assert not plan.entry("cv_folds").exists()
 
 
+@pytest.mark.filterwarnings("error:The odds did not converge")
 def test_only_required_columns_and_the_first_workable_cutoff_still_run_and_refusals_stop_no_others(
     small_extract, tmp_path
 ):

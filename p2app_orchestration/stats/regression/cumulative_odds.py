@@ -21,8 +21,6 @@ MAX_STEPS = 100
 TOLERANCE = 1e-2
 # The curvature is most of a step's cost. It is kept while a step gains less than this, and a fifth of the one before.
 SETTLED_GAIN = 100.0
-# After a step that gains less than this, it is kept in any case.
-NEARLY_THERE_GAIN = 1.0
 ROUNDING_GAIN = 0.1
 # The set of coefficients held at zero can cycle. After so many rounds it may only grow.
 FREE_ROUNDS = 12
@@ -83,7 +81,7 @@ class CumulativeOdds:
             gradient = np.ravel(
                 [residuals[:, rows].astype(design.dtype) @ design for rows, design in self.parts]
             ) - self._pull(sets)
-            if gain > np.clip(last_gain / 5, NEARLY_THERE_GAIN, SETTLED_GAIN):
+            if gain > min(SETTLED_GAIN, last_gain / 5):
                 information = self.information(increments, seen)
                 steps = _SignedSteps(information, signs)
             step = steps.step(gradient, sets.ravel())
