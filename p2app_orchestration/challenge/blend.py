@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from p2app_orchestration.stats.ensemble.weights import NonNegativeStack
+from p2app_orchestration.storage.sql import Tables
 
 # Where a rehearsal is small or impossible, the model that knows about time leads. Other members start at zero.
 PRIOR_WEIGHTS = {"cure_model": 0.85, "top_team": 0.15}
@@ -36,3 +37,13 @@ def blend(predictions: pd.DataFrame, weights: pd.DataFrame) -> np.ndarray:
     """The weighted mean of the members' columns, on the logit scale."""
     members = predictions[weights.model].clip(*LIMITS).to_numpy(dtype=float)
     return expit(logit(members) @ weights.weight.to_numpy())
+
+
+def blend_members(members: Mapping[str, Tables], rehearsed: pd.DataFrame) -> Tables:
+    """The `weights`, and the members' `holdout` and `out_of_fold` predictions beside their blend."""
+    weights, tables = fit_weights(rehearsed, list(members)), {}
+    for part in ("holdout", "out_of_fold"):
+        predictions = side_by_side({name: member[part] for name, member in members.items()})
+        predictions.insert(0, "prob_approval", blend(predictions, weights))
+        tables[part] = predictions.reset_index()
+    return tables | {"weights": weights}

@@ -9,7 +9,6 @@ import dagster as dg
 
 from p2app_orchestration.cli.interrupts import deferred_ctrl_c
 from p2app_orchestration.definitions import defs
-from p2app_orchestration.defs.assets.results import no_year_is_stale
 from p2app_orchestration.defs.instance import open_instance
 from p2app_orchestration.defs.liveness import begin_cancel, end_run, run_marks
 from p2app_orchestration.defs.partitions import add_years
@@ -20,6 +19,7 @@ from p2app_orchestration.storage.sqlite_connections import kept_connections
 
 # The UI lists a run on its job's page only if it has this.
 LOCATION_TAG = {".dagster/repository": "__repository__@p2app"}
+CHECK_STEPS = {check.op.name for check in defs.asset_checks or ()}
 
 
 def keys_of(selection: dg.AssetSelection) -> list[dg.AssetKey]:
@@ -45,7 +45,7 @@ def materialize(
         if entry.dagster_event is None:
             if entry.level != logging.DEBUG:
                 on_message(entry.user_message)
-        elif entry.dagster_event.is_step_start and entry.step_key != no_year_is_stale.op.name:
+        elif entry.dagster_event.is_step_start and entry.step_key not in CHECK_STEPS:
             on_step(str(entry.step_key))
         # Dagster fails an interrupted run unless it was told first, and it logs the interrupted step before it looks.
         if was_interrupted():

@@ -66,6 +66,16 @@ def _without_later(table: pd.DataFrame, dated_by: str, day: pd.Timestamp, **blan
     )
 
 
+def pair_counts(known: Tables) -> dict[str, int]:
+    labels = known["known_pairs"].is_approved
+    counts = {
+        "training pairs": labels.count(),
+        "approved training pairs": labels.sum(),
+        "open pairs": labels.isna().sum(),
+    }
+    return {name: int(count) for name, count in counts.items()}
+
+
 def holdout_rows_at(industry: Tables, cutoff: Cutoff) -> pd.DataFrame:
     return run_sql("cohort/holdout_rows", tables=industry, cutoff_date=cutoff.date)
 
@@ -109,6 +119,12 @@ def later_pipeline_outcomes_at(industry: Tables, cutoff: Cutoff) -> pd.DataFrame
     later = pairs.loc[pairs.outcome_date > pd.Timestamp(cutoff.date), list(failures)]
     inferred = _among(failures, pairs[pairs.is_approved.isna()], "pair_id")
     return pd.concat([later.assign(is_inferred=False), inferred.assign(is_inferred=True)], ignore_index=True)
+
+
+def later_pipeline_at(filtered: Tables, cutoff: Cutoff) -> Tables:
+    """Those `outcomes`, and until when they were `seen`: an incomplete extract's data stop before its snapshot."""
+    until = min([pd.Timestamp(cutoff.snapshot), *filtered["doubts"].complete_until.dropna()])
+    return {"outcomes": later_pipeline_outcomes_at(filtered, cutoff), "seen": pd.DataFrame({"until": [until]})}
 
 
 def classify_indications(tables: Tables) -> pd.DataFrame:

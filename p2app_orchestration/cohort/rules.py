@@ -39,7 +39,7 @@ DROP_REASONS = pd.DataFrame(
 
 def filter_pairs(sources: Tables, joined: Tables, snapshot: date, settings: CohortSettings) -> Tables:
     """Each pair's outcome and usable trials, with the count and list of what each rule dropped."""
-    return run_sql_steps(
+    tables = run_sql_steps(
         COHORT_SQL,
         keep=[*COHORT_SQL[2:], COHORT_SQL[0]],
         tables=sources | joined | {"drop_reasons": DROP_REASONS},
@@ -47,3 +47,12 @@ def filter_pairs(sources: Tables, joined: Tables, snapshot: date, settings: Coho
         phase2_phases=settings.phase2_phases,
         failure_lag_months=round(12 * settings.failure_lag_years),
     )
+    pairs = joined["pairs"]
+    return tables | {
+        "filtered_pairs": pairs[pairs.pair_id.isin(tables["usable_trials"].pair_id)],
+        "first_trial": pd.DataFrame({"year": [joined["trials"].known_date.min().year]}),
+    }
+
+
+def dropped_counts(filtered: Tables) -> dict[str, int]:
+    return {f"dropped {row.level}s: {row.description}": row.dropped_count for row in filtered["attrition"].itertuples()}

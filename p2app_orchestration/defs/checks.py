@@ -3,26 +3,13 @@
 import pandas as pd
 
 from p2app_orchestration.schema.cutoff import Cutoff
+from p2app_orchestration.schema.stage_columns import TABLE_KEYS
 from p2app_orchestration.storage.sql import Tables
-
-KEYS = {
-    "drugs": ["drug_id"],
-    "pairs": ["pair_id"],
-    "trials": ["trial_id"],
-    "trial_results": ["trial_id"],
-    "trial_pairs": ["trial_id", "pair_id"],
-    "pair_outcomes": ["pair_id"],
-    "usable_trials": ["trial_id", "pair_id"],
-    "holdout_rows": ["row_id"],
-    "recipe_table": ["trial_id", "pair_id"],
-    "submission": ["row_id"],
-    "forecast": ["drug_id", "indication_id"],
-}
 
 
 def keys_are_unique(output: Tables) -> int:
     """No key is missing or repeated."""
-    keys = [output[name][key] for name, key in KEYS.items() if name in output]
+    keys = [output[name][key] for name, key in TABLE_KEYS.items() if name in output]
     return sum((rows.duplicated() | rows.isna().any(axis=1)).sum() for rows in keys)
 
 

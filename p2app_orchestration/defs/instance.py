@@ -10,37 +10,20 @@ from sqlalchemy.exc import DatabaseError
 from p2app_orchestration.defs.liveness import end_killed_runs
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.storage.home import Home
+from p2app_orchestration.storage.sql_files import TOP_FOLDER
 from p2app_orchestration.storage.writer import write_file
 
-INSTANCE_YAML = """\
-# Extracts are confidential.
-telemetry:
-  enabled: false
-nux:
-  enabled: false
-concurrency:
-  runs:
-    max_concurrent_runs: 2
-run_queue:
-  dequeue_interval_seconds: 1
-# Steps print nothing, and capturing that would start four processes for each run.
-compute_logs:
-  module: dagster._core.storage.noop_compute_log_manager
-  class: NoOpComputeLogManager
-freshness:
-  enabled: false
-"""
 # The first release wrote this, under which Dagster evaluates no automation condition.
 NO_CONDITIONS = b"auto_materialize:\n  enabled: false\n  use_sensors: false\n"
 DAMAGED = " Delete the folders in it and run again. That loses the history of runs, and no result."
 
 
 @contextmanager
-def open_instance(home: Home, *, after_stop: bool = False) -> Iterator[dg.DagsterInstance]:
+def open_instance(home: Home, *, after_stop: bool = False, is_ui_down: bool = False) -> Iterator[dg.DagsterInstance]:
     """Writes `dagster.yaml` unless the user has one there, and ends the runs that were killed."""
     try:
         with _load(home) as instance:
-            end_killed_runs(instance, on_purpose=after_stop)
+            end_killed_runs(instance, on_purpose=after_stop, is_ui_down=is_ui_down)
             yield instance
     except (DatabaseError, sqlite3.DatabaseError) as error:
         cause = str(getattr(error, "orig", error))
@@ -52,7 +35,7 @@ def _load(home: Home) -> dg.DagsterInstance:
     settings = home.dagster / "dagster.yaml"
     with home.lock("instance"):
         if not settings.exists():
-            write_file(settings, INSTANCE_YAML.encode())
+            write_file(settings, (TOP_FOLDER / settings.name).read_bytes())
         elif NO_CONDITIONS in (text := settings.read_bytes()):
             write_file(settings, text.replace(NO_CONDITIONS, b""), overwrite=True)
         try:

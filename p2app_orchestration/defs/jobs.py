@@ -3,6 +3,7 @@
 import dagster as dg
 
 from p2app_orchestration.defs import assets
+from p2app_orchestration.defs.assets.download import DOWNLOAD_JOB
 from p2app_orchestration.defs.assets.results import FILE_STAGES, PUBLISHED_STAGES, no_year_is_stale
 from p2app_orchestration.defs.assets.tuning import TUNED_SETTINGS
 from p2app_orchestration.defs.stage_assets import FORECAST_JOB, asset_of
@@ -12,8 +13,9 @@ from p2app_orchestration.defs.stages import CHALLENGE_RESULTS, STAGES
 ASSETS = [*dg.load_assets_from_package_module(assets), TUNED_SETTINGS, *map(asset_of, STAGES.values())]
 
 _named = dg.AssetSelection.assets
+DOWNLOAD = dg.AssetSelection.groups("download")
 SOURCES = dg.AssetSelection.groups("extract", include_sources=True) | dg.AssetSelection.groups("sources")
-EVERYTHING = SOURCES | (_named("up_to_date", "training_pairs").upstream() - dg.AssetSelection.groups("download"))
+EVERYTHING = SOURCES | (_named("up_to_date", "training_pairs").upstream() - DOWNLOAD)
 # What shows all cutoffs, and so waits for the other cutoffs of a range.
 PUBLICATION = _named("backtests", "challenge_report").downstream() & EVERYTHING
 _FOR_FORECAST = _named(*FILE_STAGES, *PUBLISHED_STAGES, "forecast_backtest") - PUBLICATION - _named(*CHALLENGE_RESULTS)
@@ -43,6 +45,9 @@ publish_cutoff = dg.define_asset_job(
 )
 analyses = dg.define_asset_job(
     "analyses",
-    dg.AssetSelection.groups("analyses").upstream() - dg.AssetSelection.groups("download"),
+    dg.AssetSelection.groups("analyses").upstream() - DOWNLOAD,
     description="Insights, screening, subgroups, the map, ablations and elicitation, as a page in HOME/analyses.",
+)
+download_and_import = dg.define_asset_job(
+    DOWNLOAD_JOB, DOWNLOAD, description="Fetches what has changed at the public sources, and replaces the extract."
 )

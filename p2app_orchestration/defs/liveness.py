@@ -1,17 +1,13 @@
 """Ends the runs that are refused, stopped or killed. Dagster's run monitoring cannot see that a local process died."""
 
-import time
 from pathlib import Path
 
 import dagster as dg
 from dagster import DagsterRunStatus as Status
 
-from p2app_orchestration.storage.home import Home
 from p2app_orchestration.storage.work_in_progress import Marks
 
 IN_PROGRESS = [Status.NOT_STARTED, Status.STARTING, Status.STARTED, Status.CANCELING]
-# A run with no mark after this long was killed before its first step.
-START_SECONDS = 180
 STOPPED = "This run was stopped. Its finished stages are stored, and the next run goes on from them."
 KILLED = STOPPED.replace("This run was stopped", "The process of this run was killed")
 # On a run that was cut short from outside, and so is worth another try.
@@ -39,14 +35,14 @@ def end_run(instance: dg.DagsterInstance, run: dg.DagsterRun, *, on_purpose: boo
         instance.report_run_failed(run, KILLED)
 
 
-def end_killed_runs(instance: dg.DagsterInstance, *, on_purpose: bool = False) -> list[str]:
-    """Ends the runs whose process is gone, and returns their ids. `on_purpose`: the caller has just stopped them."""
-    # Under `dagster dev` the instance may hold other projects' runs, which leave no marks.
-    is_ours, ended = Home(Path(instance.root_directory).parent).exists(), []
+def end_killed_runs(instance: dg.DagsterInstance, *, on_purpose: bool = False, is_ui_down: bool = False) -> list[str]:
+    """Ends the runs whose process is gone, and returns their ids. `on_purpose`: the caller has just stopped them.
+
+    A run that the UI launched has no mark until its first step, so only with the UI down is it known to be dead.
+    """
     with run_marks(instance).inspected() as (alive, killed):
-        for record in instance.get_run_records(dg.RunsFilter(statuses=IN_PROGRESS)):
-            run, is_overdue = record.dagster_run, time.time() - record.update_timestamp.timestamp() > START_SECONDS
-            if run.run_id in killed or (is_ours and is_overdue and run.run_id not in alive):
-                end_run(instance, run, on_purpose=on_purpose)
-                ended.append(run.run_id)
-    return ended
+        runs = instance.get_runs(dg.RunsFilter(statuses=IN_PROGRESS))
+        dead = [run for run in runs if run.run_id in killed or (is_ui_down and run.run_id not in alive)]
+        for run in dead:
+            end_run(instance, run, on_purpose=on_purpose)
+    return [run.run_id for run in dead]

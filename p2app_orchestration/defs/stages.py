@@ -7,13 +7,10 @@ anything runs, and it is stale exactly when no entry has that fingerprint.
 """
 
 import inspect
-from collections import ChainMap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
-
-from pydantic import BaseModel
 
 from p2app_orchestration.project import Project
 from p2app_orchestration.schema.settings.run import Settings
@@ -22,7 +19,7 @@ from p2app_orchestration.storage.fingerprints import fingerprint
 from p2app_orchestration.storage.home_records import HomeRecords
 from p2app_orchestration.storage.sql import Tables
 from p2app_orchestration.storage.store import Entry, Outputs
-from p2app_orchestration.storage.usage import SQL_FILES_RUN, release_memory, start_clock
+from p2app_orchestration.storage.usage import release_memory, start_clock
 
 EveryCutoff = dict[int, Tables]
 # Gets any of the stage's own arguments, and `output`, by name. Returns how many rows break the rule.
@@ -54,8 +51,7 @@ class FailedCheckError(Exception):
 class Stage:
     compute: Callable[..., Outputs]
     group: str
-    # To show before the stage has run. Afterwards it shows all that it did run.
-    sql: tuple[str, ...] = ()
+    kind: str = "python"
     checks: tuple[Check, ...] = ()
     # Key figures to show, from the stage's output.
     figures: Callable[[Any], Mapping[str, Any]] | None = None
@@ -84,7 +80,7 @@ class Stage:
 
     def validate(self) -> None:
         """To be called once all stages are declared."""
-        sections, names = _sections(Settings()), STAGES | GIVEN
+        sections, names = Settings().sections(), STAGES | GIVEN
         unknown = [name for name, kind in self.parameters.items() if name not in names and kind not in sections]
         unknown += {name for check in self.checks for name in _names(check)} - {"output", *self.parameters}
         if unknown:
@@ -148,14 +144,13 @@ class Plan:
             release_memory()
             arguments = {parameter: self._argument(stage, parameter) for parameter in stage.parameters}
             usage = start_clock()
-            SQL_FILES_RUN.clear()
             output = stage.compute(**arguments)
             given = arguments | {"output": output}
             violations = {check.__name__: int(check(*map(given.get, _names(check)))) for check in stage.checks}
             if any(violations.values()):
                 raise FailedCheckError(name, violations)
             figures = dict(stage.figures(output)) if stage.figures and output else {}
-            entry.write(output, {"figures": figures, "sql": list(dict.fromkeys(SQL_FILES_RUN)), **usage()})
+            entry.write(output, {"figures": figures, **usage()})
         return True
 
     def _identity(self, stage: Stage, parameter: str) -> Any:
@@ -169,7 +164,7 @@ class Plan:
         if parameter in GIVEN:
             return GIVEN[parameter](self.project, self.year)
         if parameter not in STAGES:
-            return _sections(self.project.settings)[stage.parameters[parameter]]
+            return self.project.settings.sections()[stage.parameters[parameter]]
         if not stage.gathers(parameter):
             return self.stored(parameter).tables()
         entries = self._every_cutoff(parameter).items()
@@ -189,9 +184,3 @@ class Plan:
 
 def _names(check: Check) -> list[str]:
     return list(inspect.signature(check).parameters)
-
-
-def _sections(section: BaseModel) -> dict[type, BaseModel]:
-    """This section of the settings and all within it, by type."""
-    inner = [_sections(value) for _, value in section if isinstance(value, BaseModel)]
-    return dict(ChainMap({type(section): section}, *inner))

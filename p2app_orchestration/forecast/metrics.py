@@ -1,9 +1,10 @@
-"""The contents of metrics.json."""
+"""The contents of metrics.json, and the few scores that are shown first."""
 
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from p2app_orchestration.forecast.backtests import ALL_AREAS
@@ -29,3 +30,19 @@ def metrics_json(score_tables: Sequence[pd.DataFrame], weights: pd.DataFrame, pr
         "models": models,
     }
     return (json.dumps(document, indent=2, allow_nan=False) + "\n").encode()
+
+
+def forecast_figures(scores: pd.DataFrame) -> dict[str, float]:
+    rows = scores[(scores.therapeutic_area == ALL_AREAS) & (scores.model != "base_rate")]
+    names = {"prob_approval": "p2app", "plain": "plain model"}
+    return {
+        f"{row.task.removeprefix('forecast_')} {measure}, {names[row.model]}": round(getattr(row, measure), 3)
+        for row in rows.itertuples()
+        for measure in ("skill", "expected", "observed")
+        if np.isfinite(getattr(row, measure)) and (measure, row.model) != ("observed", "plain")
+    }
+
+
+def holdout_figures(scores: pd.DataFrame) -> dict[str, float]:
+    rows = scores[(scores.task == "holdout") & (scores.level == "row") & (scores.therapeutic_area == ALL_AREAS)]
+    return {f"challenge's holdout log-loss of {row.model}": row.log_loss for row in rows.itertuples()}

@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from p2app_orchestration.challenge.blend import blend
+from p2app_orchestration.challenge.rehearsal.task import answers_for
 from p2app_orchestration.forecast.calls import CONFORMAL_LEVEL
 from p2app_orchestration.schema.cutoff import FORECAST_HORIZONS
 from p2app_orchestration.storage.sql import Tables
@@ -14,6 +16,19 @@ def label_predictions(task: str, predictions: pd.DataFrame, pairs: pd.DataFrame)
     facts = pairs.dropna(subset="is_approved").rename(columns={"is_approved": "outcome", "trial_count": "row_count"})
     stacked = predictions.melt("pair_id", var_name="model", value_name="probability").astype({"model": "str"})
     return stacked.merge(facts[COLUMNS[2:-1]], on="pair_id", validate="many_to_one").assign(task=task)[COLUMNS]
+
+
+def label_challenge(blended: Tables, rehearsed: pd.DataFrame, features: Tables, later: pd.DataFrame) -> pd.DataFrame:
+    """Every model's predictions and their blend: on the holdout, out of fold, and in the rehearsal if there was one."""
+    tasks = [
+        label_predictions("holdout", blended["holdout"], answers_for(features["holdout_pairs"], later)),
+        label_predictions("cross_validation", blended["out_of_fold"], features["known_pairs"]),
+    ]
+    if len(rehearsed):
+        weights = blended["weights"]
+        predictions = rehearsed[["pair_id", *weights.model]].assign(prob_approval=blend(rehearsed, weights))
+        tasks.append(label_predictions("rehearsal", predictions, rehearsed))
+    return pd.concat(tasks, ignore_index=True)
 
 
 def judge_forecast(

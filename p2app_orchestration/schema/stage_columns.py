@@ -13,6 +13,21 @@ from p2app_orchestration.schema.results import FORECAST_COLUMNS
 from p2app_orchestration.schema.tables import EXTRACT_TABLES
 from p2app_orchestration.schema.track_records import TRACK_RECORD_COLUMNS
 
+# The columns that identify a row of a stage's table.
+TABLE_KEYS = {
+    "drugs": ["drug_id"],
+    "pairs": ["pair_id"],
+    "trials": ["trial_id"],
+    "trial_results": ["trial_id"],
+    "trial_pairs": ["trial_id", "pair_id"],
+    "pair_outcomes": ["pair_id"],
+    "usable_trials": ["trial_id", "pair_id"],
+    "holdout_rows": ["row_id"],
+    "recipe_table": ["trial_id", "pair_id"],
+    "submission": ["row_id"],
+    "forecast": ["drug_id", "indication_id"],
+}
+
 
 def describe_column(name: str, table: str = "") -> str:
     """Empty if the column is not declared.

@@ -5,8 +5,9 @@ from pathlib import Path
 
 PACKAGE_FOLDER = Path(__file__).parents[1]
 
-# A wheel carries the folder inside the package; a checkout has it at the top.
-SQL_FOLDER = PACKAGE_FOLDER / "sql" if (PACKAGE_FOLDER / "sql").is_dir() else PACKAGE_FOLDER.parent / "sql"
+# A wheel carries sql/ and dagster.yaml inside the package; a checkout has them at the top.
+TOP_FOLDER = PACKAGE_FOLDER if (PACKAGE_FOLDER / "sql").is_dir() else PACKAGE_FOLDER.parent
+SQL_FOLDER = TOP_FOLDER / "sql"
 
 
 @cache

@@ -9,10 +9,12 @@ SQL_FILES_RUN: list[str] = []
 LARGE_PROCESS_BYTES = 1_500_000_000
 
 
-def start_clock() -> Callable[[], dict[str, float]]:
-    """Returns a function that gives the time since, and the most memory that the process has held so far."""
+def start_clock() -> Callable[[], dict[str, object]]:
+    """Returns a function that gives the SQL and the time since, and the most memory that the process has held."""
+    SQL_FILES_RUN.clear()
     cpu, wall = time.process_time(), time.perf_counter()
     return lambda: {
+        "sql": list(dict.fromkeys(SQL_FILES_RUN)),
         "cpu_seconds": round(time.process_time() - cpu, 3),
         "wall_seconds": round(time.perf_counter() - wall, 3),
         "peak_gigabytes": round(_peak_bytes() / 1e9, 2),

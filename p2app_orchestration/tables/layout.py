@@ -47,14 +47,17 @@ def table_file(folder: Path, name: str) -> Path | None:
     return files[0] if files else None
 
 
+def files_by_part(folder: Path) -> dict[str, list[Path]]:
+    """The existing files of each table. The corrections go with the manifest."""
+    manifest = [folder / MANIFEST_NAME] if (folder / MANIFEST_NAME).is_file() else []
+    for name in (HEADER_CORRECTIONS, VALUE_CORRECTIONS):
+        manifest += files_named(folder / CORRECTIONS_FOLDER, name)
+    return {"manifest": manifest} | {table.name: files_named(folder, table.name) for table in EXTRACT_TABLES}
+
+
 def extract_files(folder: Path) -> list[Path]:
     """The existing files that reading this extract would open."""
-    files = [folder / MANIFEST_NAME] if (folder / MANIFEST_NAME).is_file() else []
-    for table in EXTRACT_TABLES:
-        files += files_named(folder, table.name)
-    for name in (HEADER_CORRECTIONS, VALUE_CORRECTIONS):
-        files += files_named(folder / CORRECTIONS_FOLDER, name)
-    return files
+    return [path for files in files_by_part(folder).values() for path in files]
 
 
 def check_is_folder(folder: Path) -> None:

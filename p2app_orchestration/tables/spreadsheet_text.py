@@ -33,6 +33,11 @@ def csv_bytes(frame: pd.DataFrame, *, float_format: str | None = None, for_editi
     return b"".join(csv_parts(frame, float_format=float_format, for_editing=for_editing))
 
 
+def result_csv(table: pd.DataFrame, *, is_simulated: bool = False) -> bytes:
+    """With six significant digits. A table made from simulated data says so in a last column."""
+    return csv_bytes(table.assign(data="simulated") if is_simulated else table, float_format="%.6g")
+
+
 def csv_parts(frame: pd.DataFrame, *, float_format: str | None = None, for_editing: bool = False) -> Iterator[bytes]:
     """The same in pieces, for a table that is too large to hold twice."""
     header = _quoted(pd.Series(map(str, frame.columns), dtype="str")).to_pylist()

@@ -100,11 +100,11 @@ def test_a_stage_goes_stale_with_its_own_code_alone():
 
 
 def test_an_asset_shows_all_the_sql_that_it_ran_and_goes_stale_with_it(recorded):
-    graph, ran = defs.resolve_asset_graph(), set()
+    ran = set()
     for name in STAGES.keys() & recorded.keys():
         for file in json.loads(Path(recorded[name]["path"], "entry.json").read_text())["sql"]:
             ran.add(file)
-            assert f"{file}.sql" in {*recorded[name], *graph.get(dg.AssetKey(name)).metadata}
+            assert f"{file}.sql" in recorded[name]
             assert SQL_FOLDER / f"{file}.sql" in files_reached(STAGES[name].compute), name
     assert {"staging/trials", "features/programmes"} <= ran
 

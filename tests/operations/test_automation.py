@@ -145,19 +145,11 @@ def test_a_stopped_backtest_is_tried_again_and_a_failed_one_is_not(instance, hom
     assert requested(instance) == []
 
 
-def test_a_silent_run_is_ended_only_if_it_has_no_process(instance, monkeypatch):
-    working, dead = (add_run(instance, dg.DagsterRunStatus.STARTED) for _ in range(2))
+def test_a_run_without_a_mark_is_ended_only_once_the_ui_is_down(instance):
+    working, unmarked = (add_run(instance, STARTED) for _ in range(2))
     with liveness.run_marks(instance).held(working.run_id):
         assert liveness.end_killed_runs(instance) == []
-        monkeypatch.setattr(liveness, "START_SECONDS", -5)
-        assert liveness.end_killed_runs(instance) == [dead.run_id]
-
-
-def test_other_projects_runs_on_a_shared_instance_are_left_alone(tmp_path, monkeypatch):
-    monkeypatch.setattr(liveness, "START_SECONDS", -5)
-    with dg.instance_for_test(temp_dir=str(tmp_path)) as shared:
-        add_run(shared, dg.DagsterRunStatus.STARTED)
-        assert liveness.end_killed_runs(shared) == []
+        assert liveness.end_killed_runs(instance, is_ui_down=True) == [unmarked.run_id]
 
 
 def test_every_step_holds_the_resource_that_shows_its_run_alive():

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from p2app_orchestration.challenge.base_rate import predict_base_rate
+from p2app_orchestration.challenge.blend import side_by_side
 from p2app_orchestration.challenge.cure.model import SCORING_TOLERANCE, CureModel
 from p2app_orchestration.challenge.rehearsal.task import BOOSTERS, Rehearsal
 from p2app_orchestration.challenge.second_team.features.candidates import build_candidates
@@ -20,18 +21,39 @@ from p2app_orchestration.schema.settings.top_team import TopTeamSettings
 from p2app_orchestration.storage.sql import Tables
 
 
-def rehearse_second_team(
+def rehearse_models(
+    rehearsal: Rehearsal,
+    fits: Mapping[str, pd.DataFrame],
+    catalogue: pd.DataFrame,
+    top_team: TopTeamSettings,
+    second_team: SecondTeamSettings,
+    seed: int,
+) -> pd.DataFrame:
+    """The rehearsal's answers, with a column of probabilities for each model."""
+    models = _top_team(rehearsal, fits, top_team, seed) | rehearse_own_models(rehearsal)
+    models["second_team"] = _second_team(rehearsal, catalogue, second_team, seed)
+    return rehearsal.answers.join(side_by_side(models), on="pair_id", validate="one_to_one")
+
+
+def rehearse_own_models(rehearsal: Rehearsal) -> Tables:
+    """Holdout probabilities of the cure model and the base rate."""
+    cure = CureModel(rehearsal.cutoff, uses_hindsight=True, tolerance=SCORING_TOLERANCE).fit(rehearsal.known_pairs)
+    return {
+        "cure_model": cure.predict_resolved(rehearsal.holdout_pairs),
+        "base_rate": predict_base_rate(rehearsal.recipe_table),
+    }
+
+
+def _second_team(
     rehearsal: Rehearsal, catalogue: pd.DataFrame, settings: SecondTeamSettings, seed: int
-) -> Tables:
+) -> pd.DataFrame:
     """Holdout probabilities of the recipe, on the features that `catalogue` keeps."""
     candidates = build_candidates(rehearsal.recipe_table, settings.features.imputation)
     trials = DeepBooster(with_features(candidates, kept_features(catalogue)), settings.model, seed).predict_holdout()
-    return {"second_team": finish_holdout(trials, rehearsal.cutoff, settings.post_processing)}
+    return finish_holdout(trials, rehearsal.cutoff, settings.post_processing)
 
 
-def rehearse_top_team(
-    rehearsal: Rehearsal, fits: Mapping[str, pd.DataFrame], settings: TopTeamSettings, seed: int
-) -> Tables:
+def _top_team(rehearsal: Rehearsal, fits: Mapping[str, pd.DataFrame], settings: TopTeamSettings, seed: int) -> Tables:
     """Holdout probabilities of the recipe and its three models. `fits` holds each booster's rounds and pooling."""
     cutoff, features = rehearsal.cutoff, build_top_team_features(rehearsal.recipe_table)
     training = settings.training
@@ -42,12 +64,3 @@ def rehearse_top_team(
     models["bayesian_regression"] = PairRegression(features["pairs"], cutoff, training, seed).rehearse()
     recipe = post_process(average_members(models), features["pairs"], cutoff, settings.post_processing)
     return models | {"top_team": recipe}
-
-
-def rehearse_own_models(rehearsal: Rehearsal) -> Tables:
-    """Holdout probabilities of the cure model and the base rate."""
-    cure = CureModel(rehearsal.cutoff, uses_hindsight=True, tolerance=SCORING_TOLERANCE).fit(rehearsal.known_pairs)
-    return {
-        "cure_model": cure.predict_resolved(rehearsal.holdout_pairs),
-        "base_rate": predict_base_rate(rehearsal.recipe_table),
-    }

@@ -80,3 +80,11 @@ class TrialBooster:
         totals.insert(0, "feature", self._names[[int(key.removeprefix("f")) for key in totals.index]])
         totals[list(kinds)] /= totals[list(kinds)].sum()
         return totals.sort_values("gain", ascending=False, kind="stable").reset_index(drop=True)
+
+
+def booster_figures(fitted: Tables) -> dict[str, object]:
+    return {
+        "rounds": int(fitted["fit"].rounds.item()),
+        "cross-validated log-loss per trial": fitted["fit"].trial_log_loss.item(),
+        "top features": "; ".join(fitted["importance"].feature.head(5)),
+    }

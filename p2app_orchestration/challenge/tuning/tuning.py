@@ -18,7 +18,7 @@ from p2app_orchestration.stats.search.shared import SharedSearch
 from p2app_orchestration.stats.search.strategies import Candidate
 from p2app_orchestration.storage.fingerprints import fingerprint
 from p2app_orchestration.storage.writer import write_file
-from p2app_orchestration.tables.spreadsheet_text import csv_bytes
+from p2app_orchestration.tables.spreadsheet_text import result_csv
 
 SCORE_PHRASES = {"rehearsal": "in a rehearsal, with post-processing", "folds": "on the recipe's folds"}
 
@@ -28,6 +28,8 @@ class Tuning:
     project: Project
     year: int
     request: Request
+    # No candidate begins after this time.
+    deadline: float
 
     @property
     def settings_path(self) -> Path:
@@ -49,7 +51,7 @@ class Tuning:
     def start(self) -> Candidate:
         return self.request.start(self.project.settings)
 
-    def work(self, load: Load, deadline: float, report: Callable[[str], object]) -> bool:
+    def work(self, load: Load, report: Callable[[str], object]) -> bool:
         """Scores candidates, beside any other process that does, and returns whether the search is complete."""
         settings, request = self.project.settings, self.request
         strategy = request.strategy(settings)
@@ -62,7 +64,7 @@ class Tuning:
                 f"{scores[candidate_key(candidate)]:.4f}, best {min(scores.values()):.4f}: {_spelled(candidate)}"
             )
 
-        search = SharedSearch(strategy, self.start, self.journal, deadline, on_score)
+        search = SharedSearch(strategy, self.start, self.journal, self.deadline, on_score)
         return search.take_part(lambda candidate: scorer()(request.settings_with(settings, candidate)))
 
     def write(self, is_complete: bool) -> list[str]:
@@ -75,10 +77,10 @@ class Tuning:
         table = pd.DataFrame(
             [json.loads(key) | {"log_loss": scores[key], "is_start": key == start_key} for key in ranked]
         )
-        if self.project.provenance.is_simulated:
-            table, remarks = table.assign(data="simulated"), [*remarks, SIMULATED_NOTICE]
+        if is_simulated := self.project.provenance.is_simulated:
+            remarks = [*remarks, SIMULATED_NOTICE]
         tuned = fitted_at(self.request.settings_with(self.project.settings, best), self.year)
-        files = {".csv": csv_bytes(table, float_format="%.6g"), ".toml": settings_file(tuned, remarks)}
+        files = {".csv": result_csv(table, is_simulated=is_simulated), ".toml": settings_file(tuned, remarks)}
         home = self.project.home
         with home.lock(f"tuning-{self.year}"):
             for suffix, content in files.items():

@@ -47,7 +47,7 @@ def serve(project: Project, port: int, config: Path | None) -> None:
             stack.enter_context(home.lock("ui").acquire(timeout=0))
         except Timeout as error:
             raise InputError(f"Another `p2app ui` is already serving {home.root}. Use it, or stop it.") from error
-        with open_instance(home) as instance:
+        with open_instance(home, is_ui_down=True) as instance:
             require_shared_storage(instance)
         with suppress(KeyboardInterrupt), _dagster_dev(project, port, config, log) as dagster:
             _read(project)
@@ -63,7 +63,7 @@ def serve(project: Project, port: int, config: Path | None) -> None:
             raise InputError(f"Dagster stopped by itself. The cause is at the end of {log}.")
         # The runs' locks are released only as their processes die.
         time.sleep(0.5)
-        stack.enter_context(open_instance(home, after_stop=True))
+        stack.enter_context(open_instance(home, after_stop=True, is_ui_down=True))
 
 
 def _read(project: Project) -> None:

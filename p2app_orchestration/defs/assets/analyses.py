@@ -1,48 +1,29 @@
 """The analyses, on demand: an asset for each, and one for the page that gathers them."""
 
-import time
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import dagster as dg
-import pandas as pd
-from pydantic import Field
 
 from p2app_orchestration.challenge.analyses.findings import Findings, RuledOut
 from p2app_orchestration.challenge.rehearsal.task import prepare_rehearsal, years_back_for
 from p2app_orchestration.defs.partitions import CUTOFFS
-from p2app_orchestration.defs.stage_assets import origin_of, plain_failures, plan_of, table_schema
-from p2app_orchestration.defs.stages import Plan, stage
+from p2app_orchestration.defs.stage_assets import Context, Metadata, plain_asset, plan_of, table_metadata
+from p2app_orchestration.defs.stages import STAGES, Plan, stage
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.on_demand import ANALYSES, DEFAULT_TRIAL_FEATURES
 from p2app_orchestration.schema.settings.run import Settings
 from p2app_orchestration.schema.settings.second_team import SecondTeamFeatureSettings
-from p2app_orchestration.storage.code_versions import code_version
-from p2app_orchestration.storage.fingerprints import fingerprint
 from p2app_orchestration.storage.sql import Tables
 from p2app_orchestration.storage.store import Entry, Outputs
 
 # Each analysis is imported late: the code location must load quickly, and Matplotlib is slow to import.
 GROUP = "analyses"
-# These take options of their own, which must not make a cutoff's results stale. So they are not stages.
-WITH_OPTIONS = ("subgroups", "elicitation")
-
-
-def _asset(**options: Any) -> Callable[[Callable], dg.AssetsDefinition]:
-    shared: dict[str, Any] = {"partitions_def": CUTOFFS, "group_name": GROUP, "required_resource_keys": {"project"}}
-    return lambda compute: dg.asset(code_version=code_version(compute), **shared, **options)(compute)
-
-
-class SubgroupsConfig(dg.Config):
-    features: list[str] = Field(
-        list(DEFAULT_TRIAL_FEATURES),
-        description="biomarker selection, randomization, blinding, control arm, or any design keyword or attribute",
-    )
-
-
-class ElicitationConfig(dg.Config):
-    chips: str = Field("", description="A table of experts' opinions; empty to see the question to ask them")
+# Some take options of their own, which must not make a cutoff's results stale. So those are not stages.
+_asset = partial(plain_asset, GROUP, partitions_def=CUTOFFS)
+_FEATURES_HELP = "biomarker selection, randomization, blinding, control arm, or any design keyword or attribute"
+_FEATURES = {"features": dg.Field([str], list(DEFAULT_TRIAL_FEATURES), description=_FEATURES_HELP)}
+_OPINIONS = {"chips": dg.Field(str, "", description="A table of experts' opinions; empty to see the question to ask")}
 
 
 @stage(GROUP)
@@ -94,57 +75,51 @@ def ablations(
     return _outputs(run_ablations(known_extract, known_features, histories, hindsight, cutoff, settings, report))
 
 
-@_asset(deps=["known_features"], kinds={"python"})
-def subgroups(context: dg.AssetExecutionContext, config: SubgroupsConfig) -> dg.MaterializeResult:
+@_asset(deps=["known_features"], config_schema=_FEATURES)
+def subgroups(context: Context) -> Metadata:
     """Where a trial feature goes with more approvals. This is association."""
     from p2app_orchestration.challenge.analyses.subgroups import compare_features
 
-    plan = plan_of(context)
-    seed = plan.project.settings.seed
-    return _store(
-        plan, "subgroups", lambda: compare_features(plan.stored("known_features").tables(), config.features, seed)
-    )
+    plan, features = plan_of(context), context.op_execution_context.op_config["features"]
+    known = plan.stored("known_features").tables()
+    return _store(plan, "subgroups", compare_features(known, features, plan.project.settings.seed))
 
 
-@_asset(deps=["holdout_pairs", "top_team_ensemble", "top_team_features"], kinds={"python"})
-def elicitation(context: dg.AssetExecutionContext, config: ElicitationConfig) -> dg.MaterializeResult:
+@_asset(deps=["holdout_pairs", "top_team_ensemble", "top_team_features"], config_schema=_OPINIONS)
+def elicitation(context: Context) -> Metadata:
     """The top team's limits for the last two years, from experts' opinions on the number of approvals."""
     from p2app_orchestration.challenge.analyses.elicitation import elicit_limits
     from p2app_orchestration.pages.analyses.page import write_elicited_settings
 
-    plan, path = plan_of(context), Path(config.chips).expanduser()
-    project, year = plan.project, int(context.partition_key)
-
-    def compute() -> Findings | RuledOut:
-        if not config.chips:
-            return _question(plan, year)
-        ensemble, pairs = plan.stored("top_team_ensemble").tables(), plan.stored("top_team_features").tables()
-        found = elicit_limits(path, ensemble["holdout"], pairs["pairs"], project.cutoff(year), project.settings)
-        write_elicited_settings(project.home, year, found.settings_file, path)
-        return found
-
-    return _store(plan, "elicitation", compute)
+    plan, year = plan_of(context), int(context.partition_key)
+    if not (chips := context.op_execution_context.op_config["chips"]):
+        return _store_question(plan, year)
+    project, path = plan.project, Path(chips).expanduser()
+    ensemble, pairs = plan.stored("top_team_ensemble").tables(), plan.stored("top_team_features").tables()
+    found = elicit_limits(path, ensemble["holdout"], pairs["pairs"], project.cutoff(year), project.settings)
+    write_elicited_settings(project.home, year, found.settings_file, path)
+    return _store(plan, "elicitation", found)
 
 
 @_asset(deps=[*ANALYSES, "holdout_pairs"], kinds={"file"})
-def analyses_page(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
+def analyses_page(context: Context) -> Metadata:
     """analyses.html and its tables, in HOME/analyses/CUTOFF, from the analyses that are current."""
     from p2app_orchestration.pages.analyses.page import write_page
 
     plan, year = plan_of(context), int(context.partition_key)
     # The question to the experts needs none of the models that their answers need.
-    if not entry_of(plan, "elicitation").exists():
-        _store(plan, "elicitation", lambda: _question(plan, year))
-    current = {name: entry for name in ANALYSES if (entry := entry_of(plan, name)).exists()}
-    with plain_failures():
-        path = write_page(plan.project, year, current)
-    return _result(plan, path, len(current), dict.fromkeys(current, "section"))
+    if not _entry(plan, "elicitation").exists():
+        _store_question(plan, year)
+    current = {name: entry for name in ANALYSES if (entry := _entry(plan, name)).exists()}
+    path = write_page(plan.project, year, current)
+    return {"path": path} | table_metadata(len(current), dict.fromkeys(current, "section"))
 
 
-def _question(plan: Plan, year: int) -> Findings | RuledOut:
+def _store_question(plan: Plan, year: int) -> Metadata:
     from p2app_orchestration.challenge.analyses.elicitation import pose_question
 
-    return pose_question(plan.stored("holdout_pairs").tables()["holdout_rows"], plan.project.cutoff(year))
+    rows = plan.stored("holdout_pairs").tables()["holdout_rows"]
+    return _store(plan, "elicitation", pose_question(rows, plan.project.cutoff(year)))
 
 
 def _outputs(found: Findings | RuledOut) -> Outputs:
@@ -155,24 +130,14 @@ def _outputs(found: Findings | RuledOut) -> Outputs:
     return {**(found.tables if isinstance(found, Findings) else {}), SECTION_FILE: section(found).encode()}
 
 
-def entry_of(plan: Plan, analysis: str) -> Entry:
+def _entry(plan: Plan, analysis: str) -> Entry:
     """An analysis with options has one entry for all of them, so the page shows those that were given last."""
-    if analysis not in WITH_OPTIONS:
-        return plan.entry(analysis)
-    return Entry(plan.project.home, analysis, str(plan.year), fingerprint(plan.project.inputs))
+    with_options = Entry(plan.project.home, analysis, str(plan.year), plan.project.inputs)
+    return plan.entry(analysis) if analysis in STAGES else with_options
 
 
-def _store(plan: Plan, analysis: str, compute: Callable[[], Findings | RuledOut]) -> dg.MaterializeResult:
-    entry, started = entry_of(plan, analysis), time.process_time()
-    with plain_failures(), entry.lock():
-        outputs = _outputs(compute())
-        entry.write(outputs, {"cpu_seconds": round(time.process_time() - started, 3)})
-    table = next((output for output in outputs.values() if isinstance(output, pd.DataFrame)), pd.DataFrame())
-    return _result(plan, entry.folder, len(table), table.dtypes.astype(str).to_dict())
-
-
-def _result(plan: Plan, path: Path, row_count: int, columns: dict[str, str]) -> dg.MaterializeResult:
-    metadata: dict[str, Any] = {"path": dg.MetadataValue.path(path), "dagster/row_count": row_count}
-    return dg.MaterializeResult(
-        metadata=metadata | {"dagster/column_schema": table_schema(columns)} | origin_of(plan.project)
-    )
+def _store(plan: Plan, analysis: str, found: Findings | RuledOut) -> Metadata:
+    with (entry := _entry(plan, analysis)).lock():
+        entry.write(_outputs(found), {})
+    first: Metadata = next(iter(entry.notes()["tables"].values()), {"rows": 0, "columns": {}})
+    return {"path": entry.folder} | table_metadata(first["rows"], first["columns"])

@@ -1,6 +1,6 @@
 """The split at the cutoff. From here on, later outcomes live in one asset that only evaluation reads."""
 
-from p2app_orchestration.cohort.known import holdout_at, known_at, later_outcomes_at
+from p2app_orchestration.cohort.known import holdout_at, known_at, later_outcomes_at, pair_counts
 from p2app_orchestration.defs.checks import keys_are_unique, nothing_is_dated_after_the_cutoff
 from p2app_orchestration.defs.stages import stage
 from p2app_orchestration.schema.cutoff import Cutoff
@@ -10,14 +10,10 @@ from p2app_orchestration.storage.store import Outputs
 
 @stage(
     "cohort",
-    sql=("cohort/known_pairs", "cohort/indication_classes"),
+    kind="duckdb",
     main="pairs",
     checks=(keys_are_unique, nothing_is_dated_after_the_cutoff),
-    figures=lambda output: {
-        "training pairs": int(output["known_pairs"].is_approved.count()),
-        "approved training pairs": int(output["known_pairs"].is_approved.sum()),
-        "open pairs": int(output["known_pairs"].is_approved.isna().sum()),
-    },
+    figures=pair_counts,
 )
 def known_extract(joined_extract: Tables, filtered_pairs: Tables, cutoff: Cutoff) -> Outputs:
     """The extract as it stood on the cutoff date, with its training and open pairs. It holds no hindsight."""
@@ -30,7 +26,7 @@ def training_pairs(known_extract: Tables) -> Outputs:
     return {"training_pairs": known_extract["known_pairs"].dropna(subset="is_approved")}
 
 
-@stage("cohort", sql=("cohort/holdout_rows",), checks=(keys_are_unique,), main="pairs")
+@stage("cohort", kind="duckdb", checks=(keys_are_unique,), main="pairs")
 def holdout_pairs(joined_extract: Tables, filtered_pairs: Tables, known_extract: Tables, cutoff: Cutoff) -> Outputs:
     """The pairs resolved between cutoff and snapshot, with their own trials but not which way or when."""
     return holdout_at(joined_extract | filtered_pairs, known_extract, cutoff)

@@ -1,73 +1,42 @@
 """Predictions against what happened: the only readers of `later_outcomes` and `later_approvals`."""
 
-from typing import Any
-
-import numpy as np
 import pandas as pd
 
-from p2app_orchestration.challenge.blend import blend
-from p2app_orchestration.challenge.rehearsal.task import answers_for
 from p2app_orchestration.challenge.submission import holdout_table
-from p2app_orchestration.cohort.known import later_pipeline_outcomes_at
-from p2app_orchestration.defs.result_files import csv_bytes
+from p2app_orchestration.cohort.known import later_pipeline_at
 from p2app_orchestration.defs.stages import EveryCutoff, stage
 from p2app_orchestration.forecast.backtests import compare_tasks, gather_backtests, score_tasks
-from p2app_orchestration.forecast.metrics import metrics_json
-from p2app_orchestration.forecast.outcomes import judge_forecast, label_predictions
+from p2app_orchestration.forecast.metrics import forecast_figures, holdout_figures, metrics_json
+from p2app_orchestration.forecast.outcomes import judge_forecast, label_challenge
 from p2app_orchestration.project import Provenance
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.errors import InputError
-from p2app_orchestration.schema.published_rates import ALL_AREAS
 from p2app_orchestration.storage.sql import Tables
 from p2app_orchestration.storage.store import Outputs
-
-
-def _headline(output: Tables) -> dict[str, Any]:
-    scores = output["scores"]
-    rows = scores[(scores.therapeutic_area == ALL_AREAS) & (scores.model != "base_rate")]
-    names = {"prob_approval": "p2app", "plain": "plain model"}
-    return {
-        f"{row.task.removeprefix('forecast_')} {measure}, {names[row.model]}": round(getattr(row, measure), 3)
-        for row in rows.itertuples()
-        for measure in ("skill", "expected", "observed")
-        if np.isfinite(getattr(row, measure)) and (measure, row.model) != ("observed", "plain")
-    }
-
-
-def _holdout_figures(output: Tables) -> dict[str, Any]:
-    scores = output["scores"]
-    rows = scores[(scores.task == "holdout") & (scores.level == "row") & (scores.therapeutic_area == ALL_AREAS)]
-    return {f"challenge's holdout log-loss of {row.model}": round(row.log_loss, 4) for row in rows.itertuples()}
+from p2app_orchestration.tables.spreadsheet_text import result_csv
 
 
 @stage("evaluation")
 def later_approvals(filtered_pairs: Tables, cutoff: Cutoff) -> Outputs:
     """What befell the whole pipeline after the cutoff, and until when the extract saw it. No prediction reads this."""
-    ends = [pd.Timestamp(cutoff.snapshot), *filtered_pairs["doubts"].complete_until.dropna()]
-    return {
-        "outcomes": later_pipeline_outcomes_at(filtered_pairs, cutoff),
-        "seen": pd.DataFrame({"until": [min(ends)]}),
-    }
+    return later_pipeline_at(filtered_pairs, cutoff)
 
 
-@stage("evaluation", figures=_headline)
+@stage("evaluation", figures=lambda output: forecast_figures(output["scores"]))
 def forecast_backtest(
     forecast: Tables, forecast_model: Tables, later_approvals: Tables, cutoff: Cutoff, seed: int
 ) -> Outputs:
     """The forecast and a plain model against the approvals that came, on the horizons that have passed."""
     if cutoff.is_presplit:
         return {}
-    judged = judge_forecast(
-        forecast["forecast"],
-        forecast_model["baselines"],
-        later_approvals["outcomes"],
-        pd.Timestamp(cutoff.date),
-        later_approvals["seen"].until.item(),
-    )
+    day, until = pd.Timestamp(cutoff.date), later_approvals["seen"].until.item()
+    judged = judge_forecast(forecast["forecast"], forecast_model["baselines"], later_approvals["outcomes"], day, until)
     return {"scores": score_tasks(judged["labelled"]), "differences": compare_tasks(judged["labelled"], seed)} | judged
 
 
-@stage("evaluation", figures=lambda output: _headline({"scores": output["forecast_scores"]}) | _holdout_figures(output))
+@stage(
+    "evaluation", figures=lambda output: forecast_figures(output["forecast_scores"]) | holdout_figures(output["scores"])
+)
 def metrics(
     super_learner: Tables,
     submission: Tables,
@@ -81,31 +50,19 @@ def metrics(
     seed: int,
 ) -> Outputs:
     """holdout.csv and metrics.json: every model's scores, and the forecast's on the horizons that have passed."""
-    outcomes, weights, rehearsed = later_outcomes["outcomes"], super_learner["weights"], rehearsal["predictions"]
-    tasks = [
-        label_predictions(
-            "holdout", super_learner["holdout"], answers_for(submission_features["holdout_pairs"], outcomes)
-        ),
-        label_predictions("cross_validation", super_learner["out_of_fold"], submission_features["known_pairs"]),
-    ]
-    if len(rehearsed):
-        predictions = rehearsed[["pair_id", *weights.model]].assign(prob_approval=blend(rehearsed, weights))
-        tasks.append(label_predictions("rehearsal", predictions, rehearsed))
-    labelled = pd.concat(tasks, ignore_index=True)
+    outcomes = later_outcomes["outcomes"]
+    labelled = label_challenge(super_learner, rehearsal["predictions"], submission_features, outcomes)
     scores = score_tasks(labelled)
     forecast_scores = forecast_backtest.get("scores", scores.head(0))
     holdout = holdout_table(holdout_pairs["holdout_rows"], super_learner["holdout"], outcomes)
+    about = provenance.as_dict(cutoff) | {"submitted_rows": len(submission["submission"])}
     return {
         "scores": scores,
         "differences": compare_tasks(labelled, seed),
         "forecast_scores": forecast_scores,
         "labelled": labelled,
-        "holdout.csv": csv_bytes(holdout, is_simulated=provenance.is_simulated),
-        "metrics.json": metrics_json(
-            [forecast_scores, scores],
-            weights,
-            provenance.as_dict(cutoff) | {"submitted_rows": len(submission["submission"])},
-        ),
+        "holdout.csv": result_csv(holdout, is_simulated=provenance.is_simulated),
+        "metrics.json": metrics_json([forecast_scores, scores], super_learner["weights"], about),
     }
 
 
@@ -116,5 +73,5 @@ def backtests(forecast_backtest: EveryCutoff, metrics: EveryCutoff, is_simulated
         raise InputError("No cutoff has metrics from this extract, code and settings yet. Materialize one first.")
     tables = gather_backtests(forecast_backtest, metrics, seed)
     return tables | {
-        f"backtest_{name}.csv": csv_bytes(table, is_simulated=is_simulated) for name, table in tables.items()
+        f"backtest_{name}.csv": result_csv(table, is_simulated=is_simulated) for name, table in tables.items()
     }

@@ -1,13 +1,30 @@
-"""What analysts open: the report and the workbook."""
+"""What analysts open: the report and the workbook, with the experts' overrides. No model is downstream of these."""
 
-from p2app_orchestration.analyst.provenance import describe_provenance
+from p2app_orchestration.analyst.overrides import read_kept, standing_overrides
+from p2app_orchestration.analyst.scorecard import score_published
 from p2app_orchestration.defs.stages import EveryCutoff, stage
 from p2app_orchestration.project import Provenance
 from p2app_orchestration.schema.cutoff import Cutoff
-from p2app_orchestration.schema.results import EXPERT_COLUMNS, FORECAST_COLUMNS, SIMULATED_NOTICE
+from p2app_orchestration.storage.home_records import HomeRecords
 from p2app_orchestration.storage.sql import Tables
 from p2app_orchestration.storage.store import Outputs
 from p2app_orchestration.tables.doubts import grounds_against
+from p2app_orchestration.tables.spreadsheet_text import result_csv
+
+
+@stage("reporting")
+def expert_review(
+    known_extract: Tables, later_approvals: Tables, home_records: HomeRecords, is_simulated: bool, cutoff: Cutoff
+) -> Outputs:
+    """The overrides that stand, and scorecard.csv: how the home's earlier live forecasts and overrides have fared."""
+    outputs: dict = {"overrides": standing_overrides(kept := read_kept(home_records.home), known_extract, cutoff)}
+    if cutoff.is_live and home_records.live_forecasts:
+        # An incomplete extract's data stop before its snapshot.
+        until = later_approvals["seen"].until.item()
+        covered = Cutoff(until.year, until.date())
+        card = score_published(home_records, kept, known_extract["pipeline_pairs"], covered, is_simulated)
+        outputs |= {"scorecard": card, "scorecard.csv": result_csv(card, is_simulated=is_simulated)}
+    return outputs
 
 
 @stage("reporting")
@@ -28,18 +45,10 @@ def challenge_report(
     from p2app_orchestration.pages.report.challenge.build import challenge_outputs
     from p2app_orchestration.pages.report.challenge.inputs import ChallengeInputs
 
-    inputs = ChallengeInputs(
-        cutoff=cutoff,
-        is_simulated=is_simulated,
-        attrition=filtered_pairs["attrition"],
-        known_pairs=known_features["pair_features"],
-        expanding_rates=success_rates["expanding"],
-        odds_ratios=bayesian_regression["odds_ratios"],
-        importances={"xgboost_1": xgboost_1["importance"], "xgboost_2": xgboost_2["importance"]},
-        super_learner=super_learner,
-        metrics=metrics,
-    )
-    return challenge_outputs(inputs)
+    cohort = filtered_pairs["attrition"], known_features["pair_features"], success_rates["expanding"]
+    importances = {"xgboost_1": xgboost_1["importance"], "xgboost_2": xgboost_2["importance"]}
+    models = bayesian_regression["odds_ratios"], importances, super_learner
+    return challenge_outputs(ChallengeInputs(cutoff, is_simulated, *cohort, *models, metrics))
 
 
 @stage("reporting")
@@ -61,40 +70,20 @@ def report(
     from p2app_orchestration.pages.report.build import report_files
     from p2app_orchestration.pages.report.inputs import ReportInputs
 
-    challenge = challenge_report.get(cutoff.year)
-    inputs = ReportInputs(
-        cutoff=cutoff,
-        provenance=provenance.as_dict(cutoff),
-        forecast=forecast,
-        known_extract=known_extract,
-        drug_hindsight=drug_hindsight,
-        phase_spells=phase_spells,
-        later_approvals=later_approvals,
-        forecast_backtest=forecast_backtest,
-        backtests=backtests,
-        expert_review=expert_review,
-        doubts=filtered_pairs["doubts"].text.tolist(),
-        is_insisted=bool(grounds_against(cutoff.date, filtered_pairs["doubts"])),
-        challenge_sections=challenge["sections"].html.tolist() if challenge else [],
-    )
-    # submission.csv has fixed columns, and so cannot say this itself.
-    notice = {"SIMULATED.txt": f"{SIMULATED_NOTICE}\n".encode()} if provenance.is_simulated else {}
-    return report_files(inputs) | notice
+    stages = forecast, known_extract, drug_hindsight, phase_spells, later_approvals, forecast_backtest, backtests
+    doubts, challenge = filtered_pairs["doubts"], challenge_report.get(cutoff.year)
+    cautions = doubts.text.tolist(), bool(grounds_against(cutoff.date, doubts))
+    sections = challenge["sections"].html.tolist() if challenge else []
+    return report_files(ReportInputs(cutoff, provenance.as_dict(cutoff), *stages, expert_review, *cautions, sections))
 
 
 @stage("reporting")
 def workbook(forecast: Tables, expert_review: Tables, provenance: Provenance, cutoff: Cutoff) -> Outputs:
     """forecast.xlsx: the rows of forecast.csv, formatted, with the experts' numbers and a data dictionary."""
+    from p2app_orchestration.pages.forecast_workbook import forecast_workbook
+
     if not forecast:
         return {}
-    from p2app_orchestration.pages.report.experts import with_experts
-    from p2app_orchestration.pages.workbook import workbook_bytes
-
-    columns = FORECAST_COLUMNS | EXPERT_COLUMNS
-    table = with_experts(forecast["forecast"], expert_review["overrides"]).loc[
-        :, lambda rows: rows.columns.isin(columns)
-    ]
-    if provenance.is_simulated:
-        table = table.assign(data="simulated")
-    about = describe_provenance(provenance.as_dict(cutoff))
-    return {"forecast.xlsx": workbook_bytes("Forecast", table, columns, about)}
+    return {
+        "forecast.xlsx": forecast_workbook(forecast["forecast"], expert_review["overrides"], provenance.as_dict(cutoff))
+    }

@@ -1,8 +1,6 @@
 """The runner-up's recipe: features normalized by year and pruned, one deep booster, and its post-processing."""
 
-from typing import Any
-
-from p2app_orchestration.challenge.second_team.features.selection import build_second_team_features, kept_features
+from p2app_orchestration.challenge.second_team.features.selection import build_second_team_features, feature_figures
 from p2app_orchestration.challenge.second_team.folds import assign_second_team_folds
 from p2app_orchestration.challenge.second_team.model import DeepBooster
 from p2app_orchestration.challenge.second_team.post_processing import finish_holdout, pool_and_clip
@@ -19,12 +17,7 @@ from p2app_orchestration.storage.sql import Tables
 from p2app_orchestration.storage.store import Outputs
 
 
-def _feature_figures(output: Tables) -> dict[str, Any]:
-    kept = kept_features(output["catalogue"])
-    return {"candidates": len(output["catalogue"]), "kept": len(kept), "longest surviving": "; ".join(kept[:5])}
-
-
-@stage("second_team", figures=_feature_figures)
+@stage("second_team", figures=feature_figures)
 def second_team_features(submission_features: Tables, settings: SecondTeamFeatureSettings, seed: int) -> Outputs:
     """The second team's predictors per trial, after elimination, and why each candidate was kept or dropped."""
     return build_second_team_features(submission_features["recipe_table"], settings, seed)

@@ -1,23 +1,39 @@
-"""The rehearsal, the super learner over all models, and the submission."""
+"""The cure model and the baseline, the rehearsal, the super learner over all models, and the submission."""
 
 import pandas as pd
 
-from p2app_orchestration.challenge.blend import blend, fit_weights, side_by_side
-from p2app_orchestration.challenge.rehearsal.borrowed_fits import (
-    rehearse_own_models,
-    rehearse_second_team,
-    rehearse_top_team,
-)
+from p2app_orchestration.challenge.base_rate import cross_validate_base_rate, predict_base_rate
+from p2app_orchestration.challenge.blend import blend_members
+from p2app_orchestration.challenge.cure.model import CureModel, cross_validate_cure
+from p2app_orchestration.challenge.rehearsal.borrowed_fits import rehearse_models
 from p2app_orchestration.challenge.rehearsal.task import prepare_rehearsal, years_back_for
 from p2app_orchestration.challenge.submission import submission_table
+from p2app_orchestration.challenge.top_team.folds import last_split
 from p2app_orchestration.defs.checks import keys_are_unique, probabilities_are_in_range
-from p2app_orchestration.defs.result_files import csv_bytes
 from p2app_orchestration.defs.stages import stage
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.settings.second_team import SecondTeamSettings
 from p2app_orchestration.schema.settings.top_team import TopTeamSettings
 from p2app_orchestration.storage.sql import Tables
 from p2app_orchestration.storage.store import Outputs
+from p2app_orchestration.tables.spreadsheet_text import result_csv
+
+
+@stage("cure_model", checks=(probabilities_are_in_range,))
+def cure_model(submission_features: Tables, cv_folds: Tables, cutoff: Cutoff) -> Outputs:
+    """The mixture cure model: a pair's course and its timing, given that it was resolved before the snapshot."""
+    known, holdout = submission_features["known_pairs"], submission_features["holdout_pairs"]
+    return {
+        "holdout": CureModel(cutoff, uses_hindsight=True).fit(known).predict_resolved(holdout),
+        "out_of_fold": cross_validate_cure(known, last_split(cv_folds["folds"]), cutoff),
+    }
+
+
+@stage("cure_model", checks=(probabilities_are_in_range,))
+def base_rate(top_team_features: Tables, cv_folds: Tables) -> Outputs:
+    """The training rate, which every model must beat."""
+    trials = top_team_features["rows"]
+    return {"holdout": predict_base_rate(trials), "out_of_fold": cross_validate_base_rate(trials, cv_folds["folds"])}
 
 
 @stage("submission", figures=lambda output: {"rehearsed pairs": len(output["predictions"])})
@@ -43,9 +59,8 @@ def rehearsal(
     if prepared is None:
         return {"predictions": pd.DataFrame({"pair_id": []}, dtype=int)}
     fits = {"xgboost_1": xgboost_1["fit"], "xgboost_2": xgboost_2["fit"]}
-    models = rehearse_top_team(prepared, fits, top_team_settings, seed) | rehearse_own_models(prepared)
-    models |= rehearse_second_team(prepared, second_team_features["catalogue"], second_team_settings, seed)
-    return {"predictions": prepared.answers.join(side_by_side(models), on="pair_id", validate="one_to_one")}
+    catalogue = second_team_features["catalogue"]
+    return {"predictions": rehearse_models(prepared, fits, catalogue, top_team_settings, second_team_settings, seed)}
 
 
 @stage(
@@ -73,17 +88,11 @@ def super_learner(
         "xgboost_2": xgboost_2,
         "bayesian_regression": bayesian_regression,
     }
-    weights = fit_weights(rehearsal["predictions"], list(members))
-    tables = {}
-    for part in ("holdout", "out_of_fold"):
-        predictions = side_by_side({name: member[part] for name, member in members.items()})
-        predictions.insert(0, "prob_approval", blend(predictions, weights))
-        tables[part] = predictions.reset_index()
-    return tables | {"weights": weights}
+    return blend_members(members, rehearsal["predictions"])
 
 
 @stage("submission", checks=(keys_are_unique, probabilities_are_in_range))
 def submission(super_learner: Tables, holdout_pairs: Tables) -> Outputs:
     """submission.csv: the blend, for each usable trial of a holdout pair."""
     table = submission_table(holdout_pairs["holdout_rows"], super_learner["holdout"])
-    return {"submission": table, "submission.csv": csv_bytes(table)}
+    return {"submission": table, "submission.csv": result_csv(table)}

@@ -1,9 +1,7 @@
 """The winning recipe: three models, their ensemble, and its post-processing."""
 
-from typing import Any
-
 from p2app_orchestration.challenge.top_team.bayesian import PairRegression
-from p2app_orchestration.challenge.top_team.boosters import TrialBooster
+from p2app_orchestration.challenge.top_team.boosters import TrialBooster, booster_figures
 from p2app_orchestration.challenge.top_team.folds import last_split
 from p2app_orchestration.challenge.top_team.post_processing import average_members, post_process
 from p2app_orchestration.defs.checks import probabilities_are_in_range
@@ -19,15 +17,7 @@ from p2app_orchestration.storage.sql import Tables
 from p2app_orchestration.storage.store import Outputs
 
 
-def _booster_figures(output: Tables) -> dict[str, Any]:
-    return {
-        "rounds": int(output["fit"].rounds.item()),
-        "cross-validated log-loss per trial": output["fit"].trial_log_loss.item(),
-        "top features": "; ".join(output["importance"].feature.head(5)),
-    }
-
-
-@stage("top_team", checks=(probabilities_are_in_range,), figures=_booster_figures)
+@stage("top_team", checks=(probabilities_are_in_range,), figures=booster_figures)
 def xgboost_1(
     top_team_features: Tables,
     cv_folds: Tables,
@@ -40,7 +30,7 @@ def xgboost_1(
     return TrialBooster(top_team_features, booster, cutoff.year, training, seed).run(cv_folds["folds"])
 
 
-@stage("top_team", checks=(probabilities_are_in_range,), figures=_booster_figures)
+@stage("top_team", checks=(probabilities_are_in_range,), figures=booster_figures)
 def xgboost_2(
     top_team_features: Tables,
     cv_folds: Tables,

@@ -5,7 +5,6 @@ It is a job of ops, which reports to an external asset, so that "Materialize all
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import dagster as dg
@@ -16,7 +15,8 @@ from p2app_orchestration.challenge.tuning.request import Request
 from p2app_orchestration.challenge.tuning.tuning import Tuning
 from p2app_orchestration.defs.cluster.executor import is_cluster
 from p2app_orchestration.defs.partitions import CUTOFFS
-from p2app_orchestration.defs.stage_assets import origin_of, plain_failures, plan_of
+from p2app_orchestration.defs.stage_assets import Metadata, origin_of, plain_failures, plan_of, table_metadata
+from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.on_demand import DEFAULT_TUNING_MINUTES, TEAM_METHODS, TUNING_METHODS
 
 READ_STAGES = sorted({*REHEARSAL_STAGES}.union(*FOLD_STAGES.values()))
@@ -40,70 +40,45 @@ class TuningConfig(dg.Config):
     steps: int = Field(CLUSTER_STEPS if is_cluster() else 1, ge=1, le=256, description="Steps that search at once")
 
 
-@dataclass(frozen=True)
-class Assignment:
-    request: Request
-    deadline: float
-    # Steps that disagree on it would fill different journals.
-    journal_context: str
-
-
-@dg.op(
-    out={"shares": dg.DynamicOut(Assignment), "assignment": dg.Out(Assignment)},
-    required_resource_keys={"project"},
-)
+@dg.op(out={"shares": dg.DynamicOut(Tuning), "tuning": dg.Out(Tuning)}, required_resource_keys={"project"})
 def plan_search(context: dg.OpExecutionContext, config: TuningConfig) -> Iterator[Any]:
     """Checks the request and starts the clock."""
-    project, year = plan_of(context).project, int(context.partition_key)
     with plain_failures():
+        project, year = plan_of(context).project, int(context.partition_key)
         request = Request.of(config.model, config.method, config.score, config.vary, project.cutoff(year))
         request.strategy(project.settings)
-    journal = Tuning(project, year, request).journal
-    if done := len(journal.scores()):
+    tuning = Tuning(project, year, request, deadline=time.time() + 60 * config.minutes)
+    if done := len(tuning.journal.scores()):
         context.log.info(f"Resuming. Candidates already scored: {done}.")
-    assignment = Assignment(request, time.time() + 60 * config.minutes, journal.context)
-    for step in range(config.steps):
-        yield dg.DynamicOutput(assignment, mapping_key=str(step + 1), output_name="shares")
-    yield dg.Output(assignment, output_name="assignment")
+    yield from (dg.DynamicOutput(tuning, str(step + 1), "shares") for step in range(config.steps))
+    yield dg.Output(tuning, "tuning")
 
 
 @dg.op(required_resource_keys={"project"})
-def score_candidates(context: dg.OpExecutionContext, assignment: Assignment) -> bool:
+def score_candidates(context: dg.OpExecutionContext, tuning: Tuning) -> bool:
     """Scores the candidates that no other step has taken, and says whether the search is complete."""
-    tuning = _tuning(context, assignment)
-    plan = plan_of(context)
     with plain_failures():
-        return tuning.work(lambda name: plan.stored(name).tables(), assignment.deadline, context.log.info)
+        if (plan := plan_of(context)).project.provenance != tuning.project.provenance:
+            raise InputError("The extract or the code changed during the search. Start it again.")
+        return tuning.work(lambda name: plan.stored(name).tables(), context.log.info)
 
 
 @dg.op(required_resource_keys={"project"})
-def write_settings(context: dg.OpExecutionContext, assignment: Assignment, completions: list[bool]) -> None:
+def write_settings(context: dg.OpExecutionContext, tuning: Tuning, completions: list[bool]) -> None:
     """Writes the best candidate into a settings file."""
-    tuning = _tuning(context, assignment)
-    metadata: dict[str, Any] = {
-        "outcome": "\n".join(tuning.write(any(completions))),
-        "path": dg.MetadataValue.path(tuning.settings_path),
-        "dagster/row_count": len(tuning.journal.scores()),
-        "dagster/column_schema": dg.TableSchema([dg.TableColumn(name) for name in (*tuning.start, "log_loss")]),
-    }
+    metadata: Metadata = {"outcome": "\n".join(tuning.write(any(completions))), "path": tuning.settings_path}
+    metadata |= table_metadata(len(tuning.journal.scores()), dict.fromkeys((*tuning.start, "log_loss"), "number"))
     metadata |= origin_of(tuning.project)
     context.log_event(dg.AssetMaterialization(TUNED_SETTINGS.key, metadata=metadata, partition=context.partition_key))
 
 
 @dg.graph
 def tuned_settings() -> None:
-    shares, assignment = plan_search()
-    write_settings(assignment, shares.map(score_candidates).collect())
+    shares, tuning = plan_search()
+    write_settings(tuning, shares.map(score_candidates).collect())
 
 
 @dg.job(partitions_def=CUTOFFS)
 def tune() -> None:
     """Searches for better settings of one model, and writes them to a file in HOME/tuning."""
     tuned_settings()
-
-
-def _tuning(context: dg.OpExecutionContext, assignment: Assignment) -> Tuning:
-    tuning = Tuning(context.resources.project, int(context.partition_key), assignment.request)
-    if tuning.journal.context != assignment.journal_context:
-        raise dg.Failure("The extract or the code changed during the search. Start it again.", allow_retries=False)
-    return tuning

@@ -1,14 +1,16 @@
-"""The schedules. Both start switched off, since they replace results and a backfill is a dozen full runs."""
+"""The schedules. All start switched off, since they replace results or use the network."""
 
 import time
 from collections.abc import Sequence
 
 import dagster as dg
 
+from p2app_orchestration.defs.assets.download import NO_DOWNLOAD
 from p2app_orchestration.defs.automation.sensors import unfinished_runs
-from p2app_orchestration.defs.jobs import run_cutoff
+from p2app_orchestration.defs.jobs import download_and_import, run_cutoff
 from p2app_orchestration.defs.partitions import add_years, refusal_of
 from p2app_orchestration.defs.resources import run_config_for
+from p2app_orchestration.importers.download.folder import DownloadFolder
 from p2app_orchestration.project import Project
 from p2app_orchestration.storage.results import is_current
 from p2app_orchestration.tables.changing_files import seconds_until_quiet
@@ -24,6 +26,15 @@ def refresh_live_cutoff(context: dg.ScheduleEvaluationContext) -> list[dg.RunReq
 @dg.schedule(job=run_cutoff, cron_schedule="0 1 * * 6", description=f"Runs every cutoff whose result {_STALE}")
 def backfill_cutoffs(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
     return _refresh(context.instance, context.instance.get_dynamic_partitions("cutoff"))
+
+
+# The registry is released on weekdays, so Saturday finds the whole week's.
+@dg.schedule(
+    job=download_and_import, cron_schedule="0 3 * * 6", description="Downloads and imports the week's changes."
+)
+def download_weekly() -> dg.RunRequest | dg.SkipReason:
+    is_download = DownloadFolder.of_extract((project := Project.from_environment()).extract)
+    return dg.RunRequest(run_config=run_config_for(project)) if is_download else dg.SkipReason(NO_DOWNLOAD)
 
 
 def _refresh(instance: dg.DagsterInstance, others: Sequence[str]) -> list[dg.RunRequest] | dg.SkipReason:

@@ -1,4 +1,4 @@
-"""The sensors. All start switched on. They only ask for runs, and compute nothing themselves."""
+"""The sensors. They only ask for runs, and compute nothing themselves."""
 
 from dataclasses import replace
 
@@ -9,7 +9,8 @@ from p2app_orchestration.defs.liveness import IN_PROGRESS, STOPPED_TAG, end_kill
 from p2app_orchestration.defs.partitions import refusal_of
 from p2app_orchestration.defs.resources import run_config_for
 from p2app_orchestration.defs.stages import Plan
-from p2app_orchestration.project import Project
+from p2app_orchestration.importers.download.folder import DownloadFolder
+from p2app_orchestration.project import Project, environment_defaults
 from p2app_orchestration.schema.cutoff import BACKTEST_YEARS_BACK
 from p2app_orchestration.schema.settings.run import validate_settings
 from p2app_orchestration.storage.results import current_years, has_only_forecast, published_years, read_provenance
@@ -71,6 +72,18 @@ def missing_backtests(context: dg.SensorEvaluationContext) -> list[dg.RunRequest
 def killed_runs(context: dg.SensorEvaluationContext) -> dg.SkipReason:
     killed = end_killed_runs(context.instance)
     return dg.SkipReason(f"Ended the killed runs {', '.join(killed)}." if killed else "No run was killed.")
+
+
+_extract = environment_defaults()[0]
+new_weekly_forecast = dg.AutomationConditionSensorDefinition(
+    "new_weekly_forecast",
+    target=["weekly_diff"],
+    # So the ordinary sensor daemon evaluates it, and it needs no other daemon.
+    use_user_code_server=True,
+    default_status=dg.DefaultSensorStatus["RUNNING" if _extract and DownloadFolder.of_extract(_extract) else "STOPPED"],
+    minimum_interval_seconds=10,
+    description="Compares a download's new forecast with that of the download before.",
+)
 
 
 def reading_request(project: Project) -> dg.RunRequest:

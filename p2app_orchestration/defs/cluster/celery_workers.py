@@ -22,7 +22,6 @@ from dagster_celery.tasks import create_task
 from dagster_shared.serdes import unpack_value
 
 from p2app_orchestration.defs.cluster.executor import BROKER_VARIABLE, require_shared_storage
-from p2app_orchestration.defs.liveness import run_marks
 from p2app_orchestration.defs.resources import launch_record
 from p2app_orchestration.storage.work_in_progress import Marks
 
@@ -60,8 +59,7 @@ class _WatchfulExecutor(CeleryExecutor):
         ended = threading.Event()
         threading.Thread(target=self._fail_lost_steps, args=(instance.root_directory, ended), daemon=True).start()
         try:
-            with run_marks(instance).held(run.run_id):
-                yield from super().execute(plan_context, execution_plan)
+            yield from super().execute(plan_context, execution_plan)
         finally:
             ended.set()
 

@@ -27,9 +27,7 @@ def require_cluster() -> None:
     if not is_cluster():
         raise InputError(f"{BROKER_VARIABLE} is not set. It names the cluster's Redis, as in redis://HOST:6379/0.")
     if not find_spec("dagster_celery"):
-        raise InputError(
-            f"{BROKER_VARIABLE} is set, which needs the extra. In p2app's folder: pip install '.[cluster]'"
-        )
+        raise InputError(f"{BROKER_VARIABLE} needs the extra. In p2app's folder: pip install '.[cluster]'")
 
 
 def require_shared_storage(instance: dg.DagsterInstance) -> None:

@@ -16,7 +16,7 @@ from p2app_orchestration.schema.results import SIMULATED_NOTICE
 from p2app_orchestration.storage.home import Home
 from p2app_orchestration.storage.store import Entry
 from p2app_orchestration.storage.writer import RECEIPT_NAME, check_folder, write_folder
-from p2app_orchestration.tables.spreadsheet_text import csv_bytes
+from p2app_orchestration.tables.spreadsheet_text import result_csv
 
 SECTION_FILE = "section.html"
 COMMAND = "analyses"
@@ -46,9 +46,8 @@ def write_page(project: Project, year: int, entries: Mapping[str, Entry]) -> Pat
         simulated_notice=SIMULATED_NOTICE,
         about=describe_provenance(provenance) | flat_settings(provenance["settings"]),
     )
-    mark = {"data": "simulated"} if project.provenance.is_simulated else {}
     tables = {
-        f"{name}-{title}.csv": csv_bytes(table.assign(**mark), float_format="%.6g")
+        f"{name}-{title}.csv": result_csv(table, is_simulated=project.provenance.is_simulated)
         for name, entry in entries.items()
         for title, table in entry.tables().items()
     }

@@ -32,6 +32,9 @@ def report_files(inputs: ReportInputs) -> dict[str, bytes]:
         has_forecast=bool(sections),
         **sections,
     )
+    # submission.csv has fixed columns, and so cannot say this itself.
+    if inputs.provenance["is_simulated"]:
+        files["SIMULATED.txt"] = f"{SIMULATED_NOTICE}\n".encode()
     return {"report.html": page.encode(), **files}
 
 

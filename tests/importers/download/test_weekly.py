@@ -16,7 +16,7 @@ from dagster._core.scheduler.instigation import (
 
 from benchmarks.registry_input import API_RECORD, made_up_registry, write_lists
 from p2app_orchestration.definitions import defs
-from p2app_orchestration.defs.automation.weekly import download_weekly
+from p2app_orchestration.defs.automation.schedules import download_weekly
 from p2app_orchestration.defs.instance import open_instance
 from p2app_orchestration.storage.home import Home
 from p2app_orchestration.tables.extract import read_extract

@@ -41,3 +41,8 @@ def with_features(candidates: Tables, names: Sequence[str]) -> Tables:
     """Only the named features, as far as these rows have them. The year stands in if that leaves none."""
     matrix = candidates["matrix"]
     return candidates | {"matrix": matrix[matrix.columns.intersection(names).tolist() or ["year"]]}
+
+
+def feature_figures(selected: Tables) -> dict[str, object]:
+    kept = kept_features(selected["catalogue"])
+    return {"candidates": len(selected["catalogue"]), "kept": len(kept), "longest surviving": "; ".join(kept[:5])}
