@@ -19,6 +19,8 @@ class PublishedList:
     title: str
     file_name: str
     address: str
+    # What to save instead, if that is not the file at its address.
+    by_hand: str = ""
 
 
 STABLE_LISTS = (
@@ -51,14 +53,21 @@ def update_list(
 ) -> str:
     """Says what happened. A list that cannot be had raises DownloadError, and its older copy stays."""
     path, known = folder.lists / listed.file_name, cache.note(listed.file_name) or {}
-    held = checksum(path) if path.exists() else None
-    conditions = known["conditions"] if held and held == known.get("checksum") else {}
+    conditions = known["conditions"] if path.exists() and checksum(path) == known.get("checksum") else {}
     try:
         content, headers = web.get(settings.address(listed.address), _workbook, TRIES, conditions)
     except DownloadError as error:
         if error.status == HTTPStatus.NOT_MODIFIED and conditions:
             return "unchanged"
         raise
+    validators = {"If-None-Match": headers["ETag"], "If-Modified-Since": headers["Last-Modified"]}
+    return keep(cache, folder, listed, content, conditions={name: value for name, value in validators.items() if value})
+
+
+def keep(cache: Cache, folder: DownloadFolder, listed: PublishedList, content: bytes, **note: object) -> str:
+    """Saves a list, and says what happened."""
+    path, known = folder.lists / listed.file_name, cache.note(listed.file_name) or {}
+    held = checksum(path) if path.exists() else None
     fetched, outcome = hashlib.sha256(content).hexdigest(), "unchanged"
     if fetched != held:
         outcome = "fetched"
@@ -67,9 +76,7 @@ def update_list(
             aside = path.rename(path.with_name(f"replaced-{held[:8]}-{path.name}"))
             outcome += f"; your own copy is now {aside.name}"
         write_file(path, content, overwrite=True)
-    validators = {"If-None-Match": headers["ETag"], "If-Modified-Since": headers["Last-Modified"]}
-    note = {"checksum": fetched, "conditions": {name: value for name, value in validators.items() if value}}
-    cache.save((), (), **{listed.file_name: note})
+    cache.save((), (), **{listed.file_name: {"checksum": fetched, **note}})
     return outcome
 
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from p2app_orchestration.importers.download.cache import open_cache
 from p2app_orchestration.importers.download.folder import DownloadFolder
 from p2app_orchestration.importers.download.lists import STABLE_LISTS, update_list
+from p2app_orchestration.importers.download.openfda import OPENFDA_LIST, update_openfda
 from p2app_orchestration.importers.download.studies import Counter, StudyDownload
 from p2app_orchestration.importers.download.web import DownloadError, Web
 from p2app_orchestration.schema.extract import Extract
@@ -34,15 +36,16 @@ def download(folder: DownloadFolder, say: Callable[[str], None], count: Counter)
             ) from error
         # The lists come second: a pair whose approval is newer than them would be called failed.
         folder.lists.mkdir(exist_ok=True)
-        for listed in STABLE_LISTS:
+        updates = {listed: partial(update_list, web, settings, cache, folder, listed) for listed in STABLE_LISTS}
+        updates[OPENFDA_LIST] = partial(update_openfda, web, settings, cache, folder, say)
+        for listed, update in updates.items():
             try:
-                done.lists[listed.title] = update_list(web, settings, cache, folder, listed)
+                done.lists[listed.title] = update()
             except DownloadError as error:
                 path = folder.lists / listed.file_name
                 state = "Its older copy lacks the newest approvals" if path.exists() else "Its approvals are missing"
-                done.warnings.append(
-                    f"{listed.title} was not fetched: {error} {state}. Save {listed.address} as {path}."
-                )
+                advice = f"{listed.by_hand} in {folder.lists}" if listed.by_hand else f"{listed.address} as {path}"
+                done.warnings.append(f"{listed.title} was not fetched: {error} {state}. Save {advice}.")
     return done
 
 

@@ -71,6 +71,7 @@ class Aliases:
         self._join_spellings(titled)
         self._join_wordings()
         self._join_globulins()
+        self._join_liposomes()
         self._join_shortened_names()
         self._join_linked(same, apart)
         for copy, original in sorted(copies):
@@ -188,6 +189,12 @@ class Aliases:
             others = common[drug[0]] if is_slip and drug.isalpha() and len(drug) >= _SHORTEST_MISSPELLING else ()
             if near := process.extractOne(drug, others, scorer=OSA.distance, score_cutoff=1):
                 self._merged[drug] = near[0]
+
+    def _join_liposomes(self) -> None:
+        """Lists and trials often leave out that a liposome is pegylated."""
+        for drug in self.uses:
+            if drug.startswith("pegylated liposomal "):
+                self.join(drug, drug.removeprefix("pegylated "))
 
     def _join_wordings(self) -> None:
         """A recombinant X is X, and an acid is its salts."""

@@ -16,6 +16,7 @@ from p2app_orchestration.importers.public.drug_names import DrugNames
 from p2app_orchestration.importers.public.drug_words import codes_in, name_key, plain_drug_name
 from p2app_orchestration.importers.public.modality import modality_of, origin_of
 from p2app_orchestration.importers.public.registry import Registry
+from p2app_orchestration.importers.public.regulators.holders import Holders
 from p2app_orchestration.importers.public.sponsors import owner_of
 from p2app_orchestration.importers.public.study import Study
 from p2app_orchestration.importers.public.substances import Register
@@ -62,7 +63,7 @@ def drugs_table(
     studies_of: Mapping[tuple[str, str], list[Study]],
     approved: Collection[str],
     launches: Mapping[str, date],
-    holders: Mapping[str, str],
+    holders: Mapping[str, Holders],
     registry: Registry,
     keep_hindsight: bool,
     report: ImportReport,
@@ -94,7 +95,7 @@ def drugs_table(
                 "name": name,
                 "synonyms": joined(_synonyms(name, listed, others, texts)),
                 "owner": owner_of(
-                    own_studies.values(), launch, holders.get(drug, ""), registry.companies, registry.snapshot
+                    own_studies.values(), launch, holders.get(drug, Holders()), registry.companies, registry.snapshot
                 ),
                 "modality": modality_of([drug, *sorted(origins.get(drug, ()))], listed_as),
                 # With several drugs, the title may describe another.

@@ -31,8 +31,9 @@ from p2app_orchestration.importers.public.pivotal_trials import last_day_of_reco
 from p2app_orchestration.importers.public.programmes import Programmes
 from p2app_orchestration.importers.public.registry import read_registry
 from p2app_orchestration.importers.public.regulators.coverage import coverage_of
-from p2app_orchestration.importers.public.regulators.decisions import decisions_of, holders_of
+from p2app_orchestration.importers.public.regulators.decisions import decisions_of
 from p2app_orchestration.importers.public.regulators.dictionary_claims import claims_of
+from p2app_orchestration.importers.public.regulators.holders import holders_of
 from p2app_orchestration.importers.public.regulators.partner_claims import partner_claims
 from p2app_orchestration.importers.public.trial_reports import TRIAL_CORRECTION_TABLES, report_trial_matches
 from p2app_orchestration.importers.public.trials import LONG_TEXTS, joined, trials_table

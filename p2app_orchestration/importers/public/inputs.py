@@ -11,7 +11,9 @@ from p2app_orchestration.importers.public.dictionary import DICTIONARY
 from p2app_orchestration.importers.public.layouts import Layout
 from p2app_orchestration.importers.public.own_outcomes import OWN_OUTCOMES, OwnRow, read_own_rows
 from p2app_orchestration.importers.public.registry import RegistryFiles
-from p2app_orchestration.importers.public.regulators.decisions import LISTS, ListFile, read_list
+from p2app_orchestration.importers.public.regulators.decisions import LISTS, read_list
+from p2app_orchestration.importers.public.regulators.listing import ListFile
+from p2app_orchestration.importers.public.regulators.openfda import is_openfda, read_openfda
 from p2app_orchestration.importers.public.substances import REGISTER, Register, register_of
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.tables.corrections import with_corrected_headers
@@ -48,7 +50,11 @@ def read_inputs(files: Iterable[InputFile], extract_folder: Path, date_order: st
     ]
     known = {spelling_key(header): header for layout in layouts for header in layout.headers}
     inputs = Inputs()
+    of_openfda = []
     for file in files:
+        if is_openfda(file):
+            of_openfda.append(file)
+            continue
         if inputs.registry.take(file):
             continue
         try:
@@ -62,7 +68,9 @@ def read_inputs(files: Iterable[InputFile], extract_folder: Path, date_order: st
         if layout := next((layout for layout in layouts if layout.fits(keys)), None):
             _read_table(inputs, file, data, layout, date_order)
         else:
-            inputs.unused[file.path] = _UNKNOWN
+            inputs.unused[file.path] = _UNKNOWN if keys else "it is empty"
+    if of_openfda:
+        inputs.lists.append(read_openfda(of_openfda))
     if path := table_file(extract_folder / CORRECTIONS_FOLDER, OWN_OUTCOMES.table.name):
         cells = read_cells(path, OWN_OUTCOMES.headers, only_known=True)
         inputs.own_rows += read_own_rows(cells, date_order, is_named=True, is_correction=True) or []
@@ -80,7 +88,13 @@ def _read_table(inputs: Inputs, file: InputFile, data: bytes, layout: Layout, da
         inputs.notes += cells.notes
         return
     kind = next((kind for kind in LISTS if kind.layout.table == layout.table), None)
-    for cells in read_every_sheet(file.path, layout.headers, data):
+    sheets = list(read_every_sheet(file.path, layout.headers, data))
+    if kind and all(cells.frame.empty for cells in sheets):
+        raise InputError(
+            f"{file.path}: this list ({kind.title}) has headers but no rows, so its approved drugs would be called "
+            "failed. Download it again, or take it out."
+        )
+    for cells in sheets:
         if not any(sign <= set(cells.frame) for sign in layout.signs):
             inputs.unused[cells.path] = _UNKNOWN
         elif kind:

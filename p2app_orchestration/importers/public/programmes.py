@@ -1,27 +1,23 @@
 """Which drugs a sponsor tried in a disease. A regulator's list and the registry may share no other name."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date
-from functools import cache, lru_cache
+from functools import cache
 
 from p2app_orchestration.importers.public.diseases import is_covered_by
-from p2app_orchestration.importers.public.drug_words import is_english
 from p2app_orchestration.importers.public.outcomes import Pair
-from p2app_orchestration.importers.public.sponsors import INDUSTRY
+from p2app_orchestration.importers.public.sponsors import INDUSTRY, house_of
 from p2app_orchestration.importers.public.study import Study
-from p2app_orchestration.tables.company_names import Companies, company_key
+from p2app_orchestration.tables.company_names import Companies
 
-_TRADE = re.compile(r" (?:bio\w*|pharma\w*|therap\w+|medic\w+|(?:life ?)?sciences?|oncology|health\w*)\b.*")
-_SHORTEST_OWN_WORD = 5
 _LEAST_OWN_SHARE = 0.3
 
 
 class Programmes:
     def __init__(self, studies: Mapping[Pair, Sequence[Study]], companies: Companies) -> None:
         self._companies = companies
-        self._family = cache(lambda name: _house(companies.parent(name)))
+        self._family = cache(lambda name: house_of(companies.parent(name)))
         self._of_family: dict[str, dict[Pair, list[Study]]] = defaultdict(lambda: defaultdict(list))
         self._of_drug: dict[str, list[Study]] = defaultdict(list)
         for pair, own in studies.items():
@@ -57,21 +53,9 @@ class Programmes:
         if self._family(name) != self._family(listed):
             return False
         then = self._companies.on(listed, study.start_date or date.min)
-        is_owner = _house(self._companies.company(listed).name) == self._family(listed)
-        return is_owner or _house(name) in (_house(self._companies.company(listed).name), _house(then.name))
+        is_owner = house_of(self._companies.company(listed).name) == self._family(listed)
+        return is_owner or house_of(name) in (house_of(self._companies.company(listed).name), house_of(then.name))
 
 
 def _backers(study: Study) -> list[str]:
     return [sponsor.name for place, sponsor in enumerate(study.sponsors) if not place or sponsor.kind == INDUSTRY]
-
-
-@lru_cache(maxsize=1 << 16)
-def _house(company: str) -> str:
-    """What a company's branches have in common. It is too loose to tell companies apart, unless in one disease.
-
-    >>> _house("Zorba Pharma Bone Diseases A/S"), _house("AB Life Science"), _house("Blue Sky Therapeutics")
-    ('zorba', 'ab', 'blue sky')
-    """
-    name = _TRADE.sub("", company_key(company))
-    first = name.partition(" ")[0]
-    return first if len(first) >= _SHORTEST_OWN_WORD and not (is_english(first) or first.startswith("univ")) else name

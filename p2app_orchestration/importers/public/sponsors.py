@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from datetime import date
 from functools import lru_cache
 
+from p2app_orchestration.importers.public.drug_words import is_english
+from p2app_orchestration.importers.public.regulators.holders import Holders
 from p2app_orchestration.importers.public.study import PHASES, Sponsor, Study
-from p2app_orchestration.tables.company_names import Companies, listed_company
+from p2app_orchestration.tables.company_names import Companies, company_key, listed_company
 from p2app_orchestration.tables.reader.spelling import spelling_key, without_accents
 
 INDUSTRY = "industry"
@@ -21,6 +23,8 @@ _TYPES_BY_NAME = {
     "Cooperative Group": re.compile(r"\b(?:group[eo]?|gruppo|grupo|network|alliance|consortium|intergroup)\b"),
     "Not for profit funding entity": re.compile(r"foundation|fondation|society|charit|\bfund\b|association"),
 }
+_TRADE = re.compile(r" (?:bio\w*|pharma\w*|therap\w+|medic\w+|(?:life ?)?sciences?|oncology|health\w*)\b.*")
+_SHORTEST_OWN_WORD = 5
 
 # After this long on the market, a drug is sold by anyone.
 GENERIC_AFTER_YEARS = 20
@@ -85,15 +89,19 @@ def _institution_type(sponsor: Sponsor) -> str:
     return "Academic" if by_name == "Academic" else by_class or by_name or "Academic"
 
 
-def owner_of(studies: Iterable[Study], launch: date | None, holder: str, companies: Companies, day: date) -> str | None:
+def owner_of(
+    studies: Iterable[Study], launch: date | None, holders: Holders, companies: Companies, day: date
+) -> str | None:
     """The parent, on that day, of the company that is most behind the drug's trials. An old generic has none.
 
-    The `holder` of its authorisation is the owner while it has a fair part in them, even beside a larger partner.
+    The holder of its authorisation is the owner while it has a fair part in them, even beside a larger partner.
     """
     if launch and day.year - launch.year >= GENERIC_AFTER_YEARS:
         return None
     weights: dict[str, float] = {}
     total, pivotal = 0.0, set()
+    # Anyone can buy a marketed drug for a trial. A second one, or one before the launch, is a sign of more.
+    signs: Counter[str] = Counter()
     for study in studies:
         age = day.year - min(study.start_date or study.study_first_posted_date or day, day).year
         weight = _PHASE_WEIGHTS[PHASES[study.phase]] * 0.5 ** (age / _HALF_LIFE_YEARS)
@@ -103,9 +111,26 @@ def owner_of(studies: Iterable[Study], launch: date | None, holder: str, compani
             parent = companies.parent(sponsor.name, day)
             weights[parent] = weights.get(parent, 0) + weight * (_COLLABORATOR_WEIGHT if place else 1)
             pivotal.update([parent] if place == 0 and PHASES[study.phase] == "3" else [])
+            signs[parent] += 1 if launch and study.start_date and launch < study.start_date else 2
     owner = max(sorted(weights), key=weights.__getitem__, default=None)
-    holder = holder and companies.parent(holder, day)
+    holder = holders.current and companies.parent(holders.current, day)
     is_pivotal = holder in pivotal or owner not in pivotal
     if owner and is_pivotal and weights.get(holder, 0) >= _LEAST_OWNER_SHARE * weights[owner]:
         return holder
-    return owner if owner and (owner in pivotal or weights[owner] >= _LEAST_OWNER_SHARE * total) else None
+    if not owner or (owner not in pivotal and weights[owner] < _LEAST_OWNER_SHARE * total):
+        return None
+    listed = {house_of(companies.parent(name, day)) for name in holders.ever}
+    is_customer = signs[owner] == 1 and listed and house_of(owner) not in listed
+    return holder or None if is_customer else owner
+
+
+@lru_cache(maxsize=1 << 16)
+def house_of(company: str) -> str:
+    """What a company's branches have in common. It is too loose to tell companies apart, unless in one disease.
+
+    >>> house_of("Zorba Pharma Bone Diseases A/S"), house_of("AB Life Science"), house_of("Blue Sky Therapeutics")
+    ('zorba', 'ab', 'blue sky')
+    """
+    name = _TRADE.sub("", company_key(company))
+    first = name.partition(" ")[0]
+    return first if len(first) >= _SHORTEST_OWN_WORD and not (is_english(first) or first.startswith("univ")) else name

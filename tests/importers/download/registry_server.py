@@ -7,6 +7,7 @@ import json
 import re
 import threading
 import time
+import zipfile
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qsl, urlsplit
@@ -14,6 +15,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pandas as pd
 
 from p2app_orchestration.importers.download.lists import STABLE_LISTS
+from tests.importers.public.registry_files import application, label, openfda
 
 EMA_PATH, FDA_PATH = (urlsplit(listed.address).path for listed in STABLE_LISTS)
 PARAMETERS = {"query.cond", "filter.advanced", "filter.ids", "fields", "pageSize", "pageToken", "countTotal"}
@@ -24,6 +26,21 @@ def workbook(rows):
     file = io.BytesIO()
     pd.DataFrame(rows).to_excel(file, index=False, engine="xlsxwriter")
     return file.getvalue()
+
+
+def openfda_files(day, use):
+    """The index of openFDA's downloads, and each part."""
+    labels = [label("NDA1", f"For {use}."), label("ANDA2", "For acne.")]
+    files, exports = {}, {}
+    for name, records in {"drugsfda": [application("NDA1", "20160320")], "label": labels}.items():
+        paths = [f"/drug/{name}/part-{number}.json.zip" for number in range(len(records))]
+        for path, record in zip(paths, records, strict=True):
+            with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+                archive.writestr("part.json", openfda(record))
+            files[path] = file.getvalue()
+        parts = [{"file": f"https://download.open.fda.gov{path}"} for path in paths]
+        exports[name] = {"export_date": day, "partitions": parts}
+    return files | {"/download.json": json.dumps({"results": {"drug": exports}}).encode()}
 
 
 def nct_id(record):
@@ -39,6 +56,7 @@ class Registry:
         self.files = {
             EMA_PATH: workbook([ema | {"Marketing authorisation date": "2015-03-20"}]),
             FDA_PATH: workbook([fda | {"FDA Approval Date": "2016-04-21", "Abbreviated Indication(s)": "Psoriasis"}]),
+            **openfda_files(day, "gout"),
         }
         # By the number of the request, from 0: a function that gets the right reply and gives another.
         self.faults = {}

@@ -5,6 +5,7 @@ import json
 import subprocess
 import threading
 import zipfile
+from datetime import date, timedelta
 
 import pytest
 
@@ -13,7 +14,14 @@ from p2app_orchestration.importers.download.folder import DownloadFolder
 from p2app_orchestration.schema.vocabularies import THERAPEUTIC_AREAS
 from p2app_orchestration.tables.extract import read_extract
 from tests.command_line import p2app
-from tests.importers.download.registry_server import EMA_PATH, Registry, nct_id, serving_registry, workbook
+from tests.importers.download.registry_server import (
+    EMA_PATH,
+    Registry,
+    nct_id,
+    openfda_files,
+    serving_registry,
+    workbook,
+)
 from tests.importers.public.registry_files import as_json, trial
 from tests.processes import P2APP
 
@@ -99,7 +107,7 @@ def test_only_what_changed_is_fetched_and_the_result_is_that_of_a_new_download(d
     assert "11 studies, of which 3 were fetched now" in said and said.count(": unchanged") == 2
     in_full = [asked["query"] for asked in registry.requests if "eligibility" in asked["query"].get("fields", "")]
     assert [query["filter.ids"] for query in in_full] == ["NCT00000002,NCT00000003,NCT00000013"]
-    assert all("If-None-Match" in asked["headers"] for asked in registry.requests[-2:])
+    assert all("If-None-Match" in asked["headers"] for asked in registry.requests[-3:-1])
     p2app("download", "--out", tmp_path / "new", *registry.options())
     assert (out / "studies.zip").read_bytes() == (tmp_path / "new" / "studies.zip").read_bytes()
 
@@ -223,12 +231,28 @@ def test_a_list_that_does_not_arrive_whole_is_reported_and_its_older_copy_stays(
     good = registry.files[EMA_PATH]
     registry.files[EMA_PATH] = spoil(good)
     assert "Its approvals are missing. Save https://www.ema.europa.eu/" in download()
-    assert [path.name for path in (out / "lists").iterdir()] == ["fda_new_drugs.xlsx"]
+    assert {path.name for path in (out / "lists").iterdir()} == {"fda_new_drugs.xlsx", "openfda.json"}
     registry.files[EMA_PATH] = good
     download()
     del registry.files[EMA_PATH]
     assert "Its older copy lacks" in download()
     assert (out / "lists" / "ema_medicines.xlsx").read_bytes() == good
+
+
+def test_the_fdas_labels_are_renewed_monthly_and_only_whole(download, registry, out, tmp_path):
+    download()
+    kept = (out / "lists" / "openfda.json").read_text()
+    assert "gout" in kept and "acne" not in kept and "warnings" not in kept
+    registry.files |= openfda_files(str(date.fromisoformat(DAY) + timedelta(days=7)), "psoriasis")
+    assert f"kept as of {DAY}" in download()
+    newer = openfda_files(str(date.fromisoformat(DAY) + timedelta(days=30)), "psoriasis")
+    registry.files |= newer | {"/drug/label/part-1.json.zip": b"<html>"}
+    assert "Its older copy lacks" in download() and (out / "lists" / "openfda.json").read_text() == kept
+    registry.files |= newer
+    download()
+    p2app("import", "public", out, "--out", tmp_path / "extract")
+    pairs = read_extract(tmp_path / "extract").pairs.set_index("indication_id")
+    assert str(pairs.outcome_date["Psoriasis"].date()) == "2016-03-20"
 
 
 def test_a_list_that_the_user_edited_is_kept(download, out):

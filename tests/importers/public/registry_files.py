@@ -198,3 +198,29 @@ def labels(extract):
         )
         for row in extract.pairs.itertuples()
     }
+
+
+def openfda(*records):
+    return json.dumps({"meta": {"terms": "https://open.fda.gov/terms/"}, "results": records})
+
+
+def application(number, approved, *supplements, kind="TYPE 1", status="AP"):
+    """Of zorbatinib, with its efficacy supplements and one that changes no use."""
+    submissions = [("ORIG", approved, kind), ("SUPPL", "20180606", "LABELING")]
+    submissions += [("SUPPL", day, "EFFICACY") for day in supplements]
+    fields = ("submission_type", "submission_status_date", "submission_class_code")
+    return {
+        "application_number": number,
+        "products": [{"brand_name": "ZORBA", "active_ingredients": [{"name": "ZORBATINIB MESYLATE"}], "route": None}],
+        "submissions": [dict(zip(fields, row, strict=True), submission_status=status) for row in submissions],
+    }
+
+
+def label(number, text, day="20210101", kind="HUMAN PRESCRIPTION DRUG"):
+    names = {"application_number": [number], "brand_name": ["Zorba"], "generic_name": ["ZORBATINIB"]}
+    return {
+        "effective_time": day,
+        "indications_and_usage": [f"1 INDICATIONS AND USAGE {text}"],
+        "warnings": ["It may cause psoriasis."],
+        "openfda": names | {"product_type": [kind]},
+    }

@@ -3,6 +3,7 @@ from datetime import date
 import pandas as pd
 import pytest
 
+from p2app_orchestration.schema.errors import InputError
 from tests.importers.public.registry_files import CASES, ema, fda, import_files, imported, labels, trial
 
 ASTHMA = ("zorbatinib", "Asthma")
@@ -94,6 +95,51 @@ def test_an_old_drugs_use_in_another_field_is_dated_by_its_trial_unless_it_is_ol
         "chembl.csv": "molecule_chembl_id,pref_name,efo_term,max_phase_for_ind\nCHEMBL1,ZORBATINIB,asthma,4\n",
     }
     assert labels(imported(tmp_path, [trial(**PIVOTAL), *others], files)[0])[ASTHMA] == ("approved", day)
+
+
+@pytest.mark.parametrize(
+    ("launch", "trials", "day"),
+    [
+        ("2002-02-20", [{}], "2002-02-20"),
+        ("2002-02-20", [{"phase": "PHASE4", "start": "2006-01-15"}], "2005-05-20"),
+        ("2002-02-20", [{"phase": "PHASE4", "start": "2006-01-15"}, PIVOTAL], "2005-05-20"),
+        ("2002-02-20", [PIVOTAL | {"title": "A study in Japanese patients"}], "2002-02-20"),
+        ("2008-02-20", [PIVOTAL], "2013-07-03"),
+        ("2008-02-20", [PIVOTAL, {"phase": "PHASE4", "start": "2013-06-01"}], "2012-10-04"),
+        ("2008-02-20", [PIVOTAL | {"start": "2011-10-01"}], "2014-06-27"),
+        (
+            "2008-02-20",
+            [PIVOTAL, PIVOTAL | {"phase": "PHASE2/PHASE3", "start": "2007-01-01", "end": "2009-06-01"}],
+            "2013-07-03",
+        ),
+    ],
+    ids=["no trial", "phase 4", "trial after phase 4", "Japan's trial", "pivotal", "soon sold", "short", "dose chosen"],
+)
+def test_a_later_indication_is_dated_by_the_right_trial_and_not_by_a_copy(tmp_path, launch, trials, day):
+    table = ema(("Zorba", "zorbatinib", "Gout. Asthma.", launch, ""))
+    table += ema(("Copy", "zorbatinib", "Gout. Asthma.", "2019-09-09", "")).splitlines()[1].replace(",no", ",yes")
+    found = imported(tmp_path, [trial(n, **changes) for n, changes in enumerate(trials)], {"table.csv": table})[0]
+    assert labels(found)[ASTHMA] == ("approved", day)
+
+
+@pytest.mark.parametrize(("first_use", "day"), [("A new antibiotic", "2009-04-23"), ("Indicated for x", "2013-02-20")])
+def test_a_launch_that_names_no_use_was_for_the_first_label_elsewhere(tmp_path, first_use, day):
+    files = {
+        "list.csv": fda(("zorbatinib", first_use, "04/23/2009")),
+        "table.csv": ema(("Zorba", "zorbatinib", "Asthma.", "2013-02-20", "")),
+    }
+    assert labels(imported(tmp_path, [trial()], files)[0])[ASTHMA] == ("approved", day)
+
+
+def test_a_list_without_rows_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"table\.csv: .* has headers but no rows"):
+        imported(tmp_path, [trial()], {"table.csv": ema()})
+
+
+def test_a_liposome_is_one_drug_whether_or_not_it_is_called_pegylated(tmp_path):
+    files = {"list.csv": fda(("liposomal zorbataxel", "Asthma", "04/23/2014"))}
+    extract, _ = imported(tmp_path, [trial(drug="Pegylated liposomal zorbataxel")], files)
+    assert labels(extract) == {("liposomal zorbataxel", "Asthma"): ("approved", "2014-04-23")}
 
 
 def test_an_orphan_approval_holds_for_the_designated_disease_that_its_label_names_as_the_cause(tmp_path):

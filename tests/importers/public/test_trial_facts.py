@@ -135,6 +135,17 @@ def test_an_old_generic_has_no_owner(tmp_path):
     assert list(drugs["owner"].fillna("")) == ["", "Acme Pharma"]
 
 
+@pytest.mark.parametrize(
+    ("launch", "applicant", "owner"),
+    [(2008, "Zenith", ""), (2008, "Acme Inc.", "Acme Pharma"), (2014, "Zenith", "Acme Pharma")],
+)
+def test_one_trial_of_another_companys_marketed_drug_makes_no_owner(tmp_path, launch, applicant, owner):
+    listed = "Active Ingredient/Moiety,Applicant,FDA Approval Date,Approved Use(s)\n"
+    listed += f"zorbatinib,{applicant},4/3/{launch},Gout\n"
+    drugs = imported(tmp_path, [trial(phase="PHASE3")], {"list.csv": listed})[0].drugs
+    assert list(drugs["owner"].fillna("")) == [owner]
+
+
 def test_users_correct_a_trials_result_and_sponsor_and_a_sponsors_parent(tmp_path):
     corrections = {
         "trials.csv": "trial_id,result,results_date,lead_sponsor\nnct00000001,Negative,2013-05-20,\n"

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from p2app_orchestration.importers.public.regulators.decisions import LISTS, ListFile
+from p2app_orchestration.importers.public.regulators.decisions import LISTS
+from p2app_orchestration.importers.public.regulators.listing import ListFile
 
 _LONGEST_GAP = timedelta(days=365)
 
@@ -17,7 +18,8 @@ class Coverage(NamedTuple):
 
 
 def coverage_of(files: Sequence[ListFile], snapshot: date, has_own_outcomes: bool) -> Coverage:
-    regulators = list(dict.fromkeys(kind.regulator for kind in LISTS if any(file.kind is kind for file in files)))
+    given = {file.kind.regulator for file in files}
+    regulators = list(dict.fromkeys(kind.regulator for kind in LISTS if kind.regulator in given))
     sources = [f"the {name}" for name in regulators] + ["the user's own table"] * has_own_outcomes
     meaning = (
         f"approved means listed by {', '.join(sources[:-1])}{' or ' * (len(sources) > 1)}{sources[-1]}"

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
-from pathlib import Path
 
 import pandas as pd
 
@@ -19,7 +18,7 @@ from p2app_orchestration.importers.public.regulators.fda_accelerated import FDA_
 from p2app_orchestration.importers.public.regulators.fda_new_drugs import FDA_NEW_DRUGS
 from p2app_orchestration.importers.public.regulators.fda_orphan import FDA_ORPHAN
 from p2app_orchestration.importers.public.regulators.fda_yearly import FDA_YEARLY
-from p2app_orchestration.importers.public.regulators.listing import Listing, RegulatorList, Says
+from p2app_orchestration.importers.public.regulators.listing import ListFile, RegulatorList, Says
 from p2app_orchestration.importers.public.regulators.pmda import PMDA
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.tables.last_day import last_credible_day
@@ -39,17 +38,6 @@ _FEWEST_ROWS = 20
 
 
 @dataclass(frozen=True)
-class ListFile:
-    path: Path
-    kind: RegulatorList
-    listings: list[Listing]
-    # Unknown in an excerpt.
-    last_decision: date | None
-    # The day of its latest decision or revision.
-    as_of: date | None
-
-
-@dataclass(frozen=True)
 class Decision:
     """A listing in the extract's terms. A dictionary's claim of an approval is one too, without a regulator or day."""
 
@@ -62,11 +50,12 @@ class Decision:
     drugs: tuple[str, ...]
     # In the order of the text.
     diseases: tuple[str, ...]
-    # When the list last changed, if that is known.
+    # When its text last changed, at the latest.
     as_of: date | None = None
     sponsor: str = ""
     # The diseases under which the list files it. The EMA seldom adds those of later indications.
     filed_under: frozenset[str] = frozenset()
+    additions: tuple[date, ...] = ()
 
     @property
     def is_approval(self) -> bool:
@@ -143,11 +132,12 @@ def decisions_of(
                     listing.day,
                     drugs_of(listing.substance, listing.brand, listing.day if is_approval else None),
                     diseases,
-                    file.as_of,
+                    listing.as_of or file.as_of,
                     listing.sponsor,
                     frozenset(
                         diseases_in(*listing.fallback.split(";")) if listing.says == Says.FIRST_APPROVED_ON else ()
                     ),
+                    listing.additions,
                 )
             )
     return decisions
@@ -155,10 +145,3 @@ def decisions_of(
 
 def _is_complication(disease: str) -> bool:
     return role_of(disease) == Role.COMPLICATION
-
-
-def holders_of(decisions: Iterable[Decision], day: date) -> dict[str, str]:
-    """Who holds each drug's first authorisation, of those by that day. Only the EMA's table keeps this current."""
-    labels = [item for item in decisions if item.says == Says.FIRST_APPROVED_ON and item.day and item.day <= day]
-    latest_first = sorted(labels, key=lambda item: (item.day, item.medicine), reverse=True)
-    return {item.drugs[0]: item.sponsor for item in latest_first if len(item.drugs) == 1}

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from enum import Enum, auto
+from pathlib import Path
 from typing import Any
 
 from p2app_orchestration.importers.public.layouts import Layout
@@ -34,19 +35,40 @@ class Listing:
     # Read if no disease is found in `indication`.
     fallback: str = ""
     sponsor: str = ""
+    # The later days on which it may have gained an indication, where the list has them.
+    additions: tuple[date, ...] = ()
+    # When it had all these indications, if that is known better than by the list's age.
+    as_of: date | None = None
 
 
 @dataclass(frozen=True)
-class RegulatorList:
+class Source:
     regulator: str
     title: str
+    # Whether it has all of the regulator's new drugs, and not only those of one programme.
+    is_general: bool = field(default=True, kw_only=True)
+
+
+@dataclass(frozen=True)
+class RegulatorList(Source):
+    """A source that is a table."""
+
     layout: Layout
     # The listings of one row, whose cells are text, or a date or None in columns named *_date.
     read_row: Callable[[Any], Iterator[Listing]]
     # How the publisher writes 03/04/2015.
     date_order: str
-    # Whether it has all of the regulator's new drugs, and not only those of one programme.
-    is_general: bool = True
+
+
+@dataclass(frozen=True)
+class ListFile:
+    path: Path
+    kind: Source
+    listings: list[Listing]
+    # Unknown in an excerpt.
+    last_decision: date | None
+    # The day of its latest decision or revision.
+    as_of: date | None
 
 
 def is_for_children(indication: str) -> bool:
