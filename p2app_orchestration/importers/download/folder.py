@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 import tomli_w
 from filelock import FileLock, Timeout
-from pydantic import Field, ValidationError, field_validator
+from pydantic import ConfigDict, Field, ValidationError, field_validator
 
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.schema.settings.section import Section
@@ -19,6 +19,9 @@ from p2app_orchestration.storage.writer import make_folder, write_file
 
 
 class DownloadSettings(Section):
+    # Nothing shows these docstrings, and reading them would slow the start of every run.
+    model_config = ConfigDict(use_attribute_docstrings=False)
+
     areas: tuple[str, ...] = ()
     """Therapeutic areas. With neither these nor conditions, the whole registry."""
     conditions: tuple[str, ...] = ()

@@ -17,6 +17,7 @@ from p2app_orchestration.importers.public.drug_history import (
 from p2app_orchestration.importers.public.outcomes import EARLIEST_POSSIBLE, ESTIMATED, Outcome, Pair
 from p2app_orchestration.importers.public.pivotal_trials import Estimate, Strength, first_phase_4, may_yet_be_pivotal
 from p2app_orchestration.importers.public.regulators.decisions import Decision
+from p2app_orchestration.importers.public.regulators.ema import EMA
 from p2app_orchestration.importers.public.regulators.fda_accelerated import FDA_ACCELERATED
 from p2app_orchestration.importers.public.regulators.fda_orphan import FDA_ORPHAN
 from p2app_orchestration.importers.public.regulators.listing import Says
@@ -94,8 +95,8 @@ class _Use:
             # The earliest trial errs early, and the known decision late.
             day = estimate.day + gap / 2 if gap < SAME_APPLICATION else estimate.day
             return self._estimated(day, f"the pivotal trial {estimate.trial_id}")
-        if not self._has_come and (self._is_pending or self._is_only_on_fda_labels):
-            return None
+        if not self._has_come and (self._is_pending or self._would_show_in_trials):
+            return known
         undated = Outcome("approved", evidence=f"{self.listed[0]}; no pivotal trial is registered")
         return self._without_trial() or known or undated
 
@@ -130,6 +131,12 @@ class _Use:
         return all(item.source == OPENFDA.title for item in self.listed)
 
     @property
+    def _would_show_in_trials(self) -> bool:
+        """If it had come by the download, since the drug is newer than the registry."""
+        is_new = self.drug.is_newer_than_registry and not self._in_dictionary
+        return self._latest < date.max and (is_new or self._is_only_on_fda_labels)
+
+    @property
     def _first_product_lacks_it(self) -> bool:
         """Even on the FDA's label of today, so it is a new use."""
         return any(item.source == OPENFDA.title and item not in self.listed for item in self.drug.launch_labels)
@@ -151,7 +158,8 @@ class _Use:
         """
         until = self.drug.trials_until
         is_old_use = self.drug.is_old_on(until) and (self._in_dictionary or not self._is_pending)
-        return self._latest <= until or (is_old_use and not self._is_only_on_fda_labels)
+        was_copied = any(item.says == Says.APPROVED_BY and item.day and item.day <= until for item in self.listed)
+        return self._latest <= until or was_copied or (is_old_use and not self._is_only_on_fda_labels)
 
     def _was_unlisted_launch(self) -> bool:
         """A launch that no list explains, as in a dictionary's year, was for the drug's only known disease, or for
@@ -226,19 +234,16 @@ class _Use:
 
     def _is_doubtful(self) -> bool:
         """Only a dictionary claims it, for a drug so new that its pivotal trials must be registered."""
-        is_new = (self.drug.launch or date.min) >= REGISTRY_COMPLETE_FROM
         has_label = any(item.regulator and item.diseases for item in self.drug.decisions)
-        return is_new and has_label and not any(item.regulator for item in self.listed)
+        return self.drug.is_newer_than_registry and has_label and not any(item.regulator for item in self.listed)
 
     def _lacked_until(self) -> date:
         """The day of an older release of a list that had the medicine, but not yet for this disease."""
         if self._in_dictionary:
             return date.min
-        labels = {
-            item.medicine for item in self.listed if item.regulator == "EMA" and item.says == Says.FIRST_APPROVED_ON
-        }
-        since = min((item.as_of or date.min for item in self.listed if item.medicine in labels), default=date.min)
-        days = (item.as_of for item in self.drug.decisions if item.medicine in labels)
+        had = [item for item in self.listed if item.source == EMA.title and item.says == Says.FIRST_APPROVED_ON]
+        since, medicines = min((item.as_of or date.min for item in had), default=date.min), {str(item) for item in had}
+        days = (item.as_of for item in self.drug.decisions if str(item) in medicines)
         return max((day for day in days if day and day < since), default=date.min)
 
 

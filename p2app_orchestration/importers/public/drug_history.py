@@ -59,6 +59,10 @@ class DrugHistory:
         """There are none if only a dictionary knows of the launch, or its list names no use."""
         return [item for item in self.first_labels if item.day == self.launch]
 
+    @property
+    def is_newer_than_registry(self) -> bool:
+        return (self.launch or date.min) >= REGISTRY_COMPLETE_FROM
+
     def is_old_on(self, day: date | None) -> bool:
         return bool(self.launch and day and day > self.launch + PATENT_LIFE)
 
@@ -73,7 +77,7 @@ class DrugHistory:
         """For a decision that covers the disease."""
         if decision.day and decision.says == Says.FIRST_APPROVED_ON:
             return any(is_covered_by(disease, first) for first in self._first_of_label(decision, decision.day))
-        return decision.day is not None
+        return decision.day is not None and not _has_todays_uses(decision)
 
     def _first_of_label(self, label: Decision, day: date) -> Sequence[str]:
         """Which of today's indications a medicine had on the day of its authorisation."""
@@ -92,7 +96,9 @@ class DrugHistory:
             read_out = {}
         # Its trial had read out when the application was decided, and not so long before that it was refused.
         in_time = [name for name in label.diseases if -1.5 * YEAR <= read_out.get(name, date.min) - day <= 0.25 * YEAR]
-        nearly = [name for name in candidates if abs(read_out.get(name, date.min) - day) <= 1.5 * YEAR]
+        nearly = [
+            name for name in (*candidates, *label.diseases) if abs(read_out.get(name, date.min) - day) <= 1.5 * YEAR
+        ]
         # A label names its oldest indication first, as a rule, unless that one's trial read out much later.
         not_later = [name for name in candidates if read_out.get(name, day) <= day + YEAR]
         soon_after = self._approved_between(candidates, day, day + SAME_APPLICATION)
@@ -122,14 +128,13 @@ class DrugHistory:
         if not launch:
             return found
         sold_by = self.sold_by(disease)
-        return [
-            item._replace(day=min(item.day, sold_by - APPROVAL_TO_PHASE_4)) if item.day - YEAR < sold_by else item
-            for item in found
-            if launch - YEAR <= item.day
-            and (not self.is_old_on(item.day) or self._is_new_use(disease, item))
-            # A company's phase 4 trial shows that the pivotal ones came earlier, if they can be missing.
-            and (item.day - YEAR < sold_by or launch >= REGISTRY_COMPLETE_FROM)
-        ]
+        found = [item for item in found if launch - YEAR <= item.day]
+        if not self.is_newer_than_registry:
+            # The pivotal trials may be missing. A company's phase 4 trial shows that they came earlier.
+            found = [item for item in found if item.day - YEAR < sold_by]
+            found = [item for item in found if not self.is_old_on(item.day) or self._is_new_use(disease, item)]
+        latest = sold_by - APPROVAL_TO_PHASE_4
+        return [item._replace(day=min(item.day, latest)) if item.day - YEAR < sold_by else item for item in found]
 
     def _is_new_use(self, disease: str, estimate: Estimate) -> bool:
         """It is outside the field of the launch, or got a product of its own; and nothing shows it to be older."""
@@ -137,16 +142,18 @@ class DrugHistory:
         has_own_product = any(
             item.says == Says.FIRST_APPROVED_ON and day < estimate.day + SAME_APPLICATION for day, item in labels
         )
-        is_older = any(
-            day + YEAR < estimate.day and (item.says != Says.FIRST_APPROVED_ON or len(item.diseases) == 1)
-            for day, item in labels
-        )
+        is_older = any(day + YEAR < estimate.day and not _has_todays_uses(item) for day, item in labels)
         return (
             estimate.strength == Strength.FIRM
             and (has_own_product or is_other_field(disease, self.launch_labels))
             and not is_older
             and is_first_to_try(estimate, self.trials[disease])
         )
+
+
+def _has_todays_uses(decision: Decision) -> bool:
+    """Some of them may have come after its day. The label of a copy follows its original's."""
+    return len(decision.diseases) > 1 and (decision.says == Says.FIRST_APPROVED_ON or decision.regulator == "EMA")
 
 
 def is_other_field(disease: str, labels: Sequence[Decision]) -> bool:

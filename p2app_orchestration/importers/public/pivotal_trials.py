@@ -112,13 +112,14 @@ def first_phase_4(studies: Iterable[Study], launch: date = date.min) -> date:
 
 
 def is_first_to_try(estimate: Estimate, studies: Sequence[Study]) -> bool:
-    """Unless another sponsor's trial came before the pivotal one, or a phase 4 trial well before the approval."""
+    """Unless another sponsor's late trial came before the pivotal one, or a phase 4 trial well before the approval."""
     pivotal = next(study for study in studies if study.nct_id == estimate.trial_id)
     for study in studies:
         start = study.start_date or date.max
         if PHASES[study.phase] == "4" and start < estimate.day - _YEAR:
             return False
-        if study.sponsors[:1] != pivotal.sponsors[:1] and start < (pivotal.start_date or estimate.day):
+        is_pilot = PHASES[study.phase] in ("1", "1/2", "2")
+        if study.sponsors[:1] != pivotal.sponsors[:1] and not is_pilot and start < (pivotal.start_date or estimate.day):
             return False
     return True
 

@@ -249,6 +249,8 @@ def test_a_disease_that_a_label_only_mentions_is_not_approved(tmp_path):
         ("Hypertension", "Pulmonary arterial hypertension", "failed"),
         ("Aplastic Anemia", "Anaemia", "failed"),
         ("Prurigo", "Prurigo nodularis", "approved"),
+        ("Diabetic Nephropathy", "Chronic kidney disease associated with type 2 diabetes", "approved"),
+        ("Hypoparathyroidism", "To control hypocalcemia in patients with hypoparathyroidism", "approved"),
         ("Osteogenesis Imperfecta", "Osteoporosis", "failed"),
         ("Postoperative Nausea", "Nausea and vomiting", "failed"),
     ],
@@ -267,6 +269,23 @@ def test_a_newer_list_does_not_backdate_a_later_indication(tmp_path, phase):
     table = ema(("Zorba", "zorbatinib", "Asthma. Psoriasis.", "2013-02-20", ""))
     table = table.replace("Generic\n", "Generic,Last updated date\n").replace(",no\n", ",no,2026-01-28\n")
     assert labels(imported(tmp_path, trials, {"table.csv": table})[0])[PSORIASIS] == ("active", None)
+
+
+def test_another_regulators_older_list_is_no_sign_that_a_label_lacked_a_use(tmp_path):
+    trials = [trial(1, **PIVOTAL), trial(2, condition="Psoriasis", start="2016-01-01", end="2018-01-01", **PIVOTAL)]
+    table = ema(("Zorba", "zorbatinib", "Asthma. Psoriasis.", "2013-02-20", ""))
+    table = table.replace("Generic\n", "Generic,Last updated date\n").replace(",no\n", ",no,2026-01-28\n")
+    listed = LISTS["FDA new drugs"].replace(" mesylate", "")
+    listed += "".join(f"Other,veltuximab,,12/{day}/2024,Gout\n" for day in range(1, 25))
+    found = labels(imported(tmp_path, trials, {"table.csv": table, "list.csv": listed})[0])
+    assert found[PSORIASIS] == ("approved", "2019-04-26")
+
+
+def test_a_copys_label_of_today_does_not_date_a_use_that_came_after_it(tmp_path):
+    copy = ema(("Copy", "zorbatinib", "Gout. Asthma.", "2017-02-17", ""), generic="yes")
+    files = {"a.csv": ema(("Zorba", "zorbatinib", "Gout. Asthma.", "1998-06-02", "")), "b.csv": copy}
+    files["list.csv"] = fda(("zorbatinib", "Asthma", "06/07/2018"))
+    assert labels(imported(tmp_path, [trial()], files)[0])[ASTHMA] == ("approved", "2018-06-07")
 
 
 def test_a_real_date_is_preferred_to_an_estimate(tmp_path):

@@ -3,7 +3,7 @@
 import html
 import re
 
-from p2app_orchestration.importers.public.diseases.disease import IN_CANCER, NEUROPATHIC_PAIN, PAIN
+from p2app_orchestration.importers.public.diseases.disease import IN_CANCER, KIDNEY_DISEASE, NEUROPATHIC_PAIN, PAIN
 from p2app_orchestration.importers.public.diseases.hierarchy import narrowed, specific
 from p2app_orchestration.importers.public.diseases.mentions import Phrases, mentions_in
 from p2app_orchestration.importers.public.diseases.reading import disease_named, treated_in
@@ -50,6 +50,8 @@ _BARE_ITEM = re.compile(
 _OTHER_PAINS = frozenset({"Fibromyalgia", NEUROPATHIC_PAIN, "Movement Disorders", "Migraine"})
 _ORDINARY_PAIN = re.compile(r"arthritis|back pain|musculoskeletal|post-?operative|cancer|acute pain", re.IGNORECASE)
 _CHEMOTHERAPY = re.compile(r"chemotherap|anti-?(?:neoplastic|tumou?r|cancer)", re.IGNORECASE)
+# Its trials call it diabetic nephropathy.
+_OF_DIABETES = re.compile(r"kidney disease[^.;]{0,40}(?:associated|complicated) with type 2 diabetes", re.IGNORECASE)
 # It repeats the words before it, and may stand for something else elsewhere.
 _ABBREVIATION = re.compile(r"\s?[(\[][a-z]{0,2}[A-Z][\w+-]*[A-Z]s?[)\]]")
 _RISK_FACTORS = re.compile(r"risk factor|co-?morbid", re.IGNORECASE)
@@ -71,6 +73,8 @@ def approved_in(label: str, more: Phrases | None = None) -> tuple[str, ...]:
             diseases += [name for item in _items(sentence) for name in _treated(plain(item), more) if specific([name])]
     if _CHEMOTHERAPY.search(text):
         diseases = [IN_CANCER.get(name, name) for name in diseases]
+    if KIDNEY_DISEASE in diseases and _OF_DIABETES.search(text):
+        diseases.append("Diabetic Complications")
     if not _OTHER_PAINS.isdisjoint(diseases) and not _ORDINARY_PAIN.search(text):
         diseases = [name for name in diseases if name != PAIN]
     return tuple(narrowed(dict.fromkeys(diseases)))

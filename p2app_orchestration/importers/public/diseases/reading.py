@@ -29,7 +29,8 @@ _BACKGROUND = re.compile(
     r"at (?:\w+ )?risk|with or without|in presence|(?:after|following)(?: \w+){3})\b"
 )
 _NEW_PURPOSE = re.compile(
-    r"\b(?:treatment|prevention|prophylaxis|management|improvement|relief) of\b(?! (?:\w+ )?choice)|\bindicated\b"
+    r"\b(?:treatment|prevention|prophylaxis|management|improvement|relief|eradication) of\b"
+    r"(?! (?:\w+ )?choice)|\bindicated\b"
 )
 _PEOPLE_FOLLOW = re.compile(rf" {_PEOPLE}\b")
 _IN_PEOPLE = re.compile(rf"(?:^|indicated )in (?:\w+ ){{0,3}}{_PEOPLE} with (?:\w+ ){{0,4}}$")
