@@ -33,12 +33,12 @@ def read_openfda(files: Sequence[InputFile]) -> ListFile:
             records = needed([*records, *read_download(file.read()).results])
         except ValueError as error:
             raise InputError(f"{file.path}: openFDA's JSON is cut off or damaged ({error}).") from error
-    if not any(record.indications_and_usage for record in records):
+    listings = list(_listings(records))
+    if not any(listing.indication for listing in listings):
         raise InputError(
-            f"{files[0].path}: openFDA's files hold no label of a new drug, and only labels say what is approved. "
+            f"{files[0].path}: openFDA's files hold no label of an approved new drug, and only labels say what is approved. "
             "Add the files of drug labels, or take these out."
         )
-    listings = list(_listings(records))
     last = max((day for record in records for day in _approval_days(record)), default=None)
     return ListFile(files[0].path, OPENFDA, listings, last, last)
 
