@@ -18,7 +18,7 @@ from p2app_orchestration.importers.public.regulators.fda_accelerated import FDA_
 from p2app_orchestration.importers.public.regulators.fda_new_drugs import FDA_NEW_DRUGS
 from p2app_orchestration.importers.public.regulators.fda_orphan import FDA_ORPHAN
 from p2app_orchestration.importers.public.regulators.fda_yearly import FDA_YEARLY
-from p2app_orchestration.importers.public.regulators.listing import ListFile, RegulatorList, Says
+from p2app_orchestration.importers.public.regulators.listing import FEWEST_ROWS, ListFile, RegulatorList, Says
 from p2app_orchestration.importers.public.regulators.pmda import PMDA
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.tables.last_day import last_credible_day
@@ -33,8 +33,6 @@ LISTS = (FDA_NEW_DRUGS, FDA_YEARLY, FDA_ACCELERATED, FDA_ORPHAN, EMA, PMDA)
 _FIRST_DATE = re.compile(r"\d{1,2}/\d{1,2}/\d{4}|[A-Za-z]{3,9}\.?\s*\d{1,2},\s*\d{4}")
 # In a list of mostly approved designations, having a designation would tell the future.
 _MOST_APPROVED_DESIGNATIONS = 0.5
-# A shorter list is an excerpt, whose last decision says nothing about when it was made.
-_FEWEST_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -84,7 +82,7 @@ def read_list(cells: Cells, kind: RegulatorList, date_order: str | None) -> List
     designations = [listing for listing in listings if listing.says == Says.DESIGNATED_ON]
     decided = [listing for listing in listings if listing.says != Says.DESIGNATED_ON]
     is_whole = len(decided) < _MOST_APPROVED_DESIGNATIONS * len(designations)
-    last = _last_day(listing.day for listing in listings) if len(listings) >= _FEWEST_ROWS else None
+    last = _last_day(listing.day for listing in listings) if len(listings) >= FEWEST_ROWS else None
     as_of = max(filter(None, [last, _last_day(frame.get("last_updated_date", ()))]), default=None)
     return ListFile(cells.path, kind, listings if is_whole else decided, last, as_of)
 

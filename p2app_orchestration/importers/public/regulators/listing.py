@@ -10,6 +10,9 @@ from typing import Any
 
 from p2app_orchestration.importers.public.layouts import Layout
 
+# A shorter list is an excerpt, whose last decision says nothing about when it was made.
+FEWEST_ROWS = 20
+
 
 class Says(Enum):
     """What a row says about its day."""

@@ -10,7 +10,7 @@ from datetime import date, datetime
 
 from p2app_orchestration.importers.input_files import InputFile
 from p2app_orchestration.importers.public.regulators.fda_label_text import with_line_ends
-from p2app_orchestration.importers.public.regulators.listing import ListFile, Listing, Says, Source
+from p2app_orchestration.importers.public.regulators.listing import FEWEST_ROWS, ListFile, Listing, Says, Source
 from p2app_orchestration.importers.public.regulators.openfda_records import Record, needed, read_download
 from p2app_orchestration.schema.errors import InputError
 
@@ -36,10 +36,11 @@ def read_openfda(files: Sequence[InputFile]) -> ListFile:
     listings = list(_listings(records))
     if not any(listing.indication for listing in listings):
         raise InputError(
-            f"{files[0].path}: openFDA's files hold no label of an approved new drug, and only labels say what is approved. "
-            "Add the files of drug labels, or take these out."
+            f"{files[0].path}: openFDA's files hold no label of an approved new drug, and only labels say what is "
+            "approved. Add the files of drug labels, or take these out."
         )
-    last = max((day for record in records for day in _approval_days(record)), default=None)
+    days = [day for record in records for day in _approval_days(record)]
+    last = max(days) if len(days) >= FEWEST_ROWS else None
     return ListFile(files[0].path, OPENFDA, listings, last, last)
 
 
