@@ -13,6 +13,7 @@ import pandas as pd
 
 from benchmarks.commands import p2app
 from p2app_orchestration import definitions  # noqa: F401  (registers the stages)
+from p2app_orchestration.challenge.cure.cases import Cases
 from p2app_orchestration.challenge.cure.model import CureModel
 from p2app_orchestration.defs.stages import Plan
 from p2app_orchestration.project import Project
@@ -54,9 +55,12 @@ def without_hindsight(extract: Path, home: Path) -> dict[str, float]:
     """On equal terms with the oracle, which does not see drugs' names and markets."""
     project = Project.open(extract, home, Settings())
     features = Plan(project, CUTOFF).stored("submission_features").tables()
-    model = CureModel(project.cutoff(CUTOFF), uses_hindsight=False).fit(features["known_pairs"])
+    cutoff = project.cutoff(CUTOFF)
+    known, holdout = (
+        Cases.of(features[f"{part}_pairs"], cutoff, uses_hindsight=False) for part in ("known", "holdout")
+    )
     rows = Plan(project, CUTOFF).stored("holdout_pairs").tables()["holdout_rows"][["pair_id"]]
-    rows = rows.merge(model.predict_resolved(features["holdout_pairs"]))
+    rows = rows.merge(CureModel(cutoff).fit(known).predict_resolved(holdout))
     rows = rows.merge(Plan(project, CUTOFF).stored("later_outcomes").tables()["outcomes"])
     return scored(rows.is_approved, rows.probability)
 

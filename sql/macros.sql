@@ -9,8 +9,7 @@ create macro mentions(cell, pattern) as coalesce(regexp_matches(lower(cell), pat
 create macro years_between(earlier, later) as date_diff('day', earlier, later) / 365.25;
 
 -- A pair's id comes from its own names, so it does not depend on which other pairs exist. 52 bits survive a float.
-create macro pair_id_of(drug_id, indication_id) as
-    (md5_number_lower(drug_id || chr(31) || indication_id) >> 12)::bigint;
+create macro pair_id_of(drug_id, indication_id) as (md5_number(drug_id || chr(31) || indication_id) >> 76)::bigint;
 
 -- The logarithm of a count that may be zero.
 create macro log_size(amount) as ln(amount + 0.5);

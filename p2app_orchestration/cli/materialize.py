@@ -3,6 +3,7 @@
 import logging
 import uuid
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 import dagster as dg
@@ -63,6 +64,8 @@ def materialize(
     ):
         if year is not None:
             add_years(instance, project, [year])
+        # Dagster asks this several times for each input of each step, and opens its database anew each time.
+        instance.has_dynamic_partition = cache(instance.has_dynamic_partition)  # type: ignore[method-assign]
         instance.add_event_listener(run_id, watch)
         try:
             return defs.resolve_job_def(job).execute_in_process(

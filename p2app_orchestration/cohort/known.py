@@ -1,6 +1,9 @@
 """Splits an extract at a cutoff into what was known then, the holdout's own trials, and the later outcomes."""
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.vocabularies import disease_types
@@ -142,5 +145,7 @@ def _up_to(table: pd.DataFrame, column: str, day: pd.Timestamp) -> pd.DataFrame:
 
 
 def _among(table: pd.DataFrame, others: pd.DataFrame, key: str) -> pd.DataFrame:
-    # An index looks keys up in a hash table; `isin` is several times slower on text.
-    return table[pd.Index(others[key].unique()).get_indexer(table[key]) >= 0].reset_index(drop=True)
+    # Pandas' own `isin` is several times slower on text.
+    keys = pa.array(table[key])
+    is_among = pc.is_in(keys, pa.array(others[key], keys.type))
+    return table[np.asarray(is_among)].reset_index(drop=True)

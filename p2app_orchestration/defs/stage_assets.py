@@ -11,8 +11,9 @@ from typing import Any
 import dagster as dg
 
 from p2app_orchestration.analyst.stage_descriptions import changed_settings, column_meaning
+from p2app_orchestration.cohort.refusals import why_refused
 from p2app_orchestration.defs.liveness import begin_cancel
-from p2app_orchestration.defs.partitions import CUTOFFS, refusal_of, years_of
+from p2app_orchestration.defs.partitions import CUTOFFS, years_of
 from p2app_orchestration.defs.stages import STAGES, FailedCheckError, Plan, Stage
 from p2app_orchestration.project import Project
 from p2app_orchestration.schema.errors import InputError, TooLittleDataError
@@ -99,8 +100,9 @@ def plan_of(context: Context) -> Plan:
     if not (context.has_partition_key and re.fullmatch(r"[12]\d{3}", context.partition_key)):
         raise TooLittleDataError("Choose a cutoff year, such as 2015, as the run's partition.")
     plan.year = int(context.partition_key)
-    plan.stored("filtered_pairs")
-    if cause := refusal_of(project, plan.year, only_forecast=plan.only_forecast):
+    if cause := why_refused(
+        project, plan.year, plan.stored("filtered_pairs").tables(), only_forecast=plan.only_forecast
+    ):
         # A year that someone typed in would otherwise stay among the partitions.
         if plan.year not in (*years_of(plan), *published_years(project.home)):
             context.instance.delete_dynamic_partition("cutoff", context.partition_key)

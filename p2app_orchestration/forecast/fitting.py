@@ -84,7 +84,8 @@ class Fitting:
         covariance = without.T @ without + inverse @ self._odds.prior.precision.astype(np.float32) @ inverse
         without, shifts = without.reshape(len(scores), *sets.shape), np.zeros((sets.shape[1], len(drug)))
         for stratum, (rows, design) in enumerate(self._odds.parts):
-            shifts[:, rows] = [np.vecdot(design, of_set[drug[rows]]) for of_set in without[:, stratum].swapaxes(0, 1)]
+            of_sets = np.ascontiguousarray(without[:, stratum].swapaxes(0, 1))
+            shifts[:, rows] = [np.einsum("ij,ij->i", design, of_set.take(drug[rows], axis=0)) for of_set in of_sets]
         kept = np.arange(sets.size).reshape(sets.shape)[..., : len(self._blank.coefficients)].reshape(len(sets), -1)
         return Uncertainty(
             np.array([covariance[np.ix_(own, own)] for own in kept]),

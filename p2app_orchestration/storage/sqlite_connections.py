@@ -12,6 +12,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Dialect, Engine, event
 
+_DIALECTS: dict[str, Dialect] = {}
+_COMPILED: dict[Any, Any] = {}
+
 
 class _KeptConnection(sqlite3.Connection):
     is_in_use = False
@@ -25,8 +28,6 @@ class _KeptConnection(sqlite3.Connection):
 def kept_connections() -> Iterator[None]:
     """Within the block, SQLAlchemy's connections of this thread are used again."""
     kept: dict[str, _KeptConnection] = {}
-    dialects: dict[str, Dialect] = {}
-    compiled: dict[Any, Any] = {}
     thread = threading.get_ident()
 
     def connect(dialect: Any, _: Any, arguments: list[Any], options: dict[str, Any]) -> _KeptConnection | None:
@@ -46,8 +47,8 @@ def kept_connections() -> Iterator[None]:
     def share_statements(connection: Connection) -> None:
         if connection.dialect.name == "sqlite":
             # A compiled statement is looked up by its dialect, of which each engine has its own.
-            connection.dialect = dialects.setdefault("sqlite", connection.dialect)
-            connection.execution_options(compiled_cache=compiled)
+            connection.dialect = _DIALECTS.setdefault("sqlite", connection.dialect)
+            connection.execution_options(compiled_cache=_COMPILED)
 
     event.listen(Engine, "do_connect", connect)
     event.listen(Engine, "engine_connect", share_statements)

@@ -28,7 +28,12 @@ KEEP_OUTDATED_SECONDS = 24 * 3600
 REMEMBERED_TABLES = 48
 REMEMBERED_FILE_BYTES = 16_000_000
 # Twice as quick to write and read as the defaults, for files two fifths larger.
-_QUICK_PARQUET: dict[str, Any] = {"compression": "lz4", "use_dictionary": False, "write_statistics": False}
+_QUICK_PARQUET: dict[str, Any] = {
+    "compression": "lz4",
+    "use_dictionary": False,
+    "write_statistics": False,
+    "write_batch_size": 65_536,
+}
 
 
 @dataclass(frozen=True)

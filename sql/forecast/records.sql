@@ -26,7 +26,7 @@ looked_up as (
 
 own as (select * from looked_up where kind = 'pair'),
 
-usual as (
+usual as materialized (
     select
         case_id,
         (approvals + 1) / (company_pairs + 10) as approval_rate,
@@ -40,7 +40,7 @@ usual as (
     where kind = 'all'
 ),
 
-others as (
+others as materialized (
     select
         case_id,
         theirs.kind,
@@ -73,7 +73,8 @@ others as (
     where theirs.kind not in ('pair', 'all')
 ),
 
-rated as (
+-- Not materialized, so that each kind below works out only its own columns.
+rated as not materialized (
     select
         case_id,
         kind,
@@ -103,15 +104,29 @@ rated as (
         above_usual(setbacks, ends, setback_rate, 15) as setback_lift
     from others
     inner join usual using (case_id)
-)
+),
 
-select
-    case_id,
-    avg(if(kind = 'drug', columns(* exclude (case_id, kind)), null)) as 'drug_\0',
-    avg(if(kind = 'mechanism', columns('_count$|_lift$|^pairs$'), null)) as 'mechanism_\0',
-    avg(if(kind = 'target_fit', columns('(decided|gate)_lift$'), null)) as 'target_fit_\0',
-    avg(if(kind = 'indication', columns('_count$|_lift$|^pairs$|^recent_approvals$'), null)) as 'indication_\0',
-    avg(if(kind = 'group', columns('(success|decided|gate)_lift$'), null)) as 'group_\0',
-    avg(if(kind = 'sponsor', columns('_count$|_lift$|^pairs$|approvals$'), null)) as 'sponsor_\0'
-from rated
-group by case_id
+of_drug as (select case_id, columns(* exclude (case_id, kind)) as 'drug_\0' from rated where kind = 'drug'),
+
+of_mechanisms as (
+    select case_id, avg(columns('_count$|_lift$|^pairs$')) as 'mechanism_\0' from rated where kind = 'mechanism' group by all
+),
+
+of_target_fits as (
+    select case_id, avg(columns('(decided|gate)_lift$')) as 'target_fit_\0' from rated where kind = 'target_fit' group by all
+),
+
+of_indication as (
+    select case_id, columns('_count$|_lift$|^pairs$|^recent_approvals$') as 'indication_\0' from rated where kind = 'indication'
+),
+
+of_group as (select case_id, columns('(success|decided|gate)_lift$') as 'group_\0' from rated where kind = 'group'),
+
+of_sponsor as (select case_id, columns('_count$|_lift$|^pairs$|approvals$') as 'sponsor_\0' from rated where kind = 'sponsor')
+
+from of_drug
+left join of_mechanisms using (case_id)
+left join of_target_fits using (case_id)
+left join of_indication using (case_id)
+left join of_group using (case_id)
+left join of_sponsor using (case_id)

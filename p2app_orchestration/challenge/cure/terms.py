@@ -1,12 +1,31 @@
-"""The predictors of the time-to-outcome models: an allow-list, grouped under the plain words that explain them."""
+"""The predictors of the cure model: an allow-list, grouped under the plain words that explain them."""
 
 import numpy as np
 import pandas as pd
 
+from p2app_orchestration.schema.cutoff import Cutoff
+
 Terms = dict[str, dict[str, pd.Series]]
 
 
-def programme_terms(pairs: pd.DataFrame) -> Terms:
+def terms_of(pairs: pd.DataFrame, cutoff: Cutoff, *, uses_hindsight: bool) -> pd.DataFrame:
+    groups = _programme_terms(pairs) | {
+        "Under way": {
+            "in_phase3": pairs.phase3_count > 0,
+            "phase3_balance": np.sign(pairs.phase3_positive_count - pairs.phase3_negative_count),
+            "has_ongoing_trial": pairs.ongoing_count > 0,
+            "in_phase4": pairs.phase4_count > 0,
+        }
+    }
+    if not cutoff.is_presplit:
+        groups["Era"] = {"year": pairs.prediction_date.dt.year.clip(upper=cutoff.year)}
+    if uses_hindsight:
+        groups |= _hindsight_terms(pairs)
+    terms = {name: values for group in groups.values() for name, values in group.items()}
+    return pd.DataFrame({name: values.to_numpy(float, na_value=np.nan) for name, values in terms.items()})
+
+
+def _programme_terms(pairs: pd.DataFrame) -> Terms:
     """What is known of a pair without hindsight, apart from where its development stands."""
     trials = pairs.trial_count
     return {
@@ -82,7 +101,7 @@ def programme_terms(pairs: pd.DataFrame) -> Terms:
     }
 
 
-def hindsight_terms(pairs: pd.DataFrame) -> Terms:
+def _hindsight_terms(pairs: pd.DataFrame) -> Terms:
     """What the drug's name and markets give away. For the submission only."""
     return {
         "Hindsight": {

@@ -6,6 +6,7 @@ import pandas as pd
 
 from p2app_orchestration.challenge.base_rate import predict_base_rate
 from p2app_orchestration.challenge.blend import side_by_side
+from p2app_orchestration.challenge.cure.cases import Cases
 from p2app_orchestration.challenge.cure.model import SCORING_TOLERANCE, CureModel
 from p2app_orchestration.challenge.rehearsal.task import BOOSTERS, Rehearsal
 from p2app_orchestration.challenge.second_team.features.candidates import build_candidates
@@ -37,9 +38,9 @@ def rehearse_models(
 
 def rehearse_own_models(rehearsal: Rehearsal) -> Tables:
     """Holdout probabilities of the cure model and the base rate."""
-    cure = CureModel(rehearsal.cutoff, uses_hindsight=True, tolerance=SCORING_TOLERANCE).fit(rehearsal.known_pairs)
+    known, holdout = (Cases.of(pairs, rehearsal.cutoff) for pairs in (rehearsal.known_pairs, rehearsal.holdout_pairs))
     return {
-        "cure_model": cure.predict_resolved(rehearsal.holdout_pairs),
+        "cure_model": CureModel(rehearsal.cutoff, SCORING_TOLERANCE).fit(known).predict_resolved(holdout),
         "base_rate": predict_base_rate(rehearsal.recipe_table),
     }
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from p2app_orchestration.challenge.base_rate import cross_validate_base_rate, predict_base_rate
 from p2app_orchestration.challenge.blend import blend_members
-from p2app_orchestration.challenge.cure.model import CureModel, cross_validate_cure
+from p2app_orchestration.challenge.cure.model import cure_predictions
 from p2app_orchestration.challenge.rehearsal.borrowed_fits import rehearse_models
 from p2app_orchestration.challenge.rehearsal.task import prepare_rehearsal, years_back_for
 from p2app_orchestration.challenge.submission import submission_table
@@ -23,10 +23,7 @@ from p2app_orchestration.tables.spreadsheet_text import result_csv
 def cure_model(submission_features: Tables, cv_folds: Tables, cutoff: Cutoff) -> Outputs:
     """The mixture cure model: a pair's course and its timing, given that it was resolved before the snapshot."""
     known, holdout = submission_features["known_pairs"], submission_features["holdout_pairs"]
-    return {
-        "holdout": CureModel(cutoff, uses_hindsight=True).fit(known).predict_resolved(holdout),
-        "out_of_fold": cross_validate_cure(known, last_split(cv_folds["folds"]), cutoff),
-    }
+    return cure_predictions(known, holdout, last_split(cv_folds["folds"]), cutoff)
 
 
 @stage("cure_model", checks=(probabilities_are_in_range,))

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SelectorMixin
@@ -89,7 +90,9 @@ class GainElimination(SelectorMixin, BaseEstimator):
         remaining = len(order)
         while remaining > 1:
             survivors = order[:remaining]
-            gains = forest.fit(X[:, survivors], y, weights).feature_importances_
+            # The first round has checked the parameters, which costs a small tree as much as its growing.
+            with config_context(assume_finite=True, skip_parameter_validation=remaining < len(order)):
+                gains = forest.fit(X[:, survivors], y, weights).feature_importances_
             order[:remaining] = survivors[np.argsort(-gains, kind="stable")]
             remaining -= max(1, math.ceil(self.drop_share * remaining))
         return order
