@@ -3,7 +3,7 @@
     python -m benchmarks.public_labels EXTRACT [EXTRACT ...] --list oncology [--details]
 
 public_labels.csv is model-labelled, from memory: the month of each pair's first approval by the FDA, the EMA or the
-PMDA, or none if it was never approved. The rules were developed on every list but the held-back one.
+PMDA, or none if it was never approved. docs/public.md says which rows the rules were developed on.
 """
 
 from functools import cache
@@ -78,7 +78,9 @@ def scores(labels: pd.DataFrame) -> dict[str, str]:
 
 @click.command(help=__doc__)
 @click.argument("extracts", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--list", "chosen", type=click.Choice(["oncology", "neurology", "all areas", "held back"]), required=True)
+@click.option(
+    "--list", "chosen", type=click.Choice(["oncology", "neurology", "all areas", "best known"]), required=True
+)
 @click.option("--details", is_flag=True, help="Show every pair.")
 def main(extracts: tuple[Path, ...], chosen: str, details: bool) -> None:
     reference = pd.read_csv(REFERENCE).query("list == @chosen").drop(columns="list")

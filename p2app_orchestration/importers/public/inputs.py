@@ -25,6 +25,7 @@ from p2app_orchestration.tables.reader.spelling import spelling_key
 from p2app_orchestration.tables.reader.table import check_headers
 
 _UNKNOWN = "not recognised; if it holds your outcomes or a dictionary, map its headers in corrections/headers.csv"
+_NO_LABEL = "openFDA's files hold no label of an approved new drug, and only labels say what is approved"
 _NO_STATUS = "nothing says that its rows are approvals; add a column status with approved, failed or active"
 
 
@@ -69,8 +70,10 @@ def read_inputs(files: Iterable[InputFile], extract_folder: Path, date_order: st
             _read_table(inputs, file, data, layout, date_order)
         else:
             inputs.unused[file.path] = _UNKNOWN if keys else "it is empty"
-    if of_openfda:
-        inputs.lists.append(read_openfda(of_openfda))
+    if labels := read_openfda(of_openfda):
+        inputs.lists.append(labels)
+    else:
+        inputs.unused |= {file.path: _NO_LABEL for file in of_openfda}
     if path := table_file(extract_folder / CORRECTIONS_FOLDER, OWN_OUTCOMES.table.name):
         cells = read_cells(path, OWN_OUTCOMES.headers, only_known=True)
         inputs.own_rows += read_own_rows(cells, date_order, is_named=True, is_correction=True) or []
@@ -90,10 +93,8 @@ def _read_table(inputs: Inputs, file: InputFile, data: bytes, layout: Layout, da
     kind = next((kind for kind in LISTS if kind.layout.table == layout.table), None)
     sheets = list(read_every_sheet(file.path, layout.headers, data))
     if kind and all(cells.frame.empty for cells in sheets):
-        raise InputError(
-            f"{file.path}: this list ({kind.title}) has headers but no rows, so its approved drugs would be called "
-            "failed. Download it again, or take it out."
-        )
+        inputs.unused[file.path] = f"this list ({kind.title}) has headers but no rows; download it again"
+        return
     for cells in sheets:
         if not any(sign <= set(cells.frame) for sign in layout.signs):
             inputs.unused[cells.path] = _UNKNOWN

@@ -3,7 +3,6 @@ from datetime import date
 import pandas as pd
 import pytest
 
-from p2app_orchestration.schema.errors import InputError
 from tests.importers.public.registry_files import CASES, ema, fda, import_files, imported, labels, trial
 
 ASTHMA = ("zorbatinib", "Asthma")
@@ -131,9 +130,11 @@ def test_a_launch_that_names_no_use_was_for_the_first_label_elsewhere(tmp_path, 
     assert labels(imported(tmp_path, [trial()], files)[0])[ASTHMA] == ("approved", day)
 
 
-def test_a_list_without_rows_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"table\.csv: .* has headers but no rows"):
-        imported(tmp_path, [trial()], {"table.csv": ema()})
+def test_a_list_without_rows_is_named_and_stops_nothing(tmp_path):
+    files = {"table.csv": ema(), "list.csv": fda(("zorbatinib", "Asthma", "04/23/2014"))}
+    extract, report = imported(tmp_path, [trial()], files)
+    assert labels(extract)[ASTHMA] == ("approved", "2014-04-23")
+    assert "headers but no rows" in report.tables["reports/unused_files.csv"].to_csv()
 
 
 def test_a_liposome_is_one_drug_whether_or_not_it_is_called_pegylated(tmp_path):

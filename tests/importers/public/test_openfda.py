@@ -80,10 +80,11 @@ def test_a_biologic_that_drugs_at_fda_lacks_is_dated_by_its_trial(tmp_path):
     assert outcomes(tmp_path, label("BLA1", "For psoriasis."))[PSORIASIS] == ("approved", "2019-04-26")
 
 
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [(openfda(label("NDA1", BOTH))[:-9], "cut off"), (openfda(application("NDA1", "20130220")), "no label")],
-)
-def test_files_that_cannot_say_what_is_approved_are_refused(tmp_path, text, cause):
-    with pytest.raises(InputError, match=cause):
-        imported(tmp_path, TRIALS, {"fda.json": text})
+def test_a_file_that_was_cut_off_is_refused(tmp_path):
+    with pytest.raises(InputError, match="cut off"):
+        imported(tmp_path, [trial()], {"labels.json": openfda(label("NDA1", BOTH))[:-9]})
+
+
+def test_applications_without_labels_are_named_and_stop_nothing(tmp_path):
+    _, report = imported(tmp_path, [trial()], {"drugsfda.json": openfda(application("NDA1", "20130220"))})
+    assert "no label" in report.tables["reports/unused_files.csv"].to_csv()

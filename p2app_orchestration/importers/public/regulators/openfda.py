@@ -25,8 +25,8 @@ def is_openfda(file: InputFile) -> bool:
     return b'"meta"' in start and b"open.fda.gov" in start
 
 
-def read_openfda(files: Sequence[InputFile]) -> ListFile:
-    """One file is in memory at a time, and only its few needed fields stay."""
+def read_openfda(files: Sequence[InputFile]) -> ListFile | None:
+    """None if they approve nothing. One file is in memory at a time, and only its few needed fields stay."""
     records: list[Record] = []
     for file in files:
         try:
@@ -35,10 +35,7 @@ def read_openfda(files: Sequence[InputFile]) -> ListFile:
             raise InputError(f"{file.path}: openFDA's JSON is cut off or damaged ({error}).") from error
     listings = list(_listings(records))
     if not any(listing.indication for listing in listings):
-        raise InputError(
-            f"{files[0].path}: openFDA's files hold no label of an approved new drug, and only labels say what is "
-            "approved. Add the files of drug labels, or take these out."
-        )
+        return None
     days = [day for record in records for day in _approval_days(record)]
     last = max(days) if len(days) >= FEWEST_ROWS else None
     return ListFile(files[0].path, OPENFDA, listings, last, last)
