@@ -46,6 +46,9 @@ def _pipeline_at(industry: Tables, pairs: pd.DataFrame, cutoff: Cutoff) -> Table
     for column in ("orphan_date", "filing_date", "expanded_access_date", "first_approval_date"):
         pairs = _without_later(pairs, column, day)
     links = _among(_among(industry["trial_pairs"], trials, "trial_id"), pairs, "pair_id")
+    if cutoff.quiet_years and not cutoff.is_live:
+        # An extract that is made from a registry has a pair only because of its trials, so it lacked the others then.
+        pairs = _among(pairs, links, "pair_id")
     return {
         "trial_facts": _without_later(trials, "results_date", day, result=None),
         # That a quiet pair is still alive is a user's word on the day of the snapshot.

@@ -1,7 +1,8 @@
 import pandas as pd
 
 from p2app_orchestration.cohort.known import holdout_at, known_at, later_outcomes_at
-from tests.paper import POSITIVE, by_drug, cutoff_of, industry_of, pair, trial
+from p2app_orchestration.schema.cutoff import Cutoff
+from tests.paper import POSITIVE, SNAPSHOT, by_drug, cutoff_of, industry_of, pair, trial
 
 
 def known_pairs(industry, year):
@@ -69,3 +70,14 @@ def test_a_result_that_came_out_after_the_cutoff_or_long_after_the_trial_is_not_
     )
     results = known_at(industry, cutoff_of(2015))["trial_results"]
     assert results[["is_positive", "outcome_score_mean"]].to_numpy().tolist() == [[True, 0], [False, 1], [False, 1]]
+
+
+def test_a_registrys_backtest_lacks_the_pairs_that_only_later_trials_brought_in():
+    industry = industry_of(
+        pair("tried", trials=[trial("2014-03-01")]),
+        pair("approved first", "approved", "2012-01-01", trials=[trial("2018-03-01")]),
+        pair("designated first", trials=[trial("2018-03-01")], orphan_date="2013-01-01"),
+    )
+    recorded, registry = (known_at(industry, Cutoff(2015, SNAPSHOT, quiet_years=years)) for years in (None, 3))
+    assert len(recorded["pipeline_pairs"]) == 3
+    assert registry["pipeline_pairs"].drug_id.tolist() == ["tried"]
