@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import cycle
 from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 import xgboost as xgb
-from joblib import cpu_count
 from scipy import sparse
 
 from p2app_orchestration.stats.regression.penalized_logistic import log_losses
@@ -21,6 +21,9 @@ ROUNDS_PER_CHECK = 10
 MAX_ROUNDS = 2000
 # The loss has stopped falling when a check gains less than this share of it, per unit of the learning rate.
 LEAST_GAIN = 0.05
+# About 200 MB.
+MOST_KEPT_VALUES = 20_000_000
+_LAST_MATRICES: dict[str | None, list[tuple[xgb.DMatrix, xgb.DMatrix]]] = {}
 
 
 def sparse_matrix(table: pd.DataFrame) -> sparse.csr_matrix:
@@ -77,12 +80,12 @@ class CrossValidation:
 
 def cross_validate(problem: BoostingProblem, validation_masks: Sequence[np.ndarray]) -> CrossValidation:
     """Boosts all folds in step, each on the rows outside it, until their mean log-loss stops falling."""
-    bins = problem.quantized(np.ones(len(problem.labels), dtype=bool))
-    folds = [_Fold(problem, mask, bins) for mask in validation_masks]
+    matrices = _fold_matrices(problem, validation_masks)
+    folds = [_Fold(problem, mask, *sides) for mask, sides in zip(validation_masks, matrices, strict=True)]
     best = CrossValidation(0, np.inf, [])
     with ExitStack() as stack:
         # XGBoost caches predictions per thread, so a fold that changed threads would walk all its trees again.
-        lanes = [stack.enter_context(ThreadPoolExecutor(1)) for _ in range(min(cpu_count(), len(folds)))]
+        lanes = [stack.enter_context(ThreadPoolExecutor(1)) for _ in range(min(joblib.cpu_count(), len(folds)))]
         for rounds in range(ROUNDS_PER_CHECK, MAX_ROUNDS + 1, ROUNDS_PER_CHECK):
             steps = [lane.submit(fold.advance) for fold, lane in zip(folds, cycle(lanes))]
             losses, logits = zip(*(step.result() for step in steps), strict=True)
@@ -98,10 +101,23 @@ def predict_logits(booster: xgb.Booster, matrix: sparse.csr_matrix) -> np.ndarra
     return booster.inplace_predict(matrix, predict_type="margin").astype(float) if matrix.shape[0] else np.zeros(0)
 
 
+def _fold_matrices(problem: BoostingProblem, masks: Sequence[np.ndarray]) -> list[tuple[xgb.DMatrix, xgb.DMatrix]]:
+    """Each fold's two sides. The next model, or the next candidate of a search, mostly needs the same ones."""
+    key = joblib.hash((problem.matrix, problem.labels, problem.weights, problem.max_bin, list(masks)))
+    if not (matrices := _LAST_MATRICES.get(key)):
+        _LAST_MATRICES.clear()
+        bins = problem.quantized(np.ones(len(problem.labels), dtype=bool))
+        matrices = [(problem.quantized(~mask, bins), xgb.DMatrix(problem.matrix[mask], nthread=1)) for mask in masks]
+        if problem.matrix.nnz * len(masks) <= MOST_KEPT_VALUES:
+            _LAST_MATRICES[key] = matrices
+    return matrices
+
+
 class _Fold:
-    def __init__(self, problem: BoostingProblem, is_validation: np.ndarray, bins: xgb.QuantileDMatrix) -> None:
-        self._training = problem.quantized(~is_validation, bins)
-        self._validation = xgb.DMatrix(problem.matrix[is_validation], nthread=1)
+    def __init__(
+        self, problem: BoostingProblem, is_validation: np.ndarray, training: xgb.DMatrix, validation: xgb.DMatrix
+    ) -> None:
+        self._training, self._validation = training, validation
         self._labels, self._weights = problem.labels[is_validation], problem.weights[is_validation]
         # Listed matrices keep their predictions, so scoring only walks the new trees.
         self._booster = xgb.Booster(problem.full_parameters(), [self._training, self._validation])

@@ -1,10 +1,15 @@
 """Settings of a whole process. Light: they must be made before the numerical libraries are imported."""
 
 import atexit
+import ctypes
 import gc
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+# From glibc's malloc.h.
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def configure_libraries() -> None:
@@ -13,6 +18,12 @@ def configure_libraries() -> None:
         os.environ.setdefault(variable, "1")
     # Arrow's own allocator keeps what it frees from NumPy and XGBoost.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Most arrays are short-lived, and the system clears every page that it hands out. So keep freed ones, and ask for
+    # no huge ones.
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_TRIM_THRESHOLD, 256 * 2**20)
+        mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
 
 
 def collect_garbage_seldom() -> None:

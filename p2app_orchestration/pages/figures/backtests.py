@@ -47,7 +47,7 @@ def backtest_figures(predictions: Mapping[str, pd.DataFrame], subject: str) -> d
 
 
 def _calibration(predictions: Mapping[str, pd.DataFrame], title: str) -> Figure:
-    with canvas(_WIDTH, _HEIGHT) as (figure, axes):
+    with canvas(_WIDTH, _HEIGHT, is_plain=True) as (figure, axes):
         for position, (label, rows) in enumerate(predictions.items()):
             bands = calibration_bands(rows).loc[lambda bands: bands["count"] >= LEAST_DRAWN_PAIRS]
             (line,) = axes.plot(bands.predicted, bands.observed, "o-", label=label, zorder=9 - position, clip_on=False)
@@ -64,7 +64,7 @@ def _calibration(predictions: Mapping[str, pd.DataFrame], title: str) -> Figure:
 
 
 def _roc(predictions: Mapping[str, pd.DataFrame], title: str) -> Figure:
-    with canvas(_WIDTH, _HEIGHT) as (figure, axes):
+    with canvas(_WIDTH, _HEIGHT, is_plain=True) as (figure, axes):
         for position, (label, rows) in enumerate(predictions.items()):
             weights = pd.DataFrame({"other": 1 - rows.outcome, "approved": rows.outcome}).mul(rows.row_count, axis=0)
             picked = weights.groupby(-rows.probability).sum().cumsum()

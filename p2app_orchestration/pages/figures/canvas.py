@@ -66,11 +66,20 @@ def _house_style() -> Iterator[None]:
 
 @contextmanager
 def canvas(
-    width: float = FULL_WIDTH, height: float = 3.2, rows: int = 1, columns: int = 1, **subplot_options: Any
+    width: float = FULL_WIDTH,
+    height: float = 3.2,
+    rows: int = 1,
+    columns: int = 1,
+    *,
+    is_plain: bool = False,
+    **subplot_options: Any,
 ) -> Iterator[tuple[Figure, Any]]:
-    """A figure and its axes (an array, if several). Draw inside the block: the layout is fixed at its end."""
+    """A figure and its axes (an array, if several). Draw inside the block: the layout is fixed at its end.
+
+    A plain figure has one pair of axes with short ticks, so its margins need no measuring, which costs a whole drawing.
+    """
     with _house_style():
-        figure = Figure(figsize=(width, height), layout="constrained")
+        figure = Figure(figsize=(width, height), layout=None if is_plain else "constrained")
         FigureCanvasAgg(figure)
         yield figure, figure.subplots(rows, columns, **subplot_options)
         for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
@@ -79,8 +88,11 @@ def canvas(
                 axis.set_major_formatter("{x:g}")
             if isinstance(axis.get_minor_formatter(), LogFormatter):
                 axis.set_minor_formatter(NullFormatter())
-        ConstrainedLayoutEngine().execute(figure)
-        figure.set_layout_engine(None)
+        if is_plain:
+            figure.subplots_adjust(left=0.8 / width, bottom=0.5 / height, right=1 - 0.25 / width, top=1 - 0.3 / height)
+        else:
+            ConstrainedLayoutEngine().execute(figure)
+            figure.set_layout_engine(None)
 
 
 def shorten(label: object, length: int = 40) -> str:

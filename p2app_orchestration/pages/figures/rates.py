@@ -12,7 +12,7 @@ MIN_WINDOW_PAIRS = 20
 
 def expanding_rate_figure(expanding: pd.DataFrame, title: str, year_label: str) -> Figure:
     shown = expanding[expanding.resolved_count >= min(MIN_WINDOW_PAIRS, expanding.resolved_count.max())]
-    with canvas(width=4.5, height=2.8) as (figure, axes):
+    with canvas(width=4.5, height=2.8, is_plain=True) as (figure, axes):
         axes.plot(shown.year, shown.approval_rate, "o-", markersize=3)
         axes.set(title=title, xlabel=year_label, ylabel="Share approved")
         axes.set_ylim(bottom=0)
