@@ -28,7 +28,7 @@ def configure_libraries() -> None:
 
 def collect_garbage_seldom() -> None:
     """Imports make millions of lasting objects, which the collector would walk again and again, and at exit."""
-    gc.set_threshold(300_000)
+    gc.set_threshold(100_000)
     atexit.register(gc.freeze)
 
 

@@ -57,7 +57,12 @@ def run_sql_steps(
 
 
 def _words_in(names: Sequence[str]) -> set[str]:
-    return {word for name in names for word in re.findall(r"\w+", sql_text(name))}
+    return set().union(*map(_words_of, names))
+
+
+@cache
+def _words_of(name: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", re.sub("--.*", "", sql_text(name))))
 
 
 def _table_of(name: str) -> str:

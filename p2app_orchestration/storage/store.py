@@ -25,7 +25,7 @@ NOTES_NAME = "entry.json"
 # An outdated entry is removed once no run could still be reading it.
 KEEP_OUTDATED_SECONDS = 24 * 3600
 # Many stages read the same tables, so a process remembers the last few that are not large.
-REMEMBERED_TABLES = 16
+REMEMBERED_TABLES = 32
 REMEMBERED_FILE_BYTES = 16_000_000
 # Twice as quick to write and read as the defaults, for files two fifths larger.
 _QUICK_PARQUET: dict[str, Any] = {
