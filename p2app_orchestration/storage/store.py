@@ -3,14 +3,14 @@
 import json
 import shutil
 import time
-from collections import UserDict
+from collections import OrderedDict, UserDict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, cast
 
 import pandas as pd
+import pyarrow as pa
 from filelock import FileLock
 from pyarrow import parquet
 
@@ -24,9 +24,9 @@ Outputs = Mapping[str, pd.DataFrame | bytes]
 NOTES_NAME = "entry.json"
 # An outdated entry is removed once no run could still be reading it.
 KEEP_OUTDATED_SECONDS = 24 * 3600
-# Many stages read the same tables, so a process remembers the last few that are not large.
-REMEMBERED_TABLES = 32
-REMEMBERED_FILE_BYTES = 16_000_000
+# Many stages read the same tables, so a process remembers those that it last wrote or read, by checksum.
+REMEMBERED_BYTES = 160_000_000
+_remembered: OrderedDict[str, tuple[pa.Table | pd.DataFrame, int]] = OrderedDict()
 # Twice as quick to write and read as the defaults, for files two fifths larger.
 _QUICK_PARQUET: dict[str, Any] = {
     "compression": "lz4",
@@ -95,12 +95,16 @@ class Entry:
 
 def _fill(folder: Path, outputs: Outputs, notes: Mapping[str, Any]) -> None:
     folder.mkdir(parents=True)
+    checksums = {}
     for name, output in outputs.items():
+        path = folder / (name if isinstance(output, bytes) else f"{name}.parquet")
         if isinstance(output, bytes):
-            (folder / name).write_bytes(output)
+            path.write_bytes(output)
         else:
-            output.to_parquet(folder / f"{name}.parquet", index=False, **_QUICK_PARQUET)
-    checksums = {path.name: content_hash(path) for path in folder.iterdir()}
+            parquet.write_table(table := pa.Table.from_pandas(output, preserve_index=False), path, **_QUICK_PARQUET)
+        checksums[path.name] = content_hash(path)
+        if not isinstance(output, bytes):
+            _remember(checksums[path.name], table, table.nbytes)
     tables = {
         name: {"rows": len(rows), "columns": {str(column): str(kind) for column, kind in rows.dtypes.items()}}
         for name, rows in outputs.items()
@@ -113,24 +117,30 @@ class _LazyTables(UserDict[str, pd.DataFrame | Path]):
     """Reads a table when it is first asked for: most stages use few of those that they are given."""
 
     def __getitem__(self, name: str) -> pd.DataFrame:
-        table = self.data[name]
-        if isinstance(table, Path):
-            is_small = table.stat().st_size < REMEMBERED_FILE_BYTES
-            # Pandas copies on write, so what one stage does to its copy reaches no other.
-            table = _remembered(table, content_hash(table)).copy(deep=False) if is_small else _read(table)
-            self.data[name] = table
+        if isinstance(table := self.data[name], Path):
+            table = self.data[name] = _read(table)
         return table
 
 
-@lru_cache(maxsize=REMEMBERED_TABLES)
-def _remembered(path: Path, checksum: str) -> pd.DataFrame:
-    return _read(path)
-
-
 def _read(path: Path) -> pd.DataFrame:
-    # `pd.read_parquet` goes through a threaded dataset scanner, which costs more than most of these files.
-    with parquet.ParquetFile(path) as file:
-        return file.read(use_threads=False).to_pandas(use_threads=False)
+    checksum = content_hash(path)
+    table, size = _remembered.pop(checksum, (None, 0))
+    if table is None:
+        # `pd.read_parquet` goes through a threaded dataset scanner, which costs more than most of these files.
+        with parquet.ParquetFile(path) as file:
+            table = file.read(use_threads=False)
+    if isinstance(table, pa.Table):
+        table, size = table.to_pandas(use_threads=False), table.nbytes
+    _remember(checksum, table, size)
+    # Pandas copies on write, so what one stage does to its copy reaches no other.
+    return table.copy(deep=False)
+
+
+def _remember(checksum: str, table: pa.Table | pd.DataFrame, size: int) -> None:
+    if size < REMEMBERED_BYTES / 4:
+        _remembered[checksum] = table, size
+    while sum(size for _, size in _remembered.values()) > REMEMBERED_BYTES:
+        _remembered.popitem(last=False)
 
 
 def _idle_seconds(folder: Path) -> float:
