@@ -9,6 +9,7 @@ from typing import Any
 
 from p2app_orchestration.schema.cutoff import Cutoff
 from p2app_orchestration.schema.settings.run import Settings, read_settings
+from p2app_orchestration.schema.settings.section import Section
 from p2app_orchestration.storage.fingerprints import code_fingerprint, fingerprint, hash_files, versions
 from p2app_orchestration.storage.home import DEFAULT_HOME, Home
 from p2app_orchestration.storage.home_records import overrides_hash
@@ -64,6 +65,10 @@ class Project:
     @cached_property
     def manifest(self) -> Manifest:
         return read_manifest(self.extract)
+
+    @cached_property
+    def sections(self) -> dict[type, Section]:
+        return self.settings.sections()
 
     @cached_property
     def extract_hash(self) -> str:

@@ -164,7 +164,7 @@ class Plan:
         if parameter in GIVEN:
             return GIVEN[parameter](self.project, self.year)
         if parameter not in STAGES:
-            return self.project.settings.sections()[stage.parameters[parameter]]
+            return self.project.sections[stage.parameters[parameter]]
         if not stage.gathers(parameter):
             return self.stored(parameter).tables()
         entries = self._every_cutoff(parameter).items()

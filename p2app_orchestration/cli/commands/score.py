@@ -8,6 +8,7 @@ import click
 from p2app_orchestration.cli.options import home_option, overwrite_option, require_unused
 from p2app_orchestration.cli.result_options import cutoff_option, date_order_option, show
 from p2app_orchestration.schema.errors import InputError
+from p2app_orchestration.storage.process import lasting_objects
 
 
 def _what_ifs(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
@@ -55,15 +56,16 @@ def command(
     """
     if sum(given is not None for given in (file, pair, template)) != 1:
         raise click.UsageError("Give one of FILE, --pair DRUG INDICATION or --template FILE.")
-    import pandas as pd
+    with lasting_objects():
+        import pandas as pd
 
-    from p2app_orchestration.analyst.explanation import steps_of
-    from p2app_orchestration.analyst.scoring.scores import SCORE_COLUMNS, score_sheet
-    from p2app_orchestration.analyst.scoring.sheet import read_sheet
-    from p2app_orchestration.analyst.scoring.stored import StoredResult
-    from p2app_orchestration.forecast.states import facts_of
-    from p2app_orchestration.pages.score_files import check_output, is_workbook, write_table, write_template
-    from p2app_orchestration.pages.terminal import note_lines, pair_lines, plain, step_lines
+        from p2app_orchestration.analyst.explanation import steps_of
+        from p2app_orchestration.analyst.scoring.scores import SCORE_COLUMNS, score_sheet
+        from p2app_orchestration.analyst.scoring.sheet import read_sheet
+        from p2app_orchestration.analyst.scoring.stored import StoredResult
+        from p2app_orchestration.forecast.states import facts_of
+        from p2app_orchestration.pages.score_files import check_output, is_workbook, write_table, write_template
+        from p2app_orchestration.pages.terminal import note_lines, pair_lines, plain, step_lines
 
     if template:
         try:
