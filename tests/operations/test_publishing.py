@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from pyarrow import parquet
 
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.storage.home import Home
@@ -38,7 +39,7 @@ def stop_at_write(patch, count, error):
     """From that change to the disk on, all fail. A full disk still lets files be removed; a killed process cannot."""
     calls = itertools.count()
     changes = [(Path, "rename"), (Path, "replace"), (Path, "write_bytes"), (Path, "write_text"), (shutil, "copyfile")]
-    changes += [(pd.DataFrame, "to_parquet"), *([(shutil, "rmtree")] if isinstance(error, Killed) else [])]
+    changes += [(parquet, "write_table"), *([(shutil, "rmtree")] if isinstance(error, Killed) else [])]
 
     def failing(change):
         def call(*arguments, **options):
