@@ -27,6 +27,8 @@ STAGING_SQL = tuple(
         "trial_facts",
     )
 )
+# Most of a registry's bytes. No SQL reads them, and each of its joins and sorts would copy them.
+LONG_TEXTS = ["patient_population", "exclusion_criteria", "primary_endpoint"]
 
 
 def source_tables_of(extract: Extract) -> Tables:
@@ -50,4 +52,5 @@ def join_extract(sources: Tables, latest: Cutoff, settings: "CohortSettings") ->
         presplit_cutoff_date=latest.date if latest.is_presplit else None,
         phase2_phases=settings.phase2_phases,
     )
-    return staged | {"indications": sources["source_indications"]}
+    trials = staged["trials"].merge(sources["source_trials"][["trial_id", *LONG_TEXTS]], validate="one_to_one")
+    return staged | {"trials": trials, "indications": sources["source_indications"]}

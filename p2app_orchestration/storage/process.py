@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 # From glibc's malloc.h.
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -2, -3, -8
 
 
 def configure_libraries() -> None:
@@ -23,12 +23,15 @@ def configure_libraries() -> None:
     os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_TRIM_THRESHOLD, 256 * 2**20)
+        mallopt(_M_TOP_PAD, 64 * 2**20)
         mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        # The folds' threads then reuse what the main thread has freed.
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def collect_garbage_seldom() -> None:
     """Imports make millions of lasting objects, which the collector would walk again and again, and at exit."""
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
 
 

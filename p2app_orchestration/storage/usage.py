@@ -1,5 +1,6 @@
 """What a piece of work cost this process, and which SQL it ran."""
 
+import gc
 import sys
 import time
 from collections.abc import Callable
@@ -26,6 +27,7 @@ def release_memory() -> None:
     if _peak_bytes() > LARGE_PROCESS_BYTES:
         import pyarrow
 
+        gc.collect()
         pyarrow.default_memory_pool().release_unused()
 
 

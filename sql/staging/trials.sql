@@ -1,5 +1,5 @@
 -- One row per trial: its plan, which is known from its start or, failing that, its end.
--- A trial with neither date is never known, and is left out.
+-- A trial with neither date is never known, and is left out. `join_extract` adds the long texts.
 with planned as (
     select
         source_trials.*,
@@ -71,9 +71,6 @@ select
     patient_segments,
     design_keywords,
     design,
-    patient_population,
-    exclusion_criteria,
-    primary_endpoint,
     has_top20_sponsor,
     has_industry_sponsor,
     has_academic_sponsor,
