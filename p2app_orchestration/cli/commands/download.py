@@ -19,6 +19,7 @@ from p2app_orchestration.cli.options import config_option, home_option
 @click.option("--run", "goes_on", is_flag=True, help="Then import the download and make its forecast.")
 @home_option
 @config_option
+@click.option("--labels/--no-labels", default=None, help="Fetch the FDA's labels, about 2 GB.  [default: labels]")
 @click.option("--mirror", metavar="URL", help="Ask this server for everything, instead of the public ones.")
 @click.option("--requests-per-minute", type=float, help="The registry allows about 50.  [default: 45]")
 @click.pass_context

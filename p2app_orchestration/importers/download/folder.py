@@ -26,6 +26,8 @@ class DownloadSettings(Section):
     """Therapeutic areas. With neither these nor conditions, the whole registry."""
     conditions: tuple[str, ...] = ()
     """Diseases, each searched for as a phrase."""
+    labels: bool = True
+    """Whether to fetch the FDA's labels."""
     mirror: str = ""
     """A server to ask instead of the registry and the regulators, under the same paths."""
     requests_per_minute: float = Field(default=45, ge=1)

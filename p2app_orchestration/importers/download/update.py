@@ -37,7 +37,8 @@ def download(folder: DownloadFolder, say: Callable[[str], None], count: Counter)
         # The lists come second: a pair whose approval is newer than them would be called failed.
         folder.lists.mkdir(exist_ok=True)
         updates = {listed: partial(update_list, web, settings, cache, folder, listed) for listed in STABLE_LISTS}
-        updates[OPENFDA_LIST] = partial(update_openfda, web, settings, cache, folder, say)
+        if settings.labels:
+            updates[OPENFDA_LIST] = partial(update_openfda, web, settings, cache, folder, say)
         for listed, update in updates.items():
             try:
                 done.lists[listed.title] = update()

@@ -255,6 +255,14 @@ def test_the_fdas_labels_are_renewed_monthly_and_only_whole(download, registry, 
     assert str(pairs.outcome_date["Psoriasis"].date()) == "2016-03-20"
 
 
+def test_a_folder_does_without_the_labels_until_they_are_asked_for_again(download, out):
+    download("--no-labels")
+    download()
+    assert {path.name for path in (out / "lists").iterdir()} == {"fda_new_drugs.xlsx", "ema_medicines.xlsx"}
+    download("--labels")
+    assert (out / "lists" / "openfda.json").exists()
+
+
 def test_a_list_that_the_user_edited_is_kept(download, out):
     download()
     own = workbook([{"drug": "mine"}])
