@@ -27,7 +27,7 @@ def release_memory() -> None:
     if _peak_bytes() > LARGE_PROCESS_BYTES:
         import pyarrow
 
-        gc.collect()
+        gc.collect(0)
         pyarrow.default_memory_pool().release_unused()
 
 

@@ -112,7 +112,7 @@ def write_sheets(path, sheets):
             sheet = book.add_worksheet(name)
             for number, row in enumerate(rows):
                 sheet.write_row(number, 0, row)
-            sheet.write_blank("XFD900000", None, book.add_format({"bold": True}))
+            sheet.write_blank("XFD9000", None, book.add_format({"bold": True}))
             if name == "things":
                 sheet.hide()
             else:
