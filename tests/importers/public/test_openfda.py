@@ -80,6 +80,13 @@ def test_a_biologic_that_drugs_at_fda_lacks_is_dated_by_its_trial(tmp_path):
     assert outcomes(tmp_path, label("BLA1", "For psoriasis."))[PSORIASIS] == ("approved", "2019-04-26")
 
 
+def test_an_applications_empty_fields_stop_nothing(tmp_path):
+    record = application("NDA1", "20160320")
+    record["products"].insert(0, {"brand_name": None, "active_ingredients": [{"name": None}]})
+    record["submissions"].append(dict.fromkeys(record["submissions"][0]))
+    assert outcomes(tmp_path, record, label("NDA1", "For psoriasis."))[PSORIASIS] == ("approved", "2016-03-20")
+
+
 def test_a_file_that_was_cut_off_is_refused(tmp_path):
     with pytest.raises(InputError, match="cut off"):
         imported(tmp_path, [trial()], {"labels.json": openfda(label("NDA1", BOTH))[:-9]})

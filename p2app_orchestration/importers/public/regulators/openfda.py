@@ -60,7 +60,7 @@ def _listings(records: Sequence[Record]) -> Iterator[Listing]:
             first, *supplements = _approval_days(application)
             later = tuple(sorted(day for day in {*supplements, *added_uses} if day > first))
             brand, text = (
-                next((item.brand_name for item in application.products), ""),
+                next((item.brand_name for item in application.products if item.brand_name), ""),
                 _text(labels[application.number]),
             )
             yield Listing(
@@ -87,13 +87,13 @@ def _approval_days(application: Record) -> list[date]:
 
 def _substance(application: Record) -> str:
     """Of a kit's products, the one with fewest ingredients."""
-    lists = [sorted(item.name for item in product.active_ingredients) for product in application.products]
+    lists = [sorted(item.name for item in each.active_ingredients if item.name) for each in application.products]
     return "; ".join(min(((len(names), names) for names in lists if names), default=(0, []))[1])
 
 
-def _day(text: str) -> date | None:
+def _day(text: str | None) -> date | None:
     try:
-        return datetime.strptime(text, "%Y%m%d").date()
+        return datetime.strptime(text or "", "%Y%m%d").date()
     except ValueError:
         return None
 

@@ -12,20 +12,20 @@ class _Fields(msgspec.Struct, omit_defaults=True, frozen=True):
 
 
 class Ingredient(_Fields, frozen=True):
-    name: str = ""
+    name: str | None = None
 
 
 class Product(_Fields, frozen=True):
-    brand_name: str = ""
+    brand_name: str | None = None
     active_ingredients: tuple[Ingredient, ...] = ()
 
 
 class Submission(_Fields, frozen=True):
     # ORIG or SUPPL.
-    submission_type: str = ""
+    submission_type: str | None = None
     # AP, or TA if the approval is only tentative.
-    submission_status: str = ""
-    submission_status_date: str = ""
+    submission_status: str | None = None
+    submission_status_date: str | None = None
     submission_class_code: str | None = None
 
 
