@@ -23,7 +23,7 @@ from p2app_orchestration.project import Project
 from p2app_orchestration.schema.errors import InputError
 from p2app_orchestration.storage.process import collect_garbage_seldom
 
-# A worker holds about a gigabyte at the usual size.
+# A worker holds about 1.3 GB at the usual size.
 MAX_WORKERS = 8
 
 # A job, those of its assets to materialize, and a cutoff.
