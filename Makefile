@@ -11,10 +11,10 @@ demo: .venv/installed
 ui: .venv/installed
 	$(BIN)/p2app ui
 
-# A file's tests stay on one worker, where they share their fixtures. Workers often wait on servers, so four fill two cores.
+# A file's tests stay on one worker, where they share their fixtures. Workers often wait on servers, so three fill two cores.
 test: .venv/installed-dev
 	$(BIN)/python -m compileall -q p2app_orchestration
-	$(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -38,7 +38,9 @@ def switch_on_eight_days_ago(instance):
 
 
 @pytest.mark.slow
-def test_the_weekly_schedule_takes_a_changed_registry_to_a_new_report_and_its_diff(tmp_path):
+def test_the_weekly_schedule_takes_a_changed_registry_to_a_new_report_and_its_diff(tmp_path, monkeypatch):
+    # Workers would spend longer on their imports than on these small cutoffs.
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     out, home = tmp_path / "download", tmp_path / "home"
     made_up = made_up_registry(6000)
     records = [json.loads(text) for (text,) in made_up.sql(f"select {API_RECORD} from records").fetchall()]
