@@ -18,6 +18,7 @@ def known_at(industry: Tables, cutoff: Cutoff) -> Tables:
     links = _among(industry["trial_pairs"], trials, "trial_id")[["trial_id", "pair_id"]]
     pairs = industry["pairs"].assign(orphan_date=lambda rows: rows.orphan_date.where(rows.orphan_date <= day))
     pairs = pairs[pairs.pair_id.isin(links.pair_id) | pairs.pair_id.isin(outcomes.pair_id) | pairs.orphan_date.notna()]
+    pairs = _listed_then(pairs, links, cutoff)
     known = {
         "drugs": _among(industry["drugs"], pairs, "drug_id"),
         "indications": industry["indications"],
@@ -27,7 +28,7 @@ def known_at(industry: Tables, cutoff: Cutoff) -> Tables:
         "trial_results": _results_up_to(industry["trial_results"], day),
         "usable_trials": _up_to(industry["usable_trials"], "end_date", day),
         "supplied_histories": _among(industry["supplied_histories"], trials, "trial_id"),
-        "pair_outcomes": outcomes,
+        "pair_outcomes": _among(outcomes, pairs, "pair_id"),
     }
     known_pairs = run_sql("cohort/known_pairs", tables=known)
     return {"known_pairs": known_pairs, "indication_classes": classify_indications(known), **known} | _pipeline_at(
@@ -46,15 +47,18 @@ def _pipeline_at(industry: Tables, pairs: pd.DataFrame, cutoff: Cutoff) -> Table
     for column in ("orphan_date", "filing_date", "expanded_access_date", "first_approval_date"):
         pairs = _without_later(pairs, column, day)
     links = _among(_among(industry["trial_pairs"], trials, "trial_id"), pairs, "pair_id")
-    if cutoff.quiet_years and not cutoff.is_live:
-        # An extract that is made from a registry has a pair only because of its trials, so it lacked the others then.
-        pairs = _among(pairs, links, "pair_id")
+    pairs = _listed_then(pairs, links, cutoff)
     return {
         "trial_facts": _without_later(trials, "results_date", day, result=None),
         # That a quiet pair is still alive is a user's word on the day of the snapshot.
         "pipeline_pairs": pairs.assign(is_stated_active=pairs.is_stated_active & cutoff.is_live),
         "pipeline_trials": links[["trial_id", "pair_id"]],
     }
+
+
+def _listed_then(pairs: pd.DataFrame, links: pd.DataFrame, cutoff: Cutoff) -> pd.DataFrame:
+    """An extract that is made from a registry has a pair only because of its trials, so it lacked the others then."""
+    return _among(pairs, links, "pair_id") if cutoff.quiet_years and not cutoff.is_live else pairs
 
 
 def _results_up_to(results: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:

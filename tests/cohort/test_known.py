@@ -79,5 +79,7 @@ def test_a_registrys_backtest_lacks_the_pairs_that_only_later_trials_brought_in(
         pair("designated first", trials=[trial("2018-03-01")], orphan_date="2013-01-01"),
     )
     recorded, registry = (known_at(industry, Cutoff(2015, SNAPSHOT, quiet_years=years)) for years in (None, 3))
-    assert len(recorded["pipeline_pairs"]) == 3
-    assert registry["pipeline_pairs"].drug_id.tolist() == ["tried"]
+    for table in ("pipeline_pairs", "pairs", "drugs"):
+        assert len(recorded[table]) == 3
+        assert registry[table].drug_id.tolist() == ["tried"]
+    assert (len(recorded["pair_outcomes"]), len(registry["pair_outcomes"])) == (1, 0)
