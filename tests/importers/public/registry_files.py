@@ -10,6 +10,9 @@ from p2app_orchestration.importers.public.importer import CORRECTION_TABLES, Opt
 
 SNAPSHOT = "2022-06-01"
 CASES = Path(__file__).parent / "cases"
+ASTHMA = ("zorbatinib", "Asthma")
+PSORIASIS = ("zorbatinib", "Psoriasis")
+PIVOTAL = {"phase": "PHASE3", "patients": 600}
 FORMULA = "N-[4-(2-pyridyl)phenyl]-2-methylpropanamide"
 REGISTER = f"""Name\tTYPE\tUNII\tDisplay Name
 ZORBATINIB\tof\t1\tZORBATINIB

@@ -3,10 +3,18 @@ from datetime import date
 import pytest
 
 from p2app_orchestration.schema.errors import InputError
-from tests.importers.public.registry_files import application, imported, label, labels, openfda, trial
+from tests.importers.public.registry_files import (
+    ASTHMA,
+    PIVOTAL,
+    PSORIASIS,
+    application,
+    imported,
+    label,
+    labels,
+    openfda,
+    trial,
+)
 
-ASTHMA, PSORIASIS = ("zorbatinib", "Asthma"), ("zorbatinib", "Psoriasis")
-PIVOTAL = {"phase": "PHASE3", "patients": 600}
 # By the trial alone, psoriasis would be dated 2019-04-26.
 TRIALS = [trial(1, **PIVOTAL), trial(2, condition="Psoriasis", start="2016-01-01", end="2018-01-01", **PIVOTAL)]
 BOTH = (

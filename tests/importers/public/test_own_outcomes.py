@@ -1,8 +1,7 @@
 import pytest
 
-from tests.importers.public.registry_files import fda, imported, labels, trial, write_files
+from tests.importers.public.registry_files import ASTHMA, fda, imported, labels, trial, write_files
 
-ASTHMA = ("zorbatinib", "Asthma")
 SILENT = ("failed", "2015-03-11")
 LISTED = {"list.csv": fda(("zorbatinib", "Asthma", "04/23/2016"))}
 

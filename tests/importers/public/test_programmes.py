@@ -3,9 +3,16 @@
 import pandas as pd
 import pytest
 
-from tests.importers.public.registry_files import FORMULA, REGISTER, fda, imported, labels, trial
+from tests.importers.public.registry_files import (
+    FORMULA,
+    PIVOTAL,
+    REGISTER,
+    fda,
+    imported,
+    labels,
+    trial,
+)
 
-PIVOTAL = {"phase": "PHASE3", "patients": 600}
 HEADER = "Generic Name,Date Designated,Orphan Designation,Marketing Approval Date,Sponsor Company\n"
 
 
